@@ -1,0 +1,3 @@
+"""Feature-focused fuzzing for every pull request."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,3 @@
+from compas_ci.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""From git and diffs to changed statements."""

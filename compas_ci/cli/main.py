@@ -1,0 +1,49 @@
+"""The entry point. Commands import their jobs when they run, so that quick ones start quickly."""
+
+import os
+import sys
+
+import click
+
+from compas_ci import __version__
+from compas_ci.cli import spec_commands
+from compas_ci.cli.console import warn
+from compas_ci.errors import CompasError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="compas")
+def compas() -> None:
+    """Feature-focused fuzzing for every pull request."""
+
+
+for _module in (spec_commands,):
+    for _command in _module.COMMANDS:
+        compas.add_command(_command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = compas.main(prog_name="compas", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        status = 2
+    except CompasError as error:
+        warn(f"error: {error}")
+        status = 2
+    except click.Abort:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 141
+    except Exception as error:
+        # Python's own status for this, 1, would read as "the change broke something".
+        if os.environ.get("COMPAS_DEBUG"):
+            raise
+        kind = "error" if isinstance(error, OSError) else "internal error (COMPAS_DEBUG=1 shows where)"
+        warn(f"{kind}: {type(error).__name__}: {error}")
+        status = 2
+    sys.exit(status or 0)

@@ -1,0 +1,263 @@
+"""`compas.yml`: read from YAML nodes, so that every complaint has its line."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+import yaml
+
+from compas_ci.errors import CompasError, did_you_mean
+from compas_ci.files import read_text
+
+FILE_NAME = "compas.yml"
+KINDS = ("crash", "hang", "rejected", "changed", "accepted")
+DEFAULT_FAIL_ON = ("crash", "hang", "rejected")
+DEFAULT_WATCH = (
+    "pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*.txt", "constraints*.txt",
+    "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock*.toml",
+)  # fmt: skip
+
+Scalar = str | int | float | bool | None
+
+
+@dataclass(frozen=True)
+class FeatureRules:
+    """Where the config overrules what counts as a feature, and what it is called."""
+
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    rename: Mapping[str, str] = field(default_factory=dict)
+    place: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    spec: str
+    harness: str = ""
+    command: tuple[str, ...] = ()
+    pythonpath: tuple[str, ...] = ()
+    sources: tuple[str, ...] = ()
+    rejects: tuple[str, ...] = ()
+    seeds: tuple[str, ...] = ()
+    watch: tuple[str, ...] = DEFAULT_WATCH
+    build: str = ""
+    timeout: float = 5
+    memory: int = 1024
+    features: FeatureRules = FeatureRules()
+    options: Mapping[str, Mapping[str, Scalar]] = field(default_factory=dict)
+    """For each option, its settings by the name of their value: `{"strict": {"true": True}}`."""
+    place: str = field(default=FILE_NAME, compare=False)
+
+
+@dataclass(frozen=True)
+class Config:
+    path: Path
+    subjects: Mapping[str, Subject]
+    fail_on: tuple[str, ...] = DEFAULT_FAIL_ON
+    accept: tuple[str, ...] = ()
+    disclose: bool = False
+    mention_owners: bool = False
+    python: str = ""
+    inputs: int | None = None
+    budget: float | None = None
+    seed: int = 0
+
+    @property
+    def root(self) -> Path:
+        return self.path.parent
+
+    def map_path(self, subject: Subject) -> Path:
+        return self.root / "maps" / f"{subject.name}.json"
+
+    def pick(self, names: Sequence[str]) -> list[Subject]:
+        """The named subjects, or all of them."""
+        for name in names:
+            if name not in self.subjects:
+                raise CompasError(
+                    f"{self.path.name} has no subject `{name}`.{did_you_mean(name, self.subjects)}"
+                    f" It has: {', '.join(self.subjects)}."
+                )
+        return [self.subjects[name] for name in dict.fromkeys(names or self.subjects)]
+
+
+class _Reader:
+    def __init__(self, file: str, loader: yaml.SafeLoader) -> None:
+        self.file, self.loader = file, loader
+
+    def place(self, node: yaml.Node) -> str:
+        return f"{self.file}:{node.start_mark.line + 1}"
+
+    def fail(self, node: yaml.Node, message: str) -> NoReturn:
+        raise CompasError(f"{self.place(node)}: {message}")
+
+    def mapping(self, node: yaml.Node, what: str, known: Collection[str] = ()) -> dict[str, yaml.Node]:
+        if not isinstance(node, yaml.MappingNode):
+            self.fail(node, f"{what} must be a mapping of `key: value` lines.")
+        written = [key for key, _ in node.value if key.value != "<<"]
+        for at, key in enumerate(written):
+            if any(key.value == earlier.value for earlier in written[:at]):
+                self.fail(key, f"`{key.value}` is given twice in {what}.")
+        self.loader.flatten_mapping(node)
+        node.value = list({self.text(key, "a key"): (key, value) for key, value in node.value}.values())
+        for key, _ in node.value:
+            if known and key.value not in known:
+                hint = did_you_mean(key.value, known) or f" The keys are: {', '.join(known)}."
+                self.fail(key, f"unknown key `{key.value}` in {what}.{hint}")
+        return {key.value: value for key, value in node.value}
+
+    def fields(
+        self, node: yaml.Node, what: str, readers: Mapping[str, Callable[[yaml.Node, str], object]]
+    ) -> dict[str, object]:
+        """The keyword arguments for a dataclass. A key without a value counts as not given."""
+        given = self.mapping(node, what, readers)
+        filled = {key: value for key, value in given.items() if not value.tag.endswith(":null")}
+        return {key.replace("-", "_"): readers[key](value, f"`{key}`") for key, value in filled.items()}
+
+    def scalar(self, node: yaml.Node, what: str) -> Scalar:
+        text = self.text(node, what)
+        if node.tag.rpartition(":")[2] not in ("bool", "int", "float", "null"):
+            return text
+        try:
+            value: Scalar = self.loader.construct_object(node)
+        except (ValueError, KeyError):
+            self.fail(node, f"{what} cannot be `{text:.40}`.")
+        return value
+
+    def text(self, node: yaml.Node, what: str) -> str:
+        if not isinstance(node, yaml.ScalarNode) or "\0" in node.value:
+            self.fail(node, f"{what} must be a single value.")
+        return str(node.value)
+
+    def items(self, node: yaml.Node) -> list[yaml.Node]:
+        return list(node.value) if isinstance(node, yaml.SequenceNode) else [node]
+
+    def texts(self, node: yaml.Node, what: str) -> tuple[str, ...]:
+        return tuple(self.text(item, f"each entry of {what}") for item in self.items(node))
+
+    def path(self, node: yaml.Node, what: str) -> str:
+        return self.text(node, what).strip().replace("\\", "/")
+
+    def paths(self, node: yaml.Node, what: str) -> tuple[str, ...]:
+        return tuple(self.path(item, f"each entry of {what}") for item in self.items(node))
+
+    def flag(self, node: yaml.Node, what: str) -> bool:
+        if not isinstance(value := self.scalar(node, what), bool):
+            self.fail(node, f"{what} must be `true` or `false`.")
+        return value
+
+    def whole(self, node: yaml.Node, what: str, least: int = 1) -> int:
+        if type(value := self.scalar(node, what)) is not int or not least <= value < 2**40:
+            self.fail(node, f"{what} must be a whole number, {least} or more.")
+        return value
+
+    def seconds(self, node: yaml.Node, what: str) -> float:
+        value = self.scalar(node, what)
+        if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
+            self.fail(node, f"{what} must be a number of seconds above 0.")
+        return min(value, 10**6)
+
+    def kinds(self, node: yaml.Node, what: str) -> tuple[str, ...]:
+        for item in self.items(node):
+            if (kind := self.text(item, what)) not in KINDS:
+                hint = did_you_mean(kind, KINDS) or f" The kinds are: {', '.join(KINDS)}."
+                self.fail(item, f"`{kind}` is not a kind of finding.{hint}")
+        return self.texts(node, what)
+
+    def name(self, node: yaml.Node, name: str, what: str) -> str:
+        if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+            self.fail(node, f"`{name}` cannot name {what}: use letters, digits, `_`, `-` and `.`.")
+        return name
+
+    def renames(self, node: yaml.Node, what: str) -> dict[str, str]:
+        return {
+            old: self.name(new, self.text(new, what).rpartition("=")[2], "a feature or value")
+            for old, new in self.mapping(node, what).items()
+        }
+
+    def features(self, node: yaml.Node, what: str) -> FeatureRules:
+        given = self.fields(node, what, {"ignore": self.texts, "keep": self.texts, "rename": self.renames})
+        return FeatureRules(**given, place=self.place(node))  # type: ignore[arg-type]
+
+    def options(self, node: yaml.Node, what: str) -> dict[str, dict[str, Scalar]]:
+        options = {}
+        for name, values in self.mapping(node, what).items():
+            settings = [self.scalar(item, f"each setting of `{name}`") for item in self.items(values)]
+            words = (s if isinstance(s, str) else json.dumps(s) for s in settings)
+            labels = [re.sub(r"[^\w.-]+", "_", word).strip("_").removeprefix("--") or "none" for word in words]
+            if len(settings) < 2 or len(set(labels)) < len(labels):
+                self.fail(values, f"the option `{name}` needs a list of two or more different settings.")
+            options[self.name(values, name, "an option")] = dict(zip(labels, settings, strict=True))
+        return options
+
+    def subject(self, name: str, node: yaml.Node) -> Subject:
+        readers: dict[str, Callable[[yaml.Node, str], object]] = {
+            "spec": self.path, "harness": self.path, "command": self.texts, "pythonpath": self.paths,
+            "sources": self.paths, "rejects": self.texts, "seeds": self.paths, "watch": self.paths,
+            "build": self.text, "timeout": self.seconds, "memory": self.whole, "features": self.features,
+            "options": self.options,
+        }  # fmt: skip
+        what = f"the subject `{self.name(node, name, 'a subject')}`"
+        given = self.fields(node, what, readers)
+        for key in ("spec", "sources"):
+            if not given.get(key):
+                self.fail(node, f"{what} needs `{key}`.")
+        if bool(given.get("harness")) == bool(given.get("command")):
+            self.fail(node, f"{what} needs either `harness` or `command`.")
+        subject = Subject(name, **given, place=self.place(node))  # type: ignore[arg-type]
+        if subject.harness and not re.fullmatch(r".+:[\w.]+", subject.harness):
+            self.fail(self.mapping(node, what)["harness"], "`harness` must be `file.py:function` or `module:function`.")
+        return subject
+
+    def subjects(self, node: yaml.Node, what: str) -> dict[str, Subject]:
+        return {name: self.subject(name, value) for name, value in self.mapping(node, what).items()}
+
+    def config(self, node: yaml.Node, path: Path) -> Config:
+        readers: dict[str, Callable[[yaml.Node, str], object]] = {
+            "subjects": self.subjects, "fail-on": self.kinds, "accept": self.texts, "disclose": self.flag,
+            "mention-owners": self.flag, "python": self.path, "inputs": self.whole, "budget": self.seconds,
+            "seed": lambda value, what: self.whole(value, what, 0),
+        }  # fmt: skip
+        given = self.fields(node, "the config", readers)
+        if not given.get("subjects"):
+            self.fail(node, "the config needs `subjects`, with at least one.")
+        return Config(path, **given)  # type: ignore[arg-type]
+
+
+def parse_config(text: str, path: Path) -> Config:
+    try:
+        loader = yaml.SafeLoader(text)
+        if (node := loader.get_single_node()) is None:
+            raise CompasError(f"{path.name} is empty. `compas init` writes one to start from.")
+        return _Reader(path.name, loader).config(node, path)
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        problem = "YAML is indented with spaces, not tabs" if "'\\t'" in str(error.problem) else error.problem
+        raise CompasError(f"{path.name}:{mark.line + 1 if mark else 1}: not valid YAML: {problem}.") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise CompasError(f"{path.name}:{line}: not valid YAML: it has a control character.") from None
+    except RecursionError:
+        raise CompasError(f"{path.name}: the YAML is nested too deeply.") from None
+
+
+def find_config(start: Path) -> Path | None:
+    """The nearest `compas.yml` from `start` upwards, within one repository."""
+    for folder in (start, *start.parents):
+        if (folder / FILE_NAME).is_file():
+            return folder / FILE_NAME
+        if (folder / ".git").exists():
+            break
+    return None
+
+
+def load_config(path: Path | None = None) -> Config:
+    path = path or find_config(Path.cwd())
+    if path is None:
+        raise CompasError(f"There is no {FILE_NAME} here or above. `compas init` writes one.")
+    path = path / FILE_NAME if path.is_dir() else path
+    return parse_config(read_text(path, "config", 1), path.parent.resolve() / path.name)

@@ -1,0 +1,1 @@
+"""Running the subject's code in worker processes."""

@@ -1,0 +1,1 @@
+"""The map from each statement of a parser to the values that lead there."""

@@ -1,0 +1,1 @@
+"""The choices of a spec: extraction, names and what follows from them."""

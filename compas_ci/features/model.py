@@ -1,0 +1,76 @@
+"""The features of one spec, and the masks that stand for their values in a derivation."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from compas_ci.errors import CompasError, did_you_mean
+from compas_ci.model.derivation import FIRST_VALUE_BIT, KINDS, bits_of
+from compas_ci.model.grammar import Call, Expr
+from compas_ci.model.shape import Shape
+from compas_ci.model.slices import feature_of
+from compas_ci.spec.python import SpecPython
+from compas_ci.spec.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    sides: tuple[str, ...]
+    kind: Literal["alternative", "optional", "python"]
+    rule: str
+    """The rule that has the choice; for one hidden in Python, the function."""
+    once: bool
+    """No input makes this choice twice, so its values exclude each other."""
+
+    @property
+    def values(self) -> list[str]:
+        return [f"{self.name}={side}" for side in self.sides]
+
+
+class FeatureModel:
+    def __init__(
+        self,
+        shape: Shape,
+        python: SpecPython,
+        features: Sequence[Feature],
+        sides: Mapping[Expr | int, Sequence[str]],
+        vocabularies: Mapping[str, int],
+    ) -> None:
+        self.shape, self.python, self.grammar = shape, python, shape.grammar
+        self.features = {feature.name: feature for feature in features}
+        self.vocabularies = vocabularies
+        """Alternatives of so many literals that they count as data, with their sizes."""
+        self.values = [value for feature in features for value in feature.values]
+        self.bit = {value: 1 << at for at, value in enumerate(self.values, FIRST_VALUE_BIT)}
+        masks = {site: tuple(self.bit[value] for value in values) for site, values in sides.items()}
+        self.marks = {site: mask for site, mask in masks.items() if not isinstance(site, int)}
+        self.hidden = [masks.get(at, ()) for at in range(len(python.choices))]
+        self.call_masks: dict[Call, int] = {
+            call: sum({mask for at in sites for mask in self.hidden[at]}) for call, sites in python.call_choices.items()
+        }
+        """The hidden values that each generator might choose."""
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return Runtime(self.shape, self.python, self.marks, self.hidden)
+
+    def mask(self, values: Iterable[str]) -> int:
+        mask = 0
+        for value in values:
+            if value not in self.bit:
+                raise CompasError(self._unknown(value))
+            mask |= self.bit[value]
+        return mask
+
+    def labels(self, mask: int) -> list[str]:
+        return sorted(self.values[bit.bit_length() - 1 - FIRST_VALUE_BIT] for bit in bits_of(mask & ~KINDS))
+
+    def _unknown(self, value: str) -> str:
+        name = feature_of(value)
+        if feature := self.features.get(name):
+            hint = did_you_mean(value, feature.values)
+            return f"`{value}` is not a value of {self.grammar.name}.{hint} `{name}` has: {', '.join(feature.sides)}."
+        hint = did_you_mean(value, self.values) or did_you_mean(name, self.features)
+        return f"{self.grammar.name} has no feature `{name}`.{hint} `compas features` lists them."

@@ -1,0 +1,1 @@
+"""From differing outcomes to confirmed, reduced findings."""

@@ -1,0 +1,1 @@
+"""From a slice to labelled inputs, valid or mutated."""

@@ -1,0 +1,264 @@
+"""The compiled generator: one closure for each site of the grammar.
+
+Size is governed by *fuel*, which each repeated item and each recursive step uses up. Without
+fuel, recursion takes the shortest way out and repetitions stay near their minimum. Choices that
+do not recurse stay free, so that the end of an input is as varied as its start.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+from compas_ci.errors import SpecError
+from compas_ci.generation.steering import Steering
+from compas_ci.model.derivation import BITS, Node, assemble, bits_of, concatenate
+from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, Seq
+from compas_ci.spec.parsing import terminal_kind
+from compas_ci.spec.patterns import characters, draw_count, pattern_drawer, run_drawer
+from compas_ci.spec.runtime import Discard, Replay, describe
+from compas_ci.spec.views import View
+
+MOST_ITEMS = 1_000_000
+"""In one repetition whose count is computed."""
+
+Draw = Callable[[], Node]
+
+
+@dataclass(slots=True)
+class State:
+    rng: Random = field(default_factory=Random)
+    fuel: int = 0
+    last: dict[str, Node] = field(default_factory=dict)
+    """The latest derivation of each symbol that a computed repetition reads."""
+
+
+class _Closures(dict[Expr, Draw]):
+    """Compiles each site when it is first drawn."""
+
+    def __init__(self, compile_site: Callable[[Expr], Draw]) -> None:
+        self._compile = compile_site
+
+    def __missing__(self, expr: Expr) -> Draw:
+        draw = self[expr] = self._compile(expr)
+        return draw
+
+
+class Drawer:
+    """Draws derivations that have no forbidden value."""
+
+    def __init__(self, steering: Steering, state: State) -> None:
+        self.steering, self.state = steering, state
+        self.shape, self.marks, self.runtime = steering.shape, steering.model.marks, steering.model.runtime
+        self.free = _Closures(self._compile)
+        self._random = state.rng.random
+        searches = [s for e in self.runtime.computed for code in e.bounds or () for _, s in code.searches]
+        self._remembered = {list(search.names())[-1] for search in searches}
+        self._holders: dict[tuple[Expr, int], list[int]] = {}
+
+    def rule(self, expr: Expr) -> str:
+        return self.shape.grammar.rules[self.shape.owner[expr]].name
+
+    def _compile(self, expr: Expr) -> Draw:
+        if isinstance(expr, Literal | Bit):
+            node = literal_node(expr)
+            return lambda: node
+        if isinstance(expr, Pattern):
+            try:
+                text, kind = pattern_drawer(expr.source, self.state.rng, self.rule(expr)), terminal_kind(expr)
+            except (KeyError, ValueError) as error:
+                raise SpecError(f"<{self.rule(expr)}>: cannot draw from {expr.source!r}: {error}") from None
+            return lambda: Node(expr, (), text(), kind)
+        if isinstance(expr, Ref):
+            return self._ref(expr)
+        if isinstance(expr, Alt):
+            return self._alt(expr)
+        if isinstance(expr, Repeat):
+            return self._repeat(expr)
+        if isinstance(expr, Call):
+            return lambda: self.call(expr, [self.free[arg]() for arg in expr.args], 0)
+        return self._seq(expr)
+
+    def _ref(self, expr: Ref) -> Draw:
+        free, body, last = self.free, self.shape.below[expr][0], self.state.last
+        if isinstance(body, Literal | Bit) and expr.name not in self._remembered:
+            node = assemble(self.marks, expr, (literal_node(body),))
+            return lambda: node
+
+        def draw() -> Node:
+            kid = free[body]()
+            return Node(expr, (kid,), kid.data, kid.mask)
+
+        def remembered() -> Node:
+            node = last[expr.name] = draw()
+            return node
+
+        return remembered if expr.name in self._remembered else draw
+
+    def _seq(self, expr: Seq) -> Draw:
+        draws = [self.free[item] for item in expr.items]
+        if expr.shuffled:
+            return lambda: assemble(self.marks, expr, [d() for d in self.state.rng.sample(draws, len(draws))])
+        join = concatenate if self.runtime.parser.kinds[expr] & BITS else b"".join
+
+        def draw() -> Node:
+            kids, pieces, mask = [], [], 0
+            for item in draws:
+                kid = item()
+                kids.append(kid)
+                pieces.append(kid.data)
+                mask |= kid.mask
+            return Node(expr, kids, join(pieces), mask)
+
+        return draw
+
+    def _alt(self, expr: Alt) -> Draw:
+        steering, state, random, free = self.steering, self.state, self._random, self.free
+        branches = steering.branches(expr)
+        least = min(steering.sizes[expr.items[at]] for at in branches)
+        every = [(at, expr.items[at], steering.side(expr, at), self.shape.recurses(expr.items[at])) for at in branches]
+        exits = [option for option in every if not option[3] or steering.sizes[option[1]] == least]
+
+        def draw() -> Node:
+            options = every if state.fuel > 0 else exits
+            at, item, mark, recursive = options[int(random() * len(options))]
+            if recursive:
+                state.fuel -= 2
+            kid = free[item]()
+            return Node(expr, (kid,), kid.data, kid.mask | mark, at)
+
+        return draw
+
+    def count(self, expr: Repeat, mean: float = 1.6) -> int:
+        low, high = self.steering.counts(expr)
+        if expr.bounds:
+            low, high = self._computed(expr)
+        return low if low == high else draw_count(self._random, low, high, mean)
+
+    def _computed(self, expr: Repeat) -> tuple[int, int]:
+        """A first guess at computed bounds. The checker has the last word."""
+        bounds = []
+        for code in expr.bounds or ():
+            nodes = {name: self.state.last.get(list(search.names())[-1]) for name, search in code.searches}
+            if not all(nodes.values()):
+                return 1, 2
+            try:
+                views = {name: View(self.runtime.parser, node) for name, node in nodes.items() if node}
+                bounds.append(int(self.runtime.evaluate(code, views)))
+            except SpecError:
+                raise
+            except Exception as error:
+                raise Discard(f"the computed count in <{self.rule(expr)}> raised {describe(error)}") from None
+        low, high = max(bounds[0], 0), bounds[1]
+        if not low <= min(high, MOST_ITEMS):
+            raise Discard(f"the computed count in <{self.rule(expr)}> is {low} to {high}")
+        return low, high
+
+    def run(self, expr: Repeat) -> Callable[[int], Node] | None:
+        """For mere characters: draws a leaf of so many."""
+        if not self.runtime.parser.is_plain_run(expr) or not (found := characters(self.shape, expr.item)):
+            return None
+        text, kind = run_drawer(found[1], self.state.rng), self.runtime.parser.kinds[expr]
+        encoding = "latin-1" if found[0] else "utf-8"
+        return lambda count: Node(expr, (), text(count).encode(encoding), kind if count else 0)
+
+    def _repeat(self, expr: Repeat) -> Draw:
+        if run := self.run(expr):
+            return lambda: run(self.count(expr, 4))
+        state, random, free, item = self.state, self._random, self.free, expr.item
+        low, high = self.steering.counts(expr)
+        empty, present = assemble(self.marks, expr, ()), self.steering.side(expr, 1)
+        recursive, is_fixed = self.shape.recurses(item), bool(expr.bounds) or low == high
+        cost = 0 if is_fixed or (high == 1 and not recursive) else 1
+        join = concatenate if self.runtime.parser.kinds[expr] & BITS else b"".join
+
+        def draw() -> Node:
+            if is_fixed:
+                count = self.count(expr)
+            elif state.fuel > 0 or not cost:
+                count = draw_count(random, low, high, 1.6)
+            else:
+                count = low if recursive or random() < 0.5 else low + 1
+            if not count:
+                return empty
+            state.fuel -= count * cost
+            kids, pieces, mask, one = [], [], present, free[item]
+            for _ in range(count):
+                kid = one()
+                kids.append(kid)
+                pieces.append(kid.data)
+                mask |= kid.mask
+            return Node(expr, kids, join(pieces), mask)
+
+        return draw
+
+    def call(self, expr: Call, args: Sequence[Node], need: int) -> Node:
+        hidden = self.steering.model.call_masks[expr]
+        rest = need & ~self.steering.steerable(expr, need)
+        forbidden = self.steering.forbidden
+        # What Python decides by itself can only be had by asking again.
+        for _ in range(1 if self.runtime.stateful or not (rest or forbidden) else 24):
+            replay = Replay(int(self._random() * 2**48), need & hidden, forbidden & hidden)
+            node = self.runtime.call(expr, args, replay)
+            if not rest & ~node.mask and not node.mask & forbidden:
+                break
+        return node
+
+    def draw(self, expr: Expr, need: int = 0) -> Node:
+        """A derivation with each value in `need`, which the site must be able to hold."""
+        if not need:
+            return self.free[expr]()
+        steering, state = self.steering, self.state
+        wanders = state.fuel > -12
+        if isinstance(expr, Alt):
+            at = self._holding_branch(expr, need) if wanders else steering.way(expr, need)
+            state.fuel -= 2 * self.shape.recurses(expr.items[at])
+            return assemble(self.marks, expr, (self.draw(expr.items[at], need & ~steering.side(expr, at)),), at)
+        shares = steering.way(expr, need)
+        if isinstance(expr, Repeat):
+            if shares:
+                count = max(len(shares), steering.counts(expr)[0])
+                count = max(count, self.count(expr)) if state.fuel > 0 or expr.bounds else count
+                state.fuel -= count if expr.high != 1 or self.shape.recurses(expr) else 0
+                shares = state.rng.sample([*shares, *[0] * (count - len(shares))], count)
+            return assemble(self.marks, expr, [self.draw(expr.item, share) for share in shares])
+        parts = expr.args if isinstance(expr, Call) else self.shape.below[expr]
+        pairs = list(zip(parts, self._deal(parts, shares) if wanders and len(parts) > 1 else shares, strict=True))
+        if isinstance(expr, Seq) and expr.shuffled:
+            state.rng.shuffle(pairs)
+        kids = [self.draw(part, share) for part, share in pairs]
+        if isinstance(expr, Call):
+            return self.call(expr, kids, need)
+        node = assemble(self.marks, expr, kids)
+        if isinstance(expr, Ref) and expr.name in self._remembered:
+            state.last[expr.name] = node
+        return node
+
+    def _holding_branch(self, expr: Alt, need: int) -> int:
+        steering = self.steering
+        if (options := self._holders.get((expr, need))) is None:
+            holds = steering.can_hold
+            options = [at for at in steering.branches(expr) if holds(expr.items[at], need & ~steering.side(expr, at))]
+            # Mostly take the value right here, and at times deeper down.
+            options += [at for at in options if need & steering.side(expr, at)] * (2 * len(options) - 2)
+            self._holders[expr, need] = options
+        return options[int(self._random() * len(options))]
+
+    def _deal(self, parts: Sequence[Expr], shares: Sequence[int]) -> list[int]:
+        """Moves values from a known placement to other parts that can hold them too."""
+        reach, holds, moved = self.steering.reach, self.steering.can_hold, list(shares)
+        for source, share in enumerate(shares):
+            for bit in bits_of(share):
+                takers = [at for at, part in enumerate(parts) if reach[part] & bit]
+                at = takers[int(self._random() * len(takers))]
+                if at != source and holds(parts[at], moved[at] | bit) and holds(parts[source], moved[source] ^ bit):
+                    moved[source] ^= bit
+                    moved[at] |= bit
+                    self.state.fuel -= 1
+        return moved
+
+
+def literal_node(expr: Literal | Bit) -> Node:
+    if isinstance(expr, Bit):
+        return Node(expr, (), str(expr.value), BITS)
+    data = expr.value if isinstance(expr.value, bytes) else expr.value.encode("utf-8", "surrogatepass")
+    return Node(expr, (), data, terminal_kind(expr))

@@ -1,0 +1,157 @@
+"""From a recipe to a labelled input."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from compas_ci.errors import EmptySlice
+from compas_ci.features.logic import Logic
+from compas_ci.features.model import FeatureModel
+from compas_ci.generation.drawing import Drawer, State
+from compas_ci.generation.editing import Editor, editable
+from compas_ci.generation.mutation import Mutator
+from compas_ci.generation.repair import Repairer
+from compas_ci.generation.steering import Steering
+from compas_ci.model.derivation import KINDS, Node, whole_bytes
+from compas_ci.model.grammar import Alt, Call, Pattern, Repeat
+from compas_ci.model.slices import Recipe, Slice
+from compas_ci.spec.checking import Checker
+from compas_ci.spec.runtime import Discard
+
+ATTEMPTS = 200
+"""Fresh derivations that are tried for one input."""
+REPAIRS = 40
+"""Of those, the ones whose repair may fail."""
+_FUELS = (4, 8, 8, 16, 16, 32, 64)
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    recipe: Recipe
+    tree: Node
+    data: bytes
+    mask: int
+    """Its values; for a mutated input, those of the valid one that it came from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tools:
+    """What drawing inside one slice takes."""
+
+    required: int
+    drawer: Drawer
+    repairer: Repairer
+
+
+class Generator:
+    def __init__(self, model: FeatureModel, salt: str = "") -> None:
+        """`salt` is the subject's name, so that subjects with one spec get different inputs."""
+        self.model, self._salt = model, salt
+        self.runtime, self.editor = model.runtime, Editor(model)
+        self.checker = Checker(self.runtime)
+        self.state = State()
+        self.tools = lru_cache(maxsize=4096)(self._tools)
+        self._drawer = lru_cache(maxsize=64)(lambda forbidden: Drawer(Steering(model, forbidden), self.state))
+        self._parent = lru_cache(maxsize=256)(self._make)
+
+    @cached_property
+    def logic(self) -> Logic:
+        return Logic(self.model)
+
+    @cached_property
+    def _mutator(self) -> Mutator:
+        return Mutator(self.model, self.editor, self.state.rng)
+
+    def _tools(self, chosen: Slice) -> Tools:
+        """Raises `EmptySlice`, with the reason, if the slice is impossible."""
+        model = self.model
+        required, forbidden = model.mask(chosen.required), model.mask(chosen.forbidden)
+        if self.checker.clauses and self.logic.lifted:
+            forbidden = model.mask(self.logic.propagate(chosen).forbidden)
+        drawer = self._drawer(forbidden)
+        if not drawer.steering.can_hold(model.grammar.start, required):
+            self.logic.check(chosen)
+            rules = dict.fromkeys(f"<{model.features[v.partition('=')[0]].rule}>" for v in chosen.required)
+            raise EmptySlice(
+                f"{model.grammar.name}: the slice `{chosen}` has no input: no derivation has room for all"
+                f" of its values (see {' and '.join(rules) or '<start>'})."
+            )
+        return Tools(required, drawer, Repairer(self.checker, self.editor, drawer))
+
+    def seed(self, text: str) -> None:
+        digest = hashlib.blake2b(f"{self._salt}|{text}".encode("utf-8", "replace"), digest_size=8).digest()
+        self.state.rng.seed(int.from_bytes(digest))
+
+    def make(self, recipe: Recipe) -> Input:
+        """The input that a recipe names. Raises `EmptySlice` if the slice yields none."""
+        self.tools(recipe.slice)
+        if not self.runtime.has_code:
+            return self._make(recipe)
+        with self.runtime.guarded():
+            return self._make(recipe)
+
+    def _make(self, recipe: Recipe) -> Input:
+        tools = self.tools(recipe.slice)
+        if not recipe.steps:
+            self.seed(str(recipe))
+            tree = self._valid(recipe.slice, tools)
+            return Input(recipe, tree, whole_bytes(tree.data), tree.mask & ~KINDS)
+        parent = self._parent(Recipe(recipe.seed, recipe.slice, recipe.index, recipe.steps[:-1]))
+        self.seed(str(recipe))
+        self.state.last.clear()
+        if recipe.mutated:
+            tree = self._mutator.mutate(parent.tree, tools.required, tools.repairer if self.checker.is_needed else None)
+            return Input(recipe, tree, whole_bytes(tree.data), parent.mask)
+        tree = self._varied(parent.tree, tools)
+        return Input(recipe, tree, whole_bytes(tree.data), tree.mask & ~KINDS)
+
+    def _finish(self, tree: Node, tools: Tools) -> Node:
+        if self.checker.is_needed:
+            tree = tools.repairer.repair(tree, tools.required)
+        if missing := tools.required & ~tree.mask:
+            raise Discard(f"{self._place(missing)} did not come up")
+        if stray := tools.drawer.steering.forbidden & tree.mask:
+            raise Discard(f"{self._place(stray)} came up all the same")
+        return tree
+
+    def _place(self, mask: int) -> str:
+        value = self.model.labels(mask)[0]
+        feature = self.model.features[value.partition("=")[0]]
+        return f"`{value}` (in {feature.rule}())" if feature.kind == "python" else f"`{value}` (in <{feature.rule}>)"
+
+    def _valid(self, chosen: Slice, tools: Tools) -> Node:
+        state, start = self.state, self.model.grammar.start
+        reasons: Counter[str] = Counter()
+        repairs = 0
+        for _ in range(ATTEMPTS):
+            state.fuel = _FUELS[int(state.rng.random() * len(_FUELS))]
+            state.last.clear()
+            self.runtime.reset()
+            try:
+                tree = tools.drawer.draw(start, tools.required)
+                repairs += bool(self.checker.clauses)
+                return self._finish(tree, tools)
+            except Discard as reason:
+                reasons[str(reason)] += 1
+                if repairs >= REPAIRS:
+                    break
+        subject = f"the slice `{chosen}`" if chosen.terms else "the spec"
+        raise EmptySlice(
+            f"{self.model.grammar.name}: found no input for {subject} in {reasons.total()} attempts:"
+            f" {reasons.most_common(1)[0][0]}."
+        )
+
+    def _varied(self, tree: Node, tools: Tools) -> Node:
+        """The derivation with one part drawn again."""
+        places = [(at, node) for at, node in editable(tree) if isinstance(node.expr, Alt | Repeat | Pattern | Call)]
+        for _ in range(8 if places else 0):
+            path, node = self.state.rng.choice(places)
+            try:
+                self.runtime.reset()
+                changed = self.editor.replace(tree, {path: tools.repairer.redraw(node, tools.required)})
+                if changed.data != tree.data or changed.mask != tree.mask:
+                    return self._finish(changed, tools)
+            except Discard:
+                continue
+        return tree

@@ -1,0 +1,180 @@
+"""Near-valid inputs: one fault, put inside the part of the derivation that a feature owns.
+
+What encloses the fault (lengths, checksums, compression) is computed again two times in three,
+so that the parser gets as far as the fault. Otherwise it is left to lie.
+"""
+
+import re
+from collections.abc import Callable
+from random import Random
+
+from compas_ci.features.model import FeatureModel
+from compas_ci.generation.editing import Editor, editable
+from compas_ci.generation.repair import Repairer
+from compas_ci.model.derivation import BYTES, KINDS, Node, Path, concatenate, node_at, own_mask
+from compas_ci.model.grammar import Call, Literal, Ref, Repeat
+from compas_ci.spec.runtime import Discard
+
+LARGEST = 1 << 20
+"""No mutation makes a part longer than this many bytes."""
+_NUMBERS = [0, 1, -1, 24, 32, 60, 99, 127, 128, 255, 256, 65535, 65536, 2**31 - 1, 2**31, 2**32, 2**63, 10**30]
+_ODD = [b"\0", b"\x7f", b"\xff", b"\x80", b"\n", b"\r", b" ", b"\\", b"\x1b", "\ufffe".encode(), "é".encode()]
+
+
+class Mutator:
+    def __init__(self, model: FeatureModel, editor: Editor, rng: Random) -> None:
+        self._model, self._editor, self._rng = model, editor, rng
+        literals = (expr.value for expr in model.shape.order if isinstance(expr, Literal))
+        encoded = (text if isinstance(text, bytes) else text.encode("utf-8", "replace") for text in literals)
+        self._tokens = sorted({token for token in encoded if 0 < len(token) <= 32}) or _ODD
+        self._byte_edits: list[Callable[[bytes], bytes]] = [
+            self._cut, self._number, self._number, self._field, self._flip, self._insert, self._insert, self._erase,
+        ]  # fmt: skip
+
+    def mutate(self, root: Node, required: int, repairer: Repairer | None) -> Node:
+        every = [(path, node) for path, node in editable(root) if isinstance(node.data, bytes)]
+        if not every:
+            return _raw(root, self._insert(b""))
+        own = self._own_part(root, every, required)
+        for _ in range(12):
+            path, node = self._rng.choice(own)
+            try:
+                mutant = self._place(root, path, self._damage(node, every), repairer)
+            except Discard:
+                continue
+            if mutant.data != root.data:
+                return mutant
+        return _raw(root, self._insert(every[0][1].data))
+
+    def _own_part(self, root: Node, every: list[tuple[Path, Node]], required: int) -> list[tuple[Path, Node]]:
+        """The nodes under one occurrence of a slice's value, and the few that wrap it."""
+        marks, hidden = self._model.marks, self._model.call_masks
+        homes = [
+            path
+            for path, node in (every if required else ())
+            if node.mask & required
+            and (own_mask(marks, node.expr, node.kids, node.choice) | hidden.get(node.expr, 0)) & required  # type: ignore[call-overload]
+        ]
+        part = every
+        if homes:
+            home = self._rng.choice(homes)
+            while home and not node_at(root, home).data:
+                home = home[:-1]
+            around = [at for at in range(len(home)) if type(node_at(root, home[:at]).expr) is Call][-1:]
+            above = {home[:at] for at in (*around, max(len(home) - 2, 0))}
+            part = [(path, node) for path, node in every if path[: len(home)] == home or path in above]
+        # A symbol has the text of its body, so counting both would only favour deep chains.
+        picked = [(path, node) for path, node in part if type(node.expr) is not Ref or not node.kids]
+        # A generator's output is many fields in one node.
+        picked += [
+            pair for pair in picked if type(pair[1].expr) is Call for _ in range(min(len(pair[1].data) // 6, 12))
+        ]
+        return picked or every
+
+    def _damage(self, node: Node, every: list[tuple[Path, Node]]) -> Node:
+        rng, roll = self._rng, self._rng.random()
+        kids = [] if type(node.expr) is Call else list(node.kids)
+        if roll < 0.1:
+            return _raw(node, b"")
+        if roll < 0.17:
+            return _raw(node, (node.data * rng.choice((2, 2, 2, 3, 40)))[:LARGEST])
+        if roll < 0.25:
+            return _raw(node, rng.choice(every)[1].data)
+        if roll < 0.55 and len(kids) > 1:
+            first, second = rng.sample(range(len(kids)), 2)
+            if roll < 0.35:
+                kids[first], kids[second] = kids[second], kids[first]
+            elif roll < 0.45:
+                kids.insert(second, kids[first])
+            else:
+                del kids[first]
+            return self._regroup(node, kids)
+        if roll < 0.7 and isinstance(node.expr, Repeat) and node.data:
+            return self._beyond(node, node.expr, kids)
+        return _raw(node, rng.choice(self._byte_edits)(node.data))
+
+    def _regroup(self, node: Node, kids: list[Node]) -> Node:
+        return Node(node.expr, kids, concatenate([kid.data for kid in kids]), node.mask)
+
+    def _beyond(self, node: Node, expr: Repeat, kids: list[Node]) -> Node:
+        """One repetition more than the most, or one fewer than the least."""
+        size = len(kids) or len(node.data)
+        count = size + 1 if expr.high is None else expr.high + 1
+        if expr.low and self._rng.random() < 0.5:
+            count = expr.low - 1
+        count = min(count, LARGEST * size // len(node.data))
+        copies = count // size + 1
+        return self._regroup(node, (kids * copies)[:count]) if kids else _raw(node, (node.data * copies)[:count])
+
+    def _place(self, root: Node, path: Path, damaged: Node, repairer: Repairer | None) -> Node:
+        roll, old = self._rng.random(), node_at(root, path).data
+        if roll < 0.07:  # The file ends inside the part.
+            found = root.data.find(old) if isinstance(root.data, bytes) else -1
+            end = found + self._rng.randint(0, len(old)) if found >= 0 else self._rng.randint(0, len(root.data))
+            return _raw(root, root.data[:end])
+        calls = [at for at in range(len(path)) if type(node_at(root, path[:at]).expr) is Call]
+        if roll < 0.67:
+            try:
+                mutant = self._editor.replace(root, {path: damaged})
+                return repairer.compute(mutant, keep=path)[0] if repairer else mutant
+            except Discard:
+                if not calls:
+                    raise
+        if not calls:
+            return self._editor.replace(root, {path: damaged})
+        # Edit the nearest generator's output behind its back.
+        path = path[: calls[-1]]
+        call = node_at(root, path)
+        if not isinstance(call.data, bytes):
+            raise Discard("the output is not whole bytes")
+        if len(old) > 1 and old in call.data and isinstance(damaged.data, bytes):
+            data = call.data.replace(old, damaged.data, 1)
+        else:
+            data = self._rng.choice(self._byte_edits)(call.data)
+        return self._editor.replace(root, {path: _raw(call, data)})
+
+    def _position(self, data: bytes) -> int:
+        return int(self._rng.random() * len(data))
+
+    def _cut(self, data: bytes) -> bytes:
+        return data[: self._position(data)]
+
+    def _erase(self, data: bytes) -> bytes:
+        at = self._position(data)
+        return data[:at] + data[at + self._rng.choice((1, 1, 2, 4)) :]
+
+    def _flip(self, data: bytes) -> bytes:
+        at = self._position(data)
+        return data[:at] + bytes(byte ^ 1 << self._rng.randrange(8) for byte in data[at : at + 1]) + data[at + 1 :]
+
+    def _insert(self, data: bytes) -> bytes:
+        rng = self._rng
+        at, token = rng.randint(0, len(data)), rng.choice(self._tokens if rng.random() < 0.6 else _ODD)
+        return data[:at] + token + data[at + rng.choice((0, 0, 1, len(token))) :]
+
+    def _number(self, data: bytes) -> bytes:
+        """A boundary number, in digits where the part is text that has some."""
+        spans = [found.span() for found in re.finditer(rb"(?<![0-9])[0-9]{1,18}(?![0-9])", data[:4096])]
+        if not spans or not data[:16].isascii() or b"\0" in data[:16]:
+            return self._field(data)
+        start, end = self._rng.choice(spans)
+        near = int(data[start:end]) + self._rng.choice((-1, 1))
+        number = self._rng.choice([near, near, near, 10 ** (end - start) - 1, *_NUMBERS])
+        return data[:start] + str(number).zfill(end - start).encode() + data[end:]
+
+    def _field(self, data: bytes) -> bytes:
+        """A binary number set to a boundary or off by a little, as a length that lies is."""
+        rng = self._rng
+        size = min(rng.choice((1, 1, 2, 2, 4, 4, 8)), len(data))
+        if not size:
+            return self._insert(data)
+        at = 0 if rng.random() < 0.2 else rng.randint(0, len(data) - size)
+        top, big = 1 << 8 * size, rng.random() < 0.5
+        number = int.from_bytes(data[at : at + size], "big" if big else "little")
+        number = rng.choice([0, 1, top - 1, top // 2, top // 2 - 1, number + 1, number - 1, rng.randrange(32)])
+        return data[:at] + (number % top).to_bytes(size, "big" if big else "little") + data[at + size :]
+
+
+def _raw(node: Node, data: bytes | str) -> Node:
+    """A leaf that stands where the node did, with any text at all."""
+    return Node(node.expr, (), data, node.mask & ~KINDS | BYTES)

@@ -1,0 +1,154 @@
+"""Where in a grammar the values of a slice can be placed.
+
+Forbidden values are cut out of the grammar. Required ones are handed down from the start
+symbol as a mask, and each site passes them on to parts that can hold them.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from compas_ci.errors import EmptySlice
+from compas_ci.features.model import FeatureModel
+from compas_ci.model.derivation import bits_of
+from compas_ci.model.grammar import Alt, Call, Expr, Repeat
+
+STEP_LIMIT = 300_000
+"""For placing one set of values."""
+
+
+class Steering:
+    def __init__(self, model: FeatureModel, forbidden: int) -> None:
+        self.model, self.shape, self.forbidden = model, model.shape, forbidden
+        self.sizes = self.shape.sizes(self.allowed)
+        self.reach = self.shape.solve(0, self._reach)
+        """The values that can occur at or below each site."""
+        self._ways: dict[tuple[Expr, int], Any] = {}
+        self._failed: set[tuple[Expr, int]] = set()
+        self._doubted: set[tuple[Expr, int]] = set()
+        self._steps = 0
+
+    def side(self, expr: Expr, at: int) -> int:
+        sides = self.model.marks.get(expr)
+        return sides[at] if sides else 0
+
+    def allowed(self, expr: Expr, at: int) -> bool:
+        return not self.side(expr, at) & self.forbidden
+
+    def branches(self, expr: Alt) -> list[int]:
+        return [at for at, item in enumerate(expr.items) if self.allowed(expr, at) and self.sizes[item] < math.inf]
+
+    def counts(self, expr: Repeat) -> tuple[int, int | None]:
+        if not self.allowed(expr, 1) or self.sizes[expr.item] == math.inf:
+            return 0, 0
+        return max(expr.low, int(not self.allowed(expr, 0))), expr.high
+
+    def _reach(self, expr: Expr, table: Mapping[Expr, int]) -> int:
+        mask = 0
+        if self.sizes[expr] == math.inf:
+            return 0
+        if isinstance(expr, Alt):
+            for at in self.branches(expr):
+                mask |= self.side(expr, at) | table[expr.items[at]]
+        elif isinstance(expr, Repeat):
+            low, high = self.counts(expr)
+            mask = (0 if low else self.side(expr, 0)) | (0 if high == 0 else self.side(expr, 1) | table[expr.item])
+        else:
+            for part in self.shape.below[expr]:
+                mask |= table[part]
+            if isinstance(expr, Call):
+                mask |= self.model.call_masks[expr] & ~self.forbidden
+        return mask
+
+    def steerable(self, expr: Call, need: int) -> int:
+        """The part of `need` that goes to a generator's arguments; Python has to bring the rest."""
+        mask = 0
+        for arg in expr.args:
+            mask |= self.reach[arg]
+        own = self.model.call_masks[expr]
+        return need & mask & ~own
+
+    def can_hold(self, expr: Expr, need: int) -> bool:
+        """Whether one derivation of the site can have all these values."""
+        key = (expr, need)
+        if not need:
+            return self.sizes[expr] < math.inf
+        if key in self._ways:
+            return True
+        if need & ~self.reach[expr] or key in self._failed:
+            return False
+        # Around a recursion a first answer of "no" may be premature: ask until nothing new is found.
+        self._steps = 0
+        while True:
+            known, self._doubted = len(self._ways), set()
+            if self._holds(expr, need):
+                return True
+            if len(self._ways) == known:
+                self._failed |= self._doubted
+                return False
+
+    def way(self, expr: Expr, need: int) -> Any:
+        """A placement that is sure to end: a branch, or the masks for the parts."""
+        return self._ways[expr, need]
+
+    def _holds(self, expr: Expr, need: int) -> bool:
+        key = (expr, need)
+        if not need or key in self._ways:
+            return True
+        if need & ~self.reach[expr] or key in self._failed or key in self._doubted:
+            return False
+        self._doubted.add(key)
+        way = self._find_way(expr, need)
+        if way is None:
+            return False
+        self._ways[key] = way
+        self._doubted.discard(key)
+        return True
+
+    def _find_way(self, expr: Expr, need: int) -> Any:
+        if isinstance(expr, Alt):
+            by_size = sorted(self.branches(expr), key=lambda at: self.sizes[expr.items[at]])
+            return next((at for at in by_size if self._holds(expr.items[at], need & ~self.side(expr, at))), None)
+        if isinstance(expr, Repeat):
+            if need == self.side(expr, 0):
+                if self.counts(expr)[0] == 0:
+                    return ()
+                if not need & self.reach[expr.item]:
+                    return None
+            rest = need & ~self.side(expr, 1)
+            slots = max(1, min(rest.bit_count(), expr.high or rest.bit_count()))
+            shares = self._share([expr.item] * slots, rest)
+            return None if shares is None else tuple(share for share in shares if share) or (0,)
+        if isinstance(expr, Call):
+            return self._share(expr.args, self.steerable(expr, need))
+        return self._share(self.shape.below[expr], need)
+
+    def _share(self, parts: Sequence[Expr], need: int) -> tuple[int, ...] | None:
+        """Deals the values out to the parts, those with the fewest takers first."""
+        if len(parts) == 1:
+            return (need,) if self._holds(parts[0], need) else None
+        takers = {bit: [at for at, part in enumerate(parts) if self.reach[part] & bit] for bit in bits_of(need)}
+        shares = [0] * len(parts)
+        for bit, found in takers.items():
+            if len(found) == 1:
+                shares[found[0]] |= bit
+        if not all(self._holds(part, share) for part, share in zip(parts, shares, strict=True)):
+            return None
+        rest = sorted((bit for bit in takers if len(takers[bit]) != 1), key=lambda bit: len(takers[bit]))
+
+        def deal(index: int) -> Iterator[tuple[int, ...]]:
+            if index == len(rest):
+                yield tuple(shares)
+                return
+            bit, tried = rest[index], set()
+            for at in sorted(takers[bit], key=lambda at: shares[at].bit_count()):
+                self._steps += 1
+                if self._steps > STEP_LIMIT:
+                    raise EmptySlice("no place was found for so many values at once; ask for fewer")
+                if (parts[at], shares[at]) not in tried and self._holds(parts[at], shares[at] | bit):
+                    tried.add((parts[at], shares[at]))
+                    shares[at] |= bit
+                    yield from deal(index + 1)
+                    shares[at] ^= bit
+
+        return next(deal(0), None)

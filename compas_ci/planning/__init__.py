@@ -1,0 +1,1 @@
+"""From a change and a map to a plan."""

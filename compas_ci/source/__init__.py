@@ -1,0 +1,1 @@
+"""Python files as functions and fingerprinted statements."""

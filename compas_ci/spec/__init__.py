@@ -1,0 +1,1 @@
+"""Fandango specs: loading, their Python, their `where` clauses, export."""

@@ -1,0 +1,203 @@
+"""Checking a derivation against the spec's `where` clauses and computed repetitions.
+
+The meaning is Fandango's, but for two cases that it lets pass: here a comparison that raises
+fails, and a computed count binds a bare terminal too.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from compas_ci.errors import SpecError
+from compas_ci.model.clauses import Clause, Code, Compare, Formula, Junction, Search, Test
+from compas_ci.model.derivation import BYTES, Node, Path
+from compas_ci.model.grammar import Repeat
+from compas_ci.spec.runtime import Runtime, describe
+from compas_ci.spec.views import View
+
+Scope = Mapping[str, Any]
+_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+@dataclass(slots=True)
+class Violation:
+    """One way in which a derivation breaks a clause."""
+
+    places: list[Path]
+    """The subtrees that the failed test looked at."""
+    badness: float = 1.0
+    """Above 0.5 and up to 1; lower when a failed comparison was close."""
+    fixes: list[tuple[Path, Any]] = field(default_factory=list)
+    """For an equation: a subtree, and the value that it would need to have."""
+    count: tuple[int, int] | None = None
+    """For a computed repetition, which is the first place: the bounds that it must keep."""
+    error: str = ""
+    clause: str = ""
+
+
+def _find(search: Search, tree: View, scope: Scope, direct: bool = False) -> list[View]:
+    if search.kind == "rule":
+        if (bound := scope.get(f"<{search.name}>")) is not None:
+            return [bound]
+        return tree.find_direct_trees(search.name) if direct else list(tree.find_subtrees(search.name))
+    assert search.base
+    bases = _find(search.base, tree, scope, direct)
+    if search.inner:
+        return [v for base in bases for v in _find(search.inner, base, scope, search.kind == "child")]
+    if search.kind == "item":
+        return [base[search.index] for base in bases]
+    if search.kind == "select":
+        picked = []
+        for name, is_direct, index in search.index:
+            for base in bases:
+                found = _find(Search("rule", name), base, {}, is_direct)
+                found = found if index is None else found[index]
+                picked += found if isinstance(found, list) else [found]
+        return picked
+    return bases
+
+
+def _distance(left: Any, right: Any) -> float:
+    """A number that grows slowly from 0 to 1 as two values lie further apart."""
+    if isinstance(left, int | float) and isinstance(right, int | float):
+        gap = math.log(abs(left - right) + 1)
+        return gap / (gap + 4) if math.isfinite(gap) else 1
+    return 1
+
+
+class Checker:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        shape = runtime.shape
+        self.clauses = [clause for clause in shape.grammar.clauses if not clause.soft]
+        computed = set(runtime.computed)
+        self._has_computed = shape.gather(lambda expr: expr in computed) if computed else {}
+        self.is_needed = bool(self.clauses or computed)
+
+    def violations(self, root: Node) -> list[Violation]:
+        tree = View(self._runtime.parser, root)
+        found = list(self._counts(root, (), tree)) if self._has_computed else []
+        for clause in self.clauses:
+            found += self.of_clause(clause, tree, {})
+        return found
+
+    def of_clause(self, clause: Clause, tree: View, scope: Scope) -> list[Violation]:
+        self._runtime.running = f"the clause at {clause.place}"
+        found = self._check(clause.formula, tree, scope)
+        for violation in found:
+            violation.clause = f"`{' '.join(clause.text.split()):.120}` ({clause.place})"
+        return found
+
+    def _check(self, formula: Formula, tree: View, scope: Scope) -> list[Violation]:
+        try:
+            if isinstance(formula, Test | Compare):
+                return self._check_atom(formula, tree, scope)
+            if isinstance(formula, Junction):
+                results = (self._check(part, tree, scope) for part in formula.parts)
+            else:
+                instances = _find(formula.search, tree, scope)
+                results = (self._check(formula.body, tree, {**scope, formula.bound: v}) for v in instances)
+        except (IndexError, TypeError) as error:  # A search such as `<a>[3]` found nothing to take.
+            return [Violation([()], error=describe(error))]
+        if formula.every:
+            return [violation for result in results for violation in result]
+        failures = []
+        for result in results:
+            if not result:
+                return []
+            failures.append(result)
+        if not failures:
+            return [Violation([()])]
+        # The nearest way to hold counts, but a repair may try any.
+        nearest = min(failures, key=lambda result: sum(violation.badness for violation in result))
+        for other in failures:
+            if other is not nearest:
+                nearest[0].places += other[0].places
+                nearest[0].fixes += other[0].fixes
+        return nearest
+
+    def _check_atom(self, atom: Test | Compare, tree: View, scope: Scope) -> list[Violation]:
+        codes = [atom.code] if isinstance(atom, Test) else [atom.left, atom.right]
+        names, choices = [], list[list[Any]]()
+        for name, search in (pair for code in codes for pair in code.searches):
+            found = _find(search, tree, scope)
+            names.append(name)
+            choices.append([len(found)] if search.kind == "count" else [found] if search.kind == "star" else found)
+        bound = {name: value for name, value in scope.items() if name[0] != "<"}
+        failed = []
+        for values in product(*choices):
+            variables = bound | dict(zip(names, values, strict=True))
+            if violation := self._try(atom, variables):
+                for value in variables.values():
+                    views = value if isinstance(value, list) else [value]
+                    violation.places += [view.path if isinstance(view, View) else () for view in views]
+                violation.places = violation.places or [()]
+                failed.append(violation)
+        return failed
+
+    def _try(self, atom: Test | Compare, variables: Scope) -> Violation | None:
+        evaluate = self._runtime.evaluate
+        try:
+            if isinstance(atom, Test):
+                return None if evaluate(atom.code, variables) else Violation([])
+            left, right = evaluate(atom.left, variables), evaluate(atom.right, variables)
+            if _OPERATORS[atom.operator](left, right):
+                return None
+            violation = Violation([], 0.55 + 0.45 * _distance(left, right))
+        except SpecError:
+            raise
+        except Exception as error:
+            return Violation([], error=describe(error))
+        if atom.operator == "==":
+            for code, own, other in ((atom.left, left, right), (atom.right, right, left)):
+                if (view := _whole_tree(code, variables, own)) is not None:
+                    violation.fixes.append((view.path, other))
+        return violation
+
+    def _counts(self, node: Node, path: Path, tree: View) -> Iterator[Violation]:
+        expr = node.expr
+        if isinstance(expr, Repeat) and expr.bounds:
+            count = len(node.kids) or len(node.data if node.mask & BYTES else node.data.decode())
+            places, rule = [path], self._runtime.shape.owner[expr].partition("@")[0]
+            try:
+                low, high = (self._bound(code, path, tree, places) for code in expr.bounds)
+                if not low <= count <= high:
+                    yield Violation(places, count=(low, high), clause=f"the computed count in <{rule}>")
+            except SpecError:
+                raise
+            except Exception as error:
+                yield Violation([()], error=describe(error), clause=f"the computed count in <{rule}>")
+        for at, kid in enumerate(node.kids):
+            if self._has_computed[kid.expr]:
+                yield from self._counts(kid, (*path, at), tree)
+
+    def _bound(self, code: Code, path: Path, tree: View, places: list[Path]) -> int:
+        """A computed bound reads the last match of its search before the repetition."""
+        variables = {}
+        for name, search in code.searches:
+            before = [(at, view) for view in _find(search, tree, {}) if (at := view.path) < path]
+            if not before:
+                raise LookupError(f"no <{list(search.names())[-1]}> comes before the repetition")
+            place, variables[name] = max(before, key=lambda pair: pair[0])
+            places.append(place)
+        return int(self._runtime.evaluate(code, variables))
+
+
+def _whole_tree(code: Code, variables: Scope, value: Any) -> View | None:
+    """The one symbol that a side of an equation is about, if the side's value is simply its text."""
+    if len(code.searches) != 1 or not isinstance(view := variables[code.searches[0][0]], View):
+        return None
+    try:
+        return view if view.rule and (value is view or value is view._real or view == value) else None
+    except Exception:
+        return None

@@ -1,0 +1,180 @@
+"""Fandango's grammar and constraint objects, turned into our plain types."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from fandango.language.tree_value import TreeValueType
+
+from compas_ci.errors import SpecError
+from compas_ci.model.clauses import Code, Compare, Formula, Junction, Quantified, Search, Test
+from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, Rule, Seq
+
+RULE_LIMIT = 20_000
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One production, still in Fandango's types."""
+
+    body: Any
+    generator: tuple[str, Mapping[str, Any]] | None
+    place: str
+    standard: bool
+
+
+def _name(symbol: Any) -> str:
+    return str(symbol.name())[1:-1]
+
+
+def _search(search: Any) -> Search:
+    match type(search).__name__:
+        case "AnnotatedSearch":
+            return _search(search.inner)
+        case "RuleSearch":
+            return Search("rule", _name(search.symbol))
+        case "AttributeSearch":
+            return Search("child", base=_search(search.base), inner=_search(search.attribute))
+        case "DescendantAttributeSearch":
+            return Search("below", base=_search(search.base), inner=_search(search.attribute))
+        case "ItemSearch":
+            return Search("item", base=_search(search.base), index=search.slices)
+        case "StarSearch":
+            return Search("star", base=_search(search.base))
+        case "LengthSearch":
+            return Search("count", base=_search(search.value))
+    picks = zip(search.symbols, search.slices, strict=True)
+    index = tuple((_name(symbol), direct, items) for (symbol, direct), items in picks)
+    return Search("select", base=_search(search.base), index=index)
+
+
+def _code(text: str, searches: Mapping[str, Any], prefix: str = "_tree") -> Code:
+    """Fandango's placeholders hold memory addresses; ours are numbered."""
+    renamed = []
+    for at, (placeholder, search) in enumerate(searches.items()):
+        text = text.replace(placeholder, f"{prefix}{at}_")
+        renamed.append((f"{prefix}{at}_", _search(search)))
+    return Code(text, tuple(renamed))
+
+
+def convert_formula(constraint: Any) -> Formula:
+    match kind := type(constraint).__name__:
+        case "ComparisonConstraint":
+            left = _code(constraint._left, constraint._left_searches, "_left")
+            right = _code(constraint._right, constraint._right_searches, "_right")
+            return Compare(constraint._operator.value, left, right)
+        case "ConjunctionConstraint" | "DisjunctionConstraint":
+            parts = tuple(map(convert_formula, constraint.constraints))
+            return Junction(kind == "ConjunctionConstraint", parts)
+        case "ForallConstraint" | "ExistsConstraint":
+            bound = constraint.bound if isinstance(constraint.bound, str) else constraint.bound.name()
+            body = convert_formula(constraint.statement)
+            return Quantified(kind == "ForallConstraint", bound, _search(constraint.search), body)
+    return Test(_code(constraint.expression, constraint.searches))
+
+
+def _terminal(symbol: Any, place: str) -> Expr:
+    value = symbol.value()
+    if value.is_type(TreeValueType.TRAILING_BITS_ONLY):
+        return Bit(int(value))
+    text: str | bytes = bytes(value) if value.is_type(TreeValueType.BYTES) else str(value)
+    if not symbol.is_regex:
+        return Literal(text)
+    try:
+        re.compile(text)
+    except (re.error, OverflowError) as error:
+        raise SpecError(f"{place}: the regular expression {text!r} is wrong: {error}.") from None
+    return Pattern(text)
+
+
+class _Rules:
+    """Converts the rules that <start> leads to, once for each context (see `Rule`)."""
+
+    def __init__(self, definition: Callable[[str, str], Definition]) -> None:
+        self._definition = definition
+        self._asked: dict[str, tuple[str, frozenset[str] | None, str]] = {}
+        self._waiting: list[str] = []
+        self._needed_below: dict[str, set[str]] = {}
+
+    def _arguments(self, name: str, place: str) -> list[str]:
+        """The symbols that a rule's generator takes, each once."""
+        found = self._definition(name, place)
+        searches = [_search(search) for search in found.generator[1].values()] if found.generator else []
+        if any(search.kind != "rule" for search in searches):
+            raise SpecError(f"{found.place}: the generator of <{name}> may only take plain symbols.")
+        return list(dict.fromkeys(search.name for search in searches))
+
+    def _arguments_below(self, name: str, place: str) -> set[str]:
+        """The symbols that any generator at or below a rule takes."""
+        if name not in self._needed_below:
+            seen, stack, needed = {name}, [(name, place)], set()
+            while stack:
+                current, place = stack.pop()
+                arguments = self._arguments(current, place)
+                needed.update(arguments)
+                found = self._definition(current, place)
+                for symbol in (*arguments, *_symbols(found.body)):
+                    if symbol not in seen:
+                        seen.add(symbol)
+                        stack.append((symbol, found.place))
+            self._needed_below[name] = needed
+        return self._needed_below[name]
+
+    def ref(self, name: str, path: frozenset[str] | None, place: str) -> Ref:
+        """`path` holds the enclosing symbols; it is None below a generator's output."""
+        if path is not None:
+            path = (path | {name}) & self._arguments_below(name, place)
+        key = f"{name}@" if path is None else "@".join([name, *sorted(path)])
+        if key not in self._asked:
+            self._asked[key] = (name, path, place)
+            self._waiting.append(key)
+        if len(self._asked) > RULE_LIMIT:
+            raise SpecError(f"{place}: the spec has more rules than the limit of {RULE_LIMIT}.")
+        return Ref(name, key)
+
+    def finish(self) -> dict[str, Rule]:
+        rules = {}
+        for key in self._waiting:
+            name, path, place = self._asked[key]
+            found = self._definition(name, place)
+            arguments = self._arguments(name, place)
+            body: Expr
+            if found.generator and path is not None and path.isdisjoint(arguments):
+                args = tuple(self.ref(argument, path, found.place) for argument in arguments)
+                body = Call(name, _code(*found.generator), args, self._expr(found.body, None, found.place))
+            else:
+                body = self._expr(found.body, path, found.place)
+            rules[key] = Rule(name, body, found.standard, observed=path is None)
+        return rules
+
+    def _expr(self, node: Any, path: frozenset[str] | None, place: str) -> Expr:
+        match type(node).__name__:
+            case "TerminalNode":
+                return _terminal(node.symbol, place)
+            case "NonTerminalNode":
+                return self.ref(_name(node.symbol), path, place)
+            case "Concatenation":
+                return Seq(tuple(self._expr(item, path, place) for item in node.nodes))
+            case "Alternative" if node.is_permutation:
+                return Seq(tuple(self._expr(order.nodes[0], path, place) for order in node.alternatives), True)
+            case "Alternative":
+                return Alt(tuple(self._expr(item, path, place) for item in node.alternatives))
+        item = self._expr(node.node, path, place)
+        if computed := node.bounds_constraint:
+            low, high = (_code(data[0], data[2]) for data in (computed.expr_data_min, computed.expr_data_max))
+            return Repeat(item, 0, None, (low, high))
+        return Repeat(item, node.min, node.internal_max)
+
+
+def _symbols(node: Any) -> list[str]:
+    if type(node).__name__ == "NonTerminalNode":
+        return [_name(node.symbol)]
+    return [name for child in node.children() for name in _symbols(child)]
+
+
+def convert_rules(definition: Callable[[str, str], Definition]) -> tuple[Ref, dict[str, Rule]]:
+    """`definition(symbol, place of use)` looks a production up."""
+    rules = _Rules(definition)
+    start = rules.ref("start", frozenset(), "")
+    return start, rules.finish()

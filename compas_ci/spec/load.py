@@ -1,0 +1,48 @@
+"""Loading a spec. Fandango takes seconds to read one, so the result is cached by content."""
+
+import contextlib
+import hashlib
+import os
+import pickle
+from pathlib import Path
+
+from compas_ci import __version__
+from compas_ci.errors import CompasError, SpecError
+from compas_ci.files import cache_folder, read_text, write_atomically
+from compas_ci.model.grammar import Grammar
+from compas_ci.spec.locate import spec_path
+
+SPEC_LIMIT_MB = 4
+_CACHE_LAYOUT = 1
+
+
+def read_spec(path: Path) -> tuple[str, str]:
+    """A spec file's text and its digest, which no encoding or line end changes."""
+    text = read_text(path, "spec", SPEC_LIMIT_MB)
+    return text, hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def spec_digest(grammar: Grammar) -> str:
+    """Identifies the text of the spec and of all that it includes."""
+    return hashlib.sha256("".join(digest for _, digest in grammar.files).encode()).hexdigest()[:16]
+
+
+def load(reference: str, root: Path = Path()) -> Grammar:
+    """The grammar of `builtin:NAME` or of a `.fan` file. None of the spec's Python runs."""
+    path = spec_path(reference, root).absolute()
+    key = f"{__version__} {_CACHE_LAYOUT} {reference} {path} {os.environ.get('FANDANGO_PATH')}"
+    cached = cache_folder() / "specs" / hashlib.sha256(os.fsencode(key)).hexdigest()[:24]
+    with contextlib.suppress(Exception):  # Whatever is wrong with the cache, the spec is read again.
+        grammar: Grammar = pickle.loads(cached.read_bytes())
+        if all(read_spec(Path(file))[1] == digest for file, digest in grammar.files):
+            return grammar
+
+    from compas_ci.spec.reader import read
+
+    try:
+        grammar = read(reference, path, read_spec)
+    except RecursionError:
+        raise SpecError(f"{reference}: its rules or expressions are nested too deeply.") from None
+    with contextlib.suppress(CompasError, RecursionError):
+        write_atomically(cached, pickle.dumps(grammar))
+    return grammar

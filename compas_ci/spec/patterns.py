@@ -1,0 +1,225 @@
+"""Regular expressions and character classes: what they hold, and drawing a text from them."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from random import Random
+from re import _parser  # type: ignore[attr-defined]
+from typing import Any
+
+from compas_ci.errors import SpecError
+from compas_ci.model.grammar import Alt, Expr, Literal, Pattern
+from compas_ci.model.shape import Shape
+
+Ranges = tuple[tuple[int, int], ...]
+Draw = Callable[[], str]
+
+_CATEGORIES: dict[str, Ranges] = {
+    "DIGIT": ((48, 57),),
+    "SPACE": ((9, 13), (32, 32)),
+    "WORD": ((48, 57), (65, 90), (95, 95), (97, 122)),
+}
+_SURROGATES: Ranges = ((0xD800, 0xDFFF),)
+_TRIES = 200
+
+
+def draw_count(random: Callable[[], float], low: int, high: int | None, mean: float) -> int:
+    """How often to repeat. Both bounds come up on purpose, the upper one less if it is far."""
+    roll = random()
+    if high is not None:
+        span = high - low
+        if span <= 4:
+            return low + int(roll * (span + 1))
+        if roll < (0.12 if span <= 32 else 0.04 if span <= 300 else 0.004 if span <= 70_000 else 0):
+            return high
+    limit = low + 19 if high is None else high
+    count, more = low, mean / (mean + 1)
+    while count < limit and random() < more:
+        count += 1
+    return count
+
+
+def _without(ranges: Ranges, holes: Ranges) -> Ranges:
+    for first, last in holes:
+        pieces = (((low, min(high, first - 1)), (max(low, last + 1), high)) for low, high in ranges)
+        ranges = tuple((low, high) for pair in pieces for low, high in pair if low <= high)
+    return ranges
+
+
+def _members(op: Any, argument: Any, binary: bool) -> Ranges | None:
+    """The characters that one item of a parsed pattern matches, if it matches exactly one.
+
+    In text, an open class such as `.` or `[^"]` means printable ASCII, as it does to Fandango.
+    """
+    universe: Ranges = ((0, 255),) if binary else ((32, 126),)
+    match str(op):
+        case "LITERAL":
+            return ((argument, argument),)
+        case "RANGE":
+            return _without((argument,), _SURROGATES)
+        case "ANY":
+            return _without(universe, ((10, 10),))
+        case "NOT_LITERAL":
+            return _without(universe, ((argument, argument),))
+        case "CATEGORY":
+            ranges = _CATEGORIES[str(argument).rpartition("_")[2]]
+            return _without(universe, ranges) if "_NOT_" in str(argument) else ranges
+        case "IN":
+            negated = str(argument[0][0]) == "NEGATE"
+            ranges = tuple(r for item in argument[negated:] for r in _members(*item, binary) or ())
+            if negated:
+                return _without(universe, ranges) or _without(((0, 0xD7FF),), ranges)
+            return ranges
+    return None
+
+
+@cache
+def _parsed(source: str | bytes) -> Any:
+    return _parser.parse(source)
+
+
+def width(source: str | bytes) -> tuple[int, int]:
+    """The least and the greatest length of a match."""
+    low, high = _parsed(source).getwidth()
+    return int(low), int(high)
+
+
+def fixed_text(expr: Expr) -> str | bytes | None:
+    """The text of a literal, or of a regular expression that matches only one."""
+    if isinstance(expr, Literal):
+        return expr.value
+    if isinstance(expr, Pattern) and all(str(op) == "LITERAL" for op, _ in _parsed(expr.source)):
+        points = [point for _, point in _parsed(expr.source)]
+        return bytes(points) if isinstance(expr.source, bytes) else "".join(map(chr, points))
+    return None
+
+
+def characters(shape: Shape, expr: Expr, depth: int = 0) -> tuple[bool, Ranges] | None:
+    """If the expression always gives one character: whether that is a byte, and which it can be."""
+    expr = shape.resolve(expr)
+    if isinstance(expr, Literal) and len(expr.value) == 1:
+        return isinstance(expr.value, bytes), ((ord(expr.value), ord(expr.value)),)
+    if isinstance(expr, Pattern) and len(items := _parsed(expr.source)) == 1:
+        binary = isinstance(expr.source, bytes)
+        ranges = _members(*items[0], binary)
+        return (binary, ranges) if ranges else None
+    if isinstance(expr, Alt) and depth < 8:
+        found = []
+        for item in expr.items:
+            if not (one := characters(shape, item, depth + 1)) or (found and one[0] != found[0][0]):
+                return None
+            found.append(one)
+        return found[0][0], tuple(r for _, ranges in found for r in ranges)
+    return None
+
+
+def is_run(source: str | bytes) -> bool:
+    """Whether the pattern repeats one class, so that a match can be cut short anywhere."""
+    items = _parsed(source)
+    if len(items) != 1 or str(items[0][0]) != "MAX_REPEAT" or len(inner := items[0][1][2]) != 1:
+        return False
+    return _members(*inner[0], True) is not None
+
+
+def run_drawer(ranges: Ranges, rng: Random) -> Callable[[int], str]:
+    """Draws so many characters. A wide range counts no more than 64 characters would."""
+    random = rng.random
+    if ranges == ((0, 255),):
+        return lambda count: rng.randbytes(count).decode("latin-1")
+    if all(high < 256 for _, high in ranges):
+        pool = "".join(chr(point) for low, high in ranges for point in range(low, high + 1))
+        size = len(pool)
+        return lambda count: "".join([pool[int(random() * size)] for _ in range(count)])
+    weighted = [r for r in ranges for _ in range(min(r[1] - r[0] + 1, 64))]
+
+    def one() -> str:
+        low, high = weighted[int(random() * len(weighted))]
+        roll = random()
+        return chr(low if roll < 0.05 else high if roll < 0.1 else low + int(random() * (high - low + 1)))
+
+    return lambda count: "".join([one() for _ in range(count)])
+
+
+class _Compiler:
+    def __init__(self, binary: bool, rng: Random, least: bool) -> None:
+        self.binary, self.rng, self.least = binary, rng, least
+        self.groups: dict[int, str] = {}
+        self.exact = True
+        """False once the pattern has a condition that drawing ignores, such as a lookahead."""
+
+    def sequence(self, items: Any) -> Draw:
+        draws = [self.item(op, argument) for op, argument in items]
+        return draws[0] if len(draws) == 1 else lambda: "".join([draw() for draw in draws])
+
+    def run(self, ranges: Ranges) -> Callable[[int], str]:
+        if self.least:
+            plain = (p for p in b"a01A" for low, high in ranges if low <= p <= high)
+            first = chr(0 if self.binary and ranges[0][0] == 0 else next(plain, ranges[0][0]))
+            return lambda count: first * count
+        return run_drawer(ranges, self.rng)
+
+    def item(self, op: Any, argument: Any) -> Draw:
+        random = self.rng.random
+        if str(op) == "LITERAL":
+            text = chr(argument)
+            return lambda: text
+        if ranges := _members(op, argument, self.binary):
+            run = self.run(ranges)
+            return lambda: run(1)
+        match str(op):
+            case "BRANCH":
+                branches = sorted(argument[1], key=lambda branch: branch.getwidth()[0])
+                draws = [self.sequence(branch) for branch in branches]
+                return draws[0] if self.least else lambda: draws[int(random() * len(draws))]()
+            case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
+                self.exact &= str(op) != "POSSESSIVE_REPEAT"
+                return self.repeat(*argument)
+            case "SUBPATTERN":
+                return self.group(argument[0], self.sequence(argument[3]))
+            case "ATOMIC_GROUP":
+                self.exact = False
+                return self.sequence(argument)
+            case "GROUPREF":
+                self.exact = False
+                return lambda: self.groups.get(argument, "")
+        self.exact = False
+        return lambda: ""
+
+    def repeat(self, low: int, limit: int, items: Any) -> Draw:
+        random = self.rng.random
+        high = low if self.least else None if limit == _parser.MAXREPEAT else limit
+        if len(items) == 1 and (ranges := _members(*items[0], self.binary)):
+            run = self.run(ranges)
+            return lambda: run(draw_count(random, low, high, 4))
+        draw = self.sequence(items)
+        return lambda: "".join([draw() for _ in range(draw_count(random, low, high, 1.5))])
+
+    def group(self, number: int | None, draw: Draw) -> Draw:
+        def remembered() -> str:
+            text = self.groups[number or 0] = draw()
+            return text
+
+        return draw if number is None else remembered
+
+
+def pattern_drawer(source: str | bytes, rng: Random, rule: str, least: bool = False) -> Callable[[], bytes]:
+    """Draws matches of a pattern, as bytes; with `least`, a short and plain one."""
+    binary = isinstance(source, bytes)
+    encoding = "latin-1" if binary else "utf-8"
+    compiler = _Compiler(binary, rng, least)
+    draw = compiler.sequence(_parsed(source))
+    if compiler.exact and not re.compile(source).flags & re.IGNORECASE:
+        return lambda: draw().encode(encoding, "surrogatepass")
+    if least:
+        return pattern_drawer(source, rng, rule)
+    matches = re.compile(source.decode("latin-1") if isinstance(source, bytes) else source).fullmatch
+
+    def checked() -> bytes:
+        for _ in range(_TRIES):
+            if matches(text := draw()):
+                return text.encode(encoding, "surrogatepass")
+        raise SpecError(
+            f"<{rule}>: {_TRIES} draws gave no match of {source!r}. Write it without lookarounds or anchors."
+        )
+
+    return checked

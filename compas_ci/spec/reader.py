@@ -1,0 +1,164 @@
+"""Reading a spec's files with Fandango's parser.
+
+Fandango's own `parse()` would run the spec's Python, open a protocol spec's connections, search
+include folders in hash order and forget which rules are standard. So its stages are called one
+by one here.
+"""
+
+import ast
+import logging
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fandango.language.parse.convert import ConstraintProcessor, GrammarProcessor, PythonProcessor
+from fandango.language.parse.parse_tree import parse_tree
+from fandango.language.parse.splitter import FandangoSplitter
+from fandango.language.stdlib import stdlib
+from fandango.logger import LOGGER
+
+from compas_ci.errors import CompasError, SpecError, did_you_mean
+from compas_ci.model.clauses import Clause, Quantified, atoms, mentioned
+from compas_ci.model.grammar import Grammar
+from compas_ci.spec.convert import Definition, convert_formula, convert_rules
+from compas_ci.spec.locate import find_include
+
+ReadFile = Callable[[Path], tuple[str, str]]
+
+
+@dataclass
+class _Parts:
+    """Parse trees, each with its file's name and text. Included files come first."""
+
+    productions: list[tuple[Any, str, str]] = field(default_factory=list)
+    constraints: list[tuple[Any, str, str]] = field(default_factory=list)
+    python: list[tuple[Any, str, str]] = field(default_factory=list)
+
+
+class _Splitter(FandangoSplitter):  # type: ignore[misc]
+    """Sorts a file's statements, and only notes its includes."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, set())
+        self.included: list[tuple[str, int]] = []
+
+    def visitInclude(self, ctx: Any) -> None:
+        self.included.append((ctx.STRING().getText()[1:-1], ctx.start.line))
+
+
+@contextmanager
+def _blaming(place: str) -> Iterator[None]:
+    """Turns whatever Fandango raises into an error that names the place."""
+    try:
+        yield
+    except RecursionError:
+        raise
+    except Exception as error:
+        message = str(error).strip() or type(error).__name__
+        if found := re.match(r".*?, line (\d+), column \d+: (.*)", message, re.DOTALL):
+            place, message = f"{place}:{found[1]}", found[2].partition(" expecting {")[0][:200]
+        raise SpecError(f"{place}: {message}") from None
+
+
+def _split(name: str, text: str) -> _Splitter:
+    splitter = _Splitter(name)
+    with _blaming(name):
+        splitter.visit(parse_tree(name, text))
+    return splitter
+
+
+def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[str, str]) -> _Parts:
+    text, files[str(path)] = read_file(path)
+    text += "\n"
+    name = os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path.name
+    splitter = _split(name, text)
+    own = _Parts(
+        *([(ctx, name, text) for ctx in found] for found in (
+            splitter.productions, splitter.constraints, splitter.python_code
+        ))
+    )  # fmt: skip
+    folders = [path.parent, *folders]
+    for included, line in splitter.included:
+        try:
+            found = find_include(included, folders).resolve()
+        except CompasError as error:
+            raise SpecError(f"{name}:{line}: {error}") from None
+        if str(found) not in files:
+            inner = _collect(found, folders, read_file, files)
+            own.productions[:0] = inner.productions
+            own.constraints[:0] = inner.constraints
+            own.python[:0] = inner.python
+    return own
+
+
+def _define(ctx: Any, place: str, standard: bool) -> tuple[str, Definition]:
+    processor = GrammarProcessor([], local_variables={}, global_variables={})
+    name = ctx.nonterminal().getText()[1:-1]
+    with _blaming(place):
+        body = processor.visitAlternative(ctx.alternative())
+        generator = None
+        if ctx.expression():
+            expression, _, searches = processor.searches.visit(ctx.expression())
+            generator = (ast.unparse(expression), searches)
+    if processor.seenParties:
+        raise SpecError(
+            f"{place}: <{name}> names the parties of a protocol ({', '.join(sorted(processor.seenParties))})."
+            " Compás CI generates files, not conversations: give it a spec of one message."
+        )
+    return name, Definition(body, generator, place, standard)
+
+
+@cache
+def _standard_lines() -> dict[str, str]:
+    return {found[1]: found[0] for found in re.finditer(r"^<(\w+)> ::= .*\n", stdlib, re.MULTILINE)}
+
+
+@cache
+def _standard(name: str) -> Definition | None:
+    """One rule of the standard library. Parsing only those in use saves most of a second."""
+    line = _standard_lines().get(name)
+    return _define(_split("<stdlib>", line).productions[0], "<stdlib>", True)[1] if line else None
+
+
+def _clause(ctx: Any, file: str, text: str, known: set[str]) -> Clause:
+    place = f"{file}:{ctx.start.line}"
+    with _blaming(place):
+        constraint = ConstraintProcessor(None, {}, {}).visitConstraint(ctx)
+        formula = convert_formula(constraint)
+    bound = {atom.bound.strip("<>") for atom in atoms(formula) if isinstance(atom, Quantified)}
+    for name in sorted(mentioned(formula) - known - bound):
+        raise SpecError(f"{place}: <{name}> is not defined.{did_you_mean(name, known)}")
+    source = text[ctx.start.start : ctx.stop.stop + 1].strip()
+    return Clause(source, place, formula, soft=bool(ctx.MINIMIZING() or ctx.MAXIMIZING()))
+
+
+def _python(ctx: Any, file: str) -> str:
+    with _blaming(f"{file}:{ctx.start.line}"):
+        source = ast.unparse(ast.fix_missing_locations(PythonProcessor().get_code([ctx])))
+        compile(source, file, "exec")
+        return source
+
+
+def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
+    LOGGER.setLevel(logging.ERROR)
+    files: dict[str, str] = {}
+    found = _collect(path.resolve() if path.exists() else path, [], read_file, files)
+    defined = dict(_define(ctx, f"{file}:{ctx.start.line}", False) for ctx, file, _ in found.productions)
+    if "start" not in defined:
+        raise SpecError(f"{name}: there is no rule for <start>.")
+    known = {*defined, *_standard_lines()}
+
+    def definition(symbol: str, place: str) -> Definition:
+        if result := defined.get(symbol) or _standard(symbol):
+            return result
+        raise SpecError(f"{place}: <{symbol}> is not defined.{did_you_mean(symbol, known)}")
+
+    start, rules = convert_rules(definition)
+    clauses = tuple(_clause(ctx, file, text, known) for ctx, file, text in found.constraints)
+    python = "\n".join(_python(ctx, file) for ctx, file, _ in found.python)
+    return Grammar(name, start, rules, clauses, python, tuple(files.items()))

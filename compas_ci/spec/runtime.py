@@ -1,0 +1,242 @@
+"""Running a spec's Python: its module code, its generators and the code in its clauses."""
+
+import contextlib
+import copy
+import inspect
+import random
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from pathlib import Path
+from types import CodeType, FrameType
+from typing import Any, NamedTuple
+
+from compas_ci.errors import SpecError
+from compas_ci.model.clauses import Code, mentioned
+from compas_ci.model.derivation import BITS, KINDS, Marks, Node
+from compas_ci.model.grammar import Call, Expr, Repeat
+from compas_ci.model.shape import Shape
+from compas_ci.spec.parsing import Parser, TooHard
+from compas_ci.spec.python import CHOOSE, SpecPython
+from compas_ci.spec.views import View
+
+TIME_LIMIT = 10
+"""Seconds for the spec's Python to start, and to make one input."""
+_FILE = "<spec>"
+
+
+class Discard(Exception):
+    """This attempt at an input failed; another one may not. The message says why."""
+
+
+class _Overdue(BaseException):
+    """Not an `Exception`, so that the spec's own handlers let it pass."""
+
+
+class Replay(NamedTuple):
+    """What makes a generator draw the same again: its seed, and the hidden values asked of it."""
+
+    seed: int
+    required: int
+    forbidden: int
+
+
+@cache
+def _compiled(text: str) -> CodeType:
+    return compile(text, _FILE, "eval")
+
+
+def _overdue(_signal: int, _frame: FrameType | None) -> None:
+    raise _Overdue
+
+
+class Runtime:
+    def __init__(self, shape: Shape, python: SpecPython, marks: Marks, hidden: Sequence[Sequence[int]]) -> None:
+        """`hidden` has the value mask of each option of each hidden choice."""
+        self.shape, self._python, self._hidden = shape, python, hidden
+        grammar = shape.grammar
+        self.computed = [e for e in shape.order if isinstance(e, Repeat) and e.bounds]
+        watched = {name for clause in grammar.clauses if not clause.soft for name in mentioned(clause.formula)}
+        watched.update(n for e in self.computed for c in e.bounds or () for _, s in c.searches for n in s.names())
+        self.parser = Parser(shape, marks, self._static_bounds, sum(shape.symbol_bit.get(n, 0) for n in watched))
+        self.stateful = bool(python.shared)
+        self.running = "its Python"
+        """What to blame if time runs out."""
+        imports = python.imports()
+        self._borrowed = python.undefined_names()
+        self._real_trees = "fandango" in imports or not self._borrowed.isdisjoint({"NonTerminal", "is_before"})
+        self._random = bool(self._borrowed or imports - {"struct", "zlib", "binascii", "hashlib", "base64"})
+        self._calls = {call: compile(tree, _FILE, "eval") for call, tree in python.generators.items()}
+        self._replay, self._chosen = Replay(0, 0, 0), 0
+        self._globals: dict[str, Any] | None = None
+        self._pristine: dict[str, Any] | None = None
+        self._parse_output = lru_cache(maxsize=512)(self.parser.parse)
+        self.has_code = bool(self._calls or grammar.clauses or self.computed)
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Limits the time of the spec's code, and keeps what it prints out of our output."""
+        timed = threading.current_thread() is threading.main_thread()
+        if timed:
+            handler = signal.signal(signal.SIGALRM, _overdue)
+            timer = signal.setitimer(signal.ITIMER_REAL, TIME_LIMIT, 0.5)
+        stdout, sys.stdout = sys.stdout, None
+        try:
+            yield
+        except _Overdue:
+            raise SpecError(
+                f"{self.shape.grammar.name}: {self.running} did not finish within {TIME_LIMIT} seconds."
+            ) from None
+        finally:
+            sys.stdout = stdout
+            if timed:
+                signal.setitimer(signal.ITIMER_REAL, *timer)
+                signal.signal(signal.SIGALRM, handler)
+
+    @property
+    def namespace(self) -> dict[str, Any]:
+        if self._globals is None:
+            self._globals = self._start()
+            self._pristine = self._snapshot(self._globals)
+        return self._globals
+
+    def _start(self) -> dict[str, Any]:
+        grammar = self.shape.grammar
+        namespace: dict[str, Any] = {}
+        if self._borrowed:
+            from compas_ci.spec.trees import predefined
+
+            namespace = predefined()
+            self._real_trees |= "DerivationTree" in self._borrowed and "isinstance" in grammar.python
+        file = grammar.files[0][0] if grammar.files else grammar.name
+        namespace |= {"__name__": "__main__", "__file__": file, CHOOSE: self._choose}
+        if (folder := str(Path(file).parent)) not in sys.path:
+            sys.path.append(folder)
+        random.seed(0)
+        try:
+            exec(compile(self._python.module, _FILE, "exec"), namespace)
+        except (Exception, SystemExit) as error:
+            raise SpecError(f"{grammar.name}: its Python raised {describe(error)}") from None
+        return namespace
+
+    def _snapshot(self, namespace: Mapping[str, Any]) -> dict[str, Any] | None:
+        """A copy of the shared state, unless it sits where only running the code again resets it."""
+        state = {name: namespace[name] for name in self._python.shared if name in namespace}
+        if any(inspect.isclass(value) or inspect.isfunction(value) for value in state.values()):
+            return None
+        try:
+            return copy.deepcopy({k: v for k, v in state.items() if type(v).__name__ != "Faker"})
+        except Exception:
+            return None
+
+    def reset(self) -> None:
+        """Puts shared state back as it was, so that no input depends on the one before."""
+        if self.stateful and self._globals is not None:
+            if self._pristine is None:
+                self._globals = self._start()
+            else:
+                for name in self._python.shared - self._pristine.keys():
+                    if type(self._globals.get(name)).__name__ != "Faker":
+                        self._globals.pop(name, None)
+                self._globals.update(copy.deepcopy(self._pristine))
+
+    def evaluate(self, code: Code, variables: Mapping[str, Any]) -> Any:
+        return self._evaluate(_compiled(code.text), variables)
+
+    def _evaluate(self, code: CodeType, variables: Mapping[str, Any]) -> Any:
+        namespace = self.namespace
+        if self._real_trees:
+            variables = {name: _real(value) for name, value in variables.items()}
+        namespace.update(variables)  # As locals, they would not be seen inside a comprehension.
+        return eval(code, namespace)
+
+    def _static_bounds(self, expr: Repeat) -> tuple[int, int | None]:
+        """The bounds of a repetition as far as they are known without a tree."""
+        if not expr.bounds or self.stateful or any(code.searches for code in expr.bounds):
+            return expr.low, expr.high
+        low, high = expr.bounds
+        try:
+            return int(self.evaluate(low, {})), int(self.evaluate(high, {}))
+        except SpecError:
+            raise
+        except Exception as error:
+            raise Discard(f"the count `{low.text}` raised {describe(error)}") from None
+
+    def _choose(self, site: int, options: Sequence[Any]) -> Any:
+        masks, (_, required, forbidden) = self._hidden[site], self._replay
+        at = random.randrange(len(options))
+        if len(masks) == len(options):
+            wanted = [n for n, mask in enumerate(masks) if mask & required & ~self._chosen]
+            allowed = wanted or [n for n, mask in enumerate(masks) if not mask & forbidden]
+            if allowed and at not in allowed:
+                at = allowed[at % len(allowed)]
+            self._chosen |= masks[at]
+        return options[at]
+
+    def call(self, expr: Call, args: Sequence[Node], replay: Replay) -> Node:
+        """Runs a generator on these arguments, and parses what it returns into its rule."""
+        parser = self.parser
+        views = {ref.name: View(parser, arg) for ref, arg in zip(expr.args, args, strict=True)}
+        if self._globals is None:
+            _ = self.namespace
+        self.running = f"the generator of <{expr.rule}>"
+        if self._random:
+            random.seed(replay.seed)
+            if faker := sys.modules.get("faker.generator"):
+                faker.random.seed(replay.seed)
+        self._replay, self._chosen = replay, 0
+        try:
+            value = self._evaluate(self._calls[expr], {name: views[s.name] for name, s in expr.code.searches})
+        except (Exception, SystemExit) as error:
+            raise Discard(f"the generator of <{expr.rule}> raised {describe(error)}") from None
+        mask = self._chosen
+        output = self.parse_value(expr.output, value)
+        if output is None:
+            raise Discard(f"the generator of <{expr.rule}> returned {value!r:.60}, which does not fit its rule")
+        for arg in args:
+            mask |= arg.mask
+        return Node(expr, (*args, output), output.data, mask & ~KINDS | output.mask, replay)
+
+    def parse_value(self, expr: Expr, value: Any) -> Node | None:
+        """What Python computed, as a derivation of the expression."""
+        data: bytes | str
+        if isinstance(value, bytes | bytearray):
+            data = bytes(value)
+        elif isinstance(value, View):
+            data = value.node.data
+        elif isinstance(value, str | int):
+            data = str(value).encode("utf-8", "surrogatepass")
+        elif hasattr(value, "to_bytes"):
+            data = value.to_bytes()
+        else:
+            return None
+        try:
+            if isinstance(value, int) and self.parser.kinds[expr] == BITS:
+                return self._parse_output(expr, f"{value:0{int(self._bit_counts[expr])}b}")
+            return self._parse_output(expr, data)
+        except TooHard:
+            return None
+
+    @cached_property
+    def _bit_counts(self) -> Mapping[Expr, float]:
+        """The least number of bits of each expression that is made of bits alone."""
+        return self.shape.sizes(overhead=0)
+
+
+def _real(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_real(item) for item in value]
+    return value.real() if isinstance(value, View) else value
+
+
+def describe(error: BaseException) -> str:
+    """An exception of the spec's Python, with the spec's function in which it came up."""
+    where, trace = "", error.__traceback__
+    while trace:
+        code = trace.tb_frame.f_code
+        if code.co_filename == _FILE and not code.co_name.startswith("<"):
+            where = f" in {code.co_name}()"
+        trace = trace.tb_next
+    return f"{type(error).__name__}{where}: {error!s:.200}"
