@@ -6,9 +6,12 @@
 <start> ::= <any_bytes> := name_keys(<document>)
 <any_bytes> ::= rb"[\x00-\xff]*"
 
-<document> ::= <line>{1,2} <section>{0,1} <unterminated_line>?
-<line> ::= <pair_line> | <other_line>
-<other_line> ::= <pair_line> <pair_line> | <sibling_lines> | <comment_line> | <blank_line>
+# A branch that is written twice is drawn twice as often.
+<document> ::= <only_lines> | <only_lines> | <with_tables> | <no_final_newline>
+<only_lines> ::= <line>{1,3}
+<with_tables> ::= <line>? <section>{1,2}
+<no_final_newline> ::= <line>? <unterminated_line>
+<line> ::= <pair_line> | <pair_line> | <pair_line> | <sibling_lines> | <comment_line> | <blank_line>
 <pair_line> ::= <indent> <pair> <line_end>
 <sibling_lines> ::= <first_sibling> <line_end> <next_sibling> <line_end> <forget>
 <comment_line> ::= <indent> <comment> <newline>
@@ -16,9 +19,9 @@
 <unterminated_line> ::= <last_pair> | <last_header> | <comment>
 <last_pair> ::= <pair>
 <last_header> ::= "[" <key> "]"
-<line_end> ::= <newline> | <padded_end>
+<line_end> ::= <newline> | <newline> | <padded_end>
 <padded_end> ::= <ws> <comment>? <newline>
-<newline> ::= <lf> | <crlf>
+<newline> ::= <lf> | <lf> | <lf> | <crlf>
 <lf> ::= "\n"
 <crlf> ::= "\r\n"
 <indent> ::= r"(|||||| |  |\t)"
@@ -33,8 +36,8 @@
 
 <pair> ::= <key> <equals> <value>
 <equals> ::= r"( = | = | = |=|\t=\t)"
-<key> ::= <simple_key> | <dotted_key>
-<simple_key> ::= <bare_key> | <quoted_key>
+<key> ::= <simple_key> | <simple_key> | <dotted_key>
+<simple_key> ::= <bare_key> | <bare_key> | <bare_key> | <quoted_key>
 <bare_key> ::= r"([a-z]|[a-z]|[A-Za-z0-9_-]{0,3}[A-Za-z_-]|)" <number>
 <quoted_key> ::= <basic_key> | <literal_key>
 <basic_key> ::= '"' <basic_piece>? r"[a-z .]" <number> '"'
@@ -52,8 +55,7 @@
 
 # Tables
 
-<section> ::= <named_section> <section>?
-<named_section> ::= <table> | <array_of_tables> | <super_table_afterwards>
+<section> ::= <table> | <array_of_tables> | <super_table_afterwards>
 <table> ::= "[" <ws> <new_name> <ws> "]" <body> <child>? <forget>
 <array_of_tables> ::= "[[" <ws> <new_name> <ws> "]]" <body> <child>? <next_element>? <forget>
 <next_element> ::= "[[" <recall> "]]" <body> <child>? <next_element>?
@@ -73,7 +75,8 @@
 <bool> ::= "true" | "false"
 
 <array> ::= "[" <array_values>? <array_space>? "]"
-<array_values> ::= <element> (<comma> <element>){0,2} <trailing_comma>?
+<array_values> ::= <element> <next_value>{0,2} <trailing_comma>?
+<next_value> ::= <comma> <element>
 <element> ::= <array_space>? <value>
 <comma> ::= r"(, |, |,| , )"
 <trailing_comma> ::= r"(,|,| ,)"
