@@ -123,7 +123,7 @@
 <other_end_tag> ::= r"</(b|p|div|)>"
 <near_end_tag> ::= r"(</scripts>|</scrip>|<\\/script>|</ script>|</\u017fcript>)"
 <escaped_script> ::= "<!--" <code> "//-->"
-<double_escaped_script> ::= "<!--<script>" <code> "</script>-->"
+<double_escaped_script> ::= "<!--<script>" <word> "</script>-->"
 <style> ::= r"<(style|STYLE)>" <style_piece>{0,2} "</style" <tag_close>
 <style_piece> ::= <style_rule> | <raw_text> | <other_end_tag>
 <style_rule> ::= r"(a>b\{\}|<!-- p\{top:0\} -->|/\*</styles>\*/)"
