@@ -46,7 +46,7 @@ class Subject:
     seeds: tuple[str, ...] = ()
     watch: tuple[str, ...] = DEFAULT_WATCH
     build: str = ""
-    timeout: float = 5
+    timeout: float = 2
     memory: int = 1024
     features: FeatureRules = FeatureRules()
     options: Mapping[str, Mapping[str, Scalar]] = field(default_factory=dict)
@@ -83,6 +83,10 @@ class Config:
                     f" It has: {', '.join(self.subjects)}."
                 )
         return [self.subjects[name] for name in dict.fromkeys(names or self.subjects)]
+
+    def mapped(self, names: Sequence[str]) -> list[Subject]:
+        """The named subjects, or all that can have a map: a command has none."""
+        return [subject for subject in self.pick(names) if names or not subject.command]
 
 
 class _Reader:

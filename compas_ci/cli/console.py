@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,9 +10,12 @@ import click
 
 from compas_ci.report.text import for_log
 
+_COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
+
 config_option = click.option(
     "--config", type=click.Path(path_type=Path), help="The config file. [default: the nearest compas.yml]"
 )
+subjects_argument = click.argument("subjects", nargs=-1, metavar="[SUBJECT]...")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1, 256), help="Workers that run side by side. [default: one a core]"
@@ -21,6 +24,12 @@ jobs_option = click.option(
 
 def say(text: str) -> None:
     click.echo(for_log(text))
+
+
+def show_lines(lines: Iterable[tuple[str, str]]) -> None:
+    """Prints (role, text) pairs, in colour on a terminal."""
+    for role, text in lines:
+        click.secho(for_log(text), fg=_COLOURS.get(role), bold=role in ("good", "bad", "title"), dim=role == "dim")
 
 
 def warn(text: str) -> None:

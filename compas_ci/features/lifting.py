@@ -101,7 +101,7 @@ def _lift(model: FeatureModel, checker: Checker, clause: Clause) -> Lifted | Non
     formula = clause.formula
     if any(isinstance(atom, Quantified) for atom in atoms(formula)):
         return None
-    read, counted = set(), set()
+    read, counted = set[str](), set[str]()
     for search in searches(formula):
         inner = search.base if search.kind == "count" and search.base else search
         inner = inner.base if inner is not search and inner.kind == "star" and inner.base else inner

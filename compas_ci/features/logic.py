@@ -27,6 +27,7 @@ class Logic:
         self.variable = {value: next(self._fresh) for value in model.values}
         self._site = {expr: next(self._fresh) for expr in model.shape.order}
         self._solver = Minisat22()
+        self._implied: dict[tuple[Slice, str], bool] = {}
         self._encode()
         self.lifted = lift(model)
         """The `where` clauses that provably say something about values alone."""
@@ -148,4 +149,6 @@ class Logic:
         return self.propagate(Slice())
 
     def implies(self, chosen: Slice, value: str) -> bool:
-        return not self._solve([*self._literals(chosen), -self.variable[value]])
+        if (chosen, value) not in self._implied:
+            self._implied[chosen, value] = not self._solve([*self._literals(chosen), -self.variable[value]])
+        return self._implied[chosen, value]

@@ -7,7 +7,7 @@ from typing import Literal
 
 from compas_ci.errors import CompasError, did_you_mean
 from compas_ci.model.derivation import FIRST_VALUE_BIT, KINDS, bits_of
-from compas_ci.model.grammar import Call, Expr
+from compas_ci.model.grammar import Expr
 from compas_ci.model.shape import Shape
 from compas_ci.model.slices import feature_of
 from compas_ci.spec.python import SpecPython
@@ -47,7 +47,7 @@ class FeatureModel:
         masks = {site: tuple(self.bit[value] for value in values) for site, values in sides.items()}
         self.marks = {site: mask for site, mask in masks.items() if not isinstance(site, int)}
         self.hidden = [masks.get(at, ()) for at in range(len(python.choices))]
-        self.call_masks: dict[Call, int] = {
+        self.call_masks: dict[Expr, int] = {
             call: sum({mask for at in sites for mask in self.hidden[at]}) for call, sites in python.call_choices.items()
         }
         """The hidden values that each generator might choose."""

@@ -61,7 +61,7 @@ def unrolled_rules(shape: Shape) -> dict[str, str]:
     for rule in shape.grammar.rules.values():
         if not rule.standard:
             families.setdefault(re.sub(r"_?\d+$", "", rule.name), {})[rule.name] = rule.body
-    stems = {}
+    stems: dict[str, str] = {}
     for stem, members in families.items():
         if stem and len(members) > 1:
             chain = sorted(members, key=lambda name: shape.symbols[members[name]].bit_count())

@@ -2,8 +2,11 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from time import monotonic
 
 from compas_ci.errors import EmptySlice
 from compas_ci.features.logic import Logic
@@ -13,16 +16,18 @@ from compas_ci.generation.editing import Editor, editable
 from compas_ci.generation.mutation import Mutator
 from compas_ci.generation.repair import Repairer
 from compas_ci.generation.steering import Steering
-from compas_ci.model.derivation import KINDS, Node, whole_bytes
+from compas_ci.model.derivation import BYTES, KINDS, Node, whole_bytes
 from compas_ci.model.grammar import Alt, Call, Pattern, Repeat
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.checking import Checker
+from compas_ci.spec.parsing import TooHard
 from compas_ci.spec.runtime import Discard
 
 ATTEMPTS = 200
 """Fresh derivations that are tried for one input."""
 REPAIRS = 40
 """Of those, the ones whose repair may fail."""
+LONGEST_PARSED = 8192
 _FUELS = (4, 8, 8, 16, 16, 32, 64)
 
 
@@ -45,9 +50,10 @@ class Tools:
 
 
 class Generator:
-    def __init__(self, model: FeatureModel, salt: str = "") -> None:
+    def __init__(self, model: FeatureModel, salt: str = "", samples: Mapping[str, bytes] | None = None) -> None:
         """`salt` is the subject's name, so that subjects with one spec get different inputs."""
-        self.model, self._salt = model, salt
+        self.model, self._salt, self.samples = model, salt, samples or {}
+        self.parse = lru_cache(maxsize=256)(self._parse)
         self.runtime, self.editor = model.runtime, Editor(model)
         self.checker = Checker(self.runtime)
         self.state = State()
@@ -83,21 +89,29 @@ class Generator:
         digest = hashlib.blake2b(f"{self._salt}|{text}".encode("utf-8", "replace"), digest_size=8).digest()
         self.state.rng.seed(int.from_bytes(digest))
 
+    def batch(self) -> AbstractContextManager[None]:
+        """Around many calls of `make`, this saves each from setting up its own guard."""
+        return self.runtime.guarded() if self.runtime.has_code else nullcontext()
+
     def make(self, recipe: Recipe) -> Input:
         """The input that a recipe names. Raises `EmptySlice` if the slice yields none."""
-        self.tools(recipe.slice)
-        if not self.runtime.has_code:
+        if self.runtime.is_guarded or not self.runtime.has_code:
+            self.runtime.began = monotonic()
             return self._make(recipe)
         with self.runtime.guarded():
             return self._make(recipe)
 
     def _make(self, recipe: Recipe) -> Input:
         tools = self.tools(recipe.slice)
+        if recipe.sample and not recipe.steps:
+            data = self.samples[recipe.sample]
+            tree = self.parse(data) or Node(self.model.grammar.start, (), data, BYTES)
+            return Input(recipe, tree, data, tree.mask & ~KINDS)
         if not recipe.steps:
             self.seed(str(recipe))
             tree = self._valid(recipe.slice, tools)
             return Input(recipe, tree, whole_bytes(tree.data), tree.mask & ~KINDS)
-        parent = self._parent(Recipe(recipe.seed, recipe.slice, recipe.index, recipe.steps[:-1]))
+        parent = self._parent(Recipe(recipe.seed, recipe.slice, recipe.index, recipe.steps[:-1], recipe.sample))
         self.seed(str(recipe))
         self.state.last.clear()
         if recipe.mutated:
@@ -105,6 +119,16 @@ class Generator:
             return Input(recipe, tree, whole_bytes(tree.data), parent.mask)
         tree = self._varied(parent.tree, tools)
         return Input(recipe, tree, whole_bytes(tree.data), tree.mask & ~KINDS)
+
+    def _parse(self, data: bytes) -> Node | None:
+        """A derivation of a file, if the grammar alone shows that the file is valid."""
+        if len(data) > LONGEST_PARSED or self.model.shape.calls:
+            return None
+        try:
+            tree = self.runtime.parser.parse(self.model.grammar.start, data)
+        except (TooHard, Discard):
+            return None
+        return tree if tree and not self.checker.violations(tree) else None
 
     def _finish(self, tree: Node, tools: Tools) -> Node:
         if self.checker.is_needed:

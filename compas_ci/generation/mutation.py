@@ -53,7 +53,7 @@ class Mutator:
             path
             for path, node in (every if required else ())
             if node.mask & required
-            and (own_mask(marks, node.expr, node.kids, node.choice) | hidden.get(node.expr, 0)) & required  # type: ignore[call-overload]
+            and (own_mask(marks, node.expr, node.kids, node.choice) | hidden.get(node.expr, 0)) & required
         ]
         part = every
         if homes:

@@ -17,7 +17,7 @@ class Slice:
     @staticmethod
     def of(terms: Iterable[str]) -> "Slice":
         """From terms such as `value=array` and `value!=string`."""
-        required, forbidden = set(), set()
+        required, forbidden = set[str](), set[str]()
         for term in terms:
             match = re.fullmatch(r"\s*([^=!\s]+)\s*(!?)=\s*([^=\s]+)\s*", term)
             if not match:
@@ -49,6 +49,8 @@ class Recipe:
     slice: Slice
     index: int
     steps: tuple[str, ...] = ()
+    sample: str = ""
+    """One of the user's own files, to start from in place of a drawn input."""
 
     @property
     def mutated(self) -> bool:
@@ -58,12 +60,14 @@ class Recipe:
         return replace(self, steps=(*self.steps, step))
 
     def __str__(self) -> str:
-        return "~".join([f"{self.slice}#{self.seed}.{self.index}", *self.steps])
+        return "~".join([f"{'@' + self.sample if self.sample else self.slice}#{self.seed}.{self.index}", *self.steps])
 
     @staticmethod
     def parse(text: str) -> "Recipe":
-        match = re.fullmatch(r"([^#]*)#(-?\d{1,30})\.(\d{1,30})((?:~[vm]\d{1,30}){0,64})", text)
+        match = re.fullmatch(r"(.*)#(-?\d{1,30})\.(\d{1,30})((?:~[vm]\d{1,30}){0,64})", text)
         if not match:
             raise CompasError(f"`{text}` is not the recipe of an input.")
         steps = tuple(match[4].split("~")[1:])
+        if match[1].startswith("@"):
+            return Recipe(int(match[2]), Slice(), int(match[3]), steps, match[1][1:])
         return Recipe(int(match[2]), Slice.of(match[1].split()), int(match[3]), steps)

@@ -57,7 +57,7 @@ def _find(search: Search, tree: View, scope: Scope, direct: bool = False) -> lis
     if search.kind == "item":
         return [base[search.index] for base in bases]
     if search.kind == "select":
-        picked = []
+        picked: list[View] = []
         for name, is_direct, index in search.index:
             for base in bases:
                 found = _find(Search("rule", name), base, {}, is_direct)

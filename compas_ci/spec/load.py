@@ -8,23 +8,11 @@ from pathlib import Path
 
 from compas_ci import __version__
 from compas_ci.errors import CompasError, SpecError
-from compas_ci.files import cache_folder, read_text, write_atomically
+from compas_ci.files import cache_folder, write_atomically
 from compas_ci.model.grammar import Grammar
-from compas_ci.spec.locate import spec_path
+from compas_ci.spec.locate import read_spec, spec_path
 
-SPEC_LIMIT_MB = 4
 _CACHE_LAYOUT = 1
-
-
-def read_spec(path: Path) -> tuple[str, str]:
-    """A spec file's text and its digest, which no encoding or line end changes."""
-    text = read_text(path, "spec", SPEC_LIMIT_MB)
-    return text, hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
-
-
-def spec_digest(grammar: Grammar) -> str:
-    """Identifies the text of the spec and of all that it includes."""
-    return hashlib.sha256("".join(digest for _, digest in grammar.files).encode()).hexdigest()[:16]
 
 
 def load(reference: str, root: Path = Path()) -> Grammar:

@@ -1,11 +1,16 @@
 """Where a spec's files are."""
 
+import contextlib
+import hashlib
 import os
+import re
 from pathlib import Path
 
 from compas_ci.errors import SpecError, did_you_mean
+from compas_ci.files import read_text
 
 BUILTIN = "builtin:"
+SPEC_LIMIT_MB = 4
 
 
 def bundled_folder() -> Path:
@@ -54,3 +59,26 @@ def find_include(name: str, folders: list[Path]) -> Path:
         if (folder / name).is_file():
             return folder / name
     raise SpecError(f"the included file `{name}` is not in {folders[0]} or on FANDANGO_PATH.")
+
+
+def read_spec(path: Path) -> tuple[str, str]:
+    """A spec file's text and its digest, which no encoding or line end changes."""
+    text = read_text(path, "spec", SPEC_LIMIT_MB)
+    return text, hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def spec_files(reference: str, root: Path) -> dict[Path, str]:
+    """The digest of a spec's file and of each that it includes, found without parsing it."""
+    files: dict[Path, str] = {}
+    pending = [(spec_path(reference, root), list[Path]())]
+    for path, folders in pending:
+        if (path := path.resolve()) not in files:
+            text, files[path] = read_spec(path)
+            for name in re.findall(r"""(?m)^\s*include\s*\(\s*["'](.+?)["']\s*\)""", text):
+                with contextlib.suppress(SpecError):  # Loading the spec will say so, with the line.
+                    pending.append((find_include(name, [path.parent, *folders]), [path.parent, *folders]))
+    return files
+
+
+def spec_digest(reference: str, root: Path) -> str:
+    return hashlib.sha256("".join(spec_files(reference, root).values()).encode()).hexdigest()[:16]

@@ -46,11 +46,12 @@ def _without(ranges: Ranges, holes: Ranges) -> Ranges:
     return ranges
 
 
-def _members(op: Any, argument: Any, binary: bool) -> Ranges | None:
+def _members(item: Any, binary: bool) -> Ranges | None:
     """The characters that one item of a parsed pattern matches, if it matches exactly one.
 
     In text, an open class such as `.` or `[^"]` means printable ASCII, as it does to Fandango.
     """
+    op, argument = item
     universe: Ranges = ((0, 255),) if binary else ((32, 126),)
     match str(op):
         case "LITERAL":
@@ -66,7 +67,7 @@ def _members(op: Any, argument: Any, binary: bool) -> Ranges | None:
             return _without(universe, ranges) if "_NOT_" in str(argument) else ranges
         case "IN":
             negated = str(argument[0][0]) == "NEGATE"
-            ranges = tuple(r for item in argument[negated:] for r in _members(*item, binary) or ())
+            ranges = tuple(r for part in argument[negated:] for r in _members(part, binary) or ())
             if negated:
                 return _without(universe, ranges) or _without(((0, 0xD7FF),), ranges)
             return ranges
@@ -101,10 +102,10 @@ def characters(shape: Shape, expr: Expr, depth: int = 0) -> tuple[bool, Ranges] 
         return isinstance(expr.value, bytes), ((ord(expr.value), ord(expr.value)),)
     if isinstance(expr, Pattern) and len(items := _parsed(expr.source)) == 1:
         binary = isinstance(expr.source, bytes)
-        ranges = _members(*items[0], binary)
+        ranges = _members(items[0], binary)
         return (binary, ranges) if ranges else None
     if isinstance(expr, Alt) and depth < 8:
-        found = []
+        found: list[tuple[bool, Ranges]] = []
         for item in expr.items:
             if not (one := characters(shape, item, depth + 1)) or (found and one[0] != found[0][0]):
                 return None
@@ -118,7 +119,7 @@ def is_run(source: str | bytes) -> bool:
     items = _parsed(source)
     if len(items) != 1 or str(items[0][0]) != "MAX_REPEAT" or len(inner := items[0][1][2]) != 1:
         return False
-    return _members(*inner[0], True) is not None
+    return _members(inner[0], True) is not None
 
 
 def run_drawer(ranges: Ranges, rng: Random) -> Callable[[int], str]:
@@ -163,7 +164,7 @@ class _Compiler:
         if str(op) == "LITERAL":
             text = chr(argument)
             return lambda: text
-        if ranges := _members(op, argument, self.binary):
+        if ranges := _members((op, argument), self.binary):
             run = self.run(ranges)
             return lambda: run(1)
         match str(op):
@@ -188,7 +189,7 @@ class _Compiler:
     def repeat(self, low: int, limit: int, items: Any) -> Draw:
         random = self.rng.random
         high = low if self.least else None if limit == _parser.MAXREPEAT else limit
-        if len(items) == 1 and (ranges := _members(*items[0], self.binary)):
+        if len(items) == 1 and (ranges := _members(items[0], self.binary)):
             run = self.run(ranges)
             return lambda: run(draw_count(random, low, high, 4))
         draw = self.sequence(items)

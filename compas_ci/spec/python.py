@@ -48,7 +48,9 @@ def _written(tree: ast.AST) -> Iterator[str | None]:
     for node in ast.walk(tree):
         if isinstance(node, ast.Global):
             yield from node.names
-        elif (isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)) or (isinstance(node, ast.Attribute) and node.attr in _MUTATORS):
+        elif (isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)) or (
+            isinstance(node, ast.Attribute) and node.attr in _MUTATORS
+        ):
             yield _root(node)
         elif isinstance(node, ast.Call) and _root(node.func) in ("next", "setattr") and node.args:
             yield _root(node.args[0])
@@ -71,7 +73,7 @@ def _target(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> str:
         if isinstance(parent, ast.keyword) and parent.arg:
             return parent.arg
         if isinstance(parent, ast.Dict) and node in parent.values:
-            if isinstance(key := parent.keys[parent.values.index(node)], ast.Constant):  # type: ignore[arg-type]
+            if isinstance(key := parent.keys[parent.values.index(node)], ast.Constant):
                 return str(key.value)
         elif isinstance(parent, ast.Assign | ast.AnnAssign):
             target = parent.targets[0] if isinstance(parent, ast.Assign) else parent.target
@@ -121,7 +123,7 @@ class SpecPython:
 
     def undefined_names(self) -> set[str]:
         """Names that the spec uses and never binds; Fandango predefines some."""
-        used, bound = set(), set(dir(builtins))
+        used, bound = set[str](), set(dir(builtins))
         for node in (node for tree in self._trees for node in ast.walk(tree)):
             if isinstance(node, ast.Name):
                 (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
@@ -135,7 +137,7 @@ class SpecPython:
 
     def imports(self) -> set[str]:
         """The top-level packages that the spec imports."""
-        found = set()
+        found: set[str] = set()
         for node in ast.walk(self.module):
             if isinstance(node, ast.Import):
                 found.update(alias.name for alias in node.names)

@@ -7,6 +7,7 @@ import random
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -48,10 +49,6 @@ def _compiled(text: str) -> CodeType:
     return compile(text, _FILE, "eval")
 
 
-def _overdue(_signal: int, _frame: FrameType | None) -> None:
-    raise _Overdue
-
-
 class Runtime:
     def __init__(self, shape: Shape, python: SpecPython, marks: Marks, hidden: Sequence[Sequence[int]]) -> None:
         """`hidden` has the value mask of each option of each hidden choice."""
@@ -64,6 +61,8 @@ class Runtime:
         self.stateful = bool(python.shared)
         self.running = "its Python"
         """What to blame if time runs out."""
+        self.is_guarded, self.began = False, 0.0
+        """`began` is when work on the current input did."""
         imports = python.imports()
         self._borrowed = python.undefined_names()
         self._real_trees = "fandango" in imports or not self._borrowed.isdisjoint({"NonTerminal", "is_before"})
@@ -75,13 +74,22 @@ class Runtime:
         self._parse_output = lru_cache(maxsize=512)(self.parser.parse)
         self.has_code = bool(self._calls or grammar.clauses or self.computed)
 
+    def _check_time(self, _signal: int, _frame: FrameType | None) -> None:
+        if time.monotonic() - self.began > TIME_LIMIT:
+            raise _Overdue
+
     @contextlib.contextmanager
     def guarded(self) -> Iterator[None]:
         """Limits the time of the spec's code, and keeps what it prints out of our output."""
+        self.began = time.monotonic()
+        if self.is_guarded:
+            yield
+            return
+        self.is_guarded = True
         timed = threading.current_thread() is threading.main_thread()
         if timed:
-            handler = signal.signal(signal.SIGALRM, _overdue)
-            timer = signal.setitimer(signal.ITIMER_REAL, TIME_LIMIT, 0.5)
+            handler = signal.signal(signal.SIGALRM, self._check_time)
+            timer = signal.setitimer(signal.ITIMER_REAL, 0.5, 0.5)
         stdout, sys.stdout = sys.stdout, None
         try:
             yield
@@ -90,7 +98,7 @@ class Runtime:
                 f"{self.shape.grammar.name}: {self.running} did not finish within {TIME_LIMIT} seconds."
             ) from None
         finally:
-            sys.stdout = stdout
+            sys.stdout, self.is_guarded = stdout, False
             if timed:
                 signal.setitimer(signal.ITIMER_REAL, *timer)
                 signal.signal(signal.SIGALRM, handler)

@@ -1,0 +1,148 @@
+"""The user's repository, read and never written.
+
+pygit2 reads objects. The git command does what pygit2 gets wrong or cannot do: worktrees of
+shallow clones, blobless clones, SHA-256, and the user's line-end and filter settings.
+"""
+
+import contextlib
+import os
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from compas_ci.errors import CompasError
+
+_SUBMODULE = "160000"
+
+
+@dataclass(frozen=True)
+class Touched:
+    """A file that differs between a commit and the working tree. Paths are from the top folder."""
+
+    old: str | None
+    new: str | None
+    is_submodule: bool = False
+
+
+class Repository:
+    def __init__(self, folder: Path) -> None:
+        self.top = folder
+        # Whoever runs a repository's code trusts it, though a container may give it another owner.
+        self._trusted = next((p for p in (folder, *folder.parents) if (p / ".git").exists()), folder)
+        top = self.attempt("rev-parse", "--show-toplevel")
+        if not top:
+            raise CompasError(f"{folder} is not in a git repository.")
+        self.top = Path(top).resolve()
+
+    def run(self, *arguments: str, environment: Mapping[str, str] | None = None) -> bytes:
+        try:
+            done = subprocess.run(
+                ["git", "-c", f"safe.directory={self._trusted}", "-c", "core.sparseCheckout=false", *arguments],
+                cwd=self.top,
+                capture_output=True,
+                stdin=subprocess.DEVNULL,
+                env={**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(environment or {})},
+            )
+        except FileNotFoundError:
+            raise GitMissing("The git command is not installed, or not on PATH.") from None
+        if done.returncode:
+            raise CompasError(f"git {arguments[0]} failed: {done.stderr.decode('utf-8', 'replace').strip():.500}")
+        return done.stdout
+
+    def attempt(self, *arguments: str) -> str | None:
+        """The output, or None if git says no."""
+        try:
+            return os.fsdecode(self.run(*arguments)).rstrip("\n")
+        except GitMissing:
+            raise
+        except CompasError:
+            return None
+
+    def commit(self, ref: str) -> str | None:
+        return self.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+    @cached_property
+    def head(self) -> str | None:
+        return self.commit("HEAD")
+
+    def merge_base(self, ref: str) -> tuple[str, str]:
+        """The commit to compare with, and a note if the clone lacks the history to be sure of it."""
+        commit = self.commit(ref) or self.commit(f"refs/remotes/origin/{ref}")
+        if commit and (found := self.attempt("merge-base", commit, "HEAD")):
+            return found, ""
+        is_shallow = self.attempt("rev-parse", "--is-shallow-repository") == "true"
+        parents = self.parents()
+        if not commit and is_shallow and ref in ("HEAD^", "HEAD^1", "HEAD~", "HEAD~1") and parents:
+            commit = self.commit(parents[0])
+        if not commit:
+            hint = "The clone is shallow: fetch the base first." if is_shallow else "Check the name, or fetch it."
+            raise CompasError(f"The base `{ref}` is not a commit in this repository. {hint}")
+        if commit in parents:
+            return commit, ""
+        cause = "The clone is too shallow to find the merge base" if is_shallow else "There is no merge base"
+        return commit, f"{cause}, so the base is {commit[:10]} itself. Others' changes may count as part of this one."
+
+    def parents(self) -> list[str]:
+        """Of the head. A shallow clone hides them everywhere but in the raw commit."""
+        header = (self.attempt("cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
+        return [line[7:] for line in header.split("\n") if line.startswith("parent ")]
+
+    def touched(self, base: str) -> list[Touched]:
+        """Committed, staged, unstaged and untracked changes alike. A file listed may yet be equal."""
+        raw = self.run("diff-index", "--raw", "-z", "-M", "-l2000", "--ignore-submodules=none", base, "--")
+        fields, found = iter(os.fsdecode(raw).split("\0")[:-1]), []
+        for summary in fields:
+            old = new = next(fields)
+            if (status := summary.split()[-1][0]) == "R":
+                new = next(fields)
+            is_submodule = _SUBMODULE in summary[1:].split()[:2]
+            found.append(Touched(None if status == "A" else old, None if status == "D" else new, is_submodule))
+        return found + [Touched(None, path) for path in self.listed("--others", "--exclude-standard")]
+
+    def listed(self, *options: str) -> list[str]:
+        return os.fsdecode(self.run("ls-files", "-z", *options)).split("\0")[:-1]
+
+    @cached_property
+    def _objects(self) -> Any:
+        import pygit2
+
+        try:
+            return pygit2.Repository(str(self.top))
+        except (pygit2.GitError, OSError):
+            return None
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        """A file as a commit has it, or None if it has no such file."""
+        if self._objects is not None:
+            with contextlib.suppress(Exception):  # Git gets the last word on whatever pygit2 cannot read.
+                tree = self._objects[commit].tree
+                return bytes(tree[path].data) if path in tree and tree[path].type_str == "blob" else None
+        if " blob " not in (self.attempt("ls-tree", commit, "--", f":(literal){path}") or ""):
+            return None
+        return self.run("cat-file", "blob", f"{commit}:{path}")
+
+    def export(self, commit: str, target: Path) -> list[str]:
+        """Writes a commit's files elsewhere. Returns the submodules that could not be written."""
+        target.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="compas-index-") as scratch:
+            index = {"GIT_INDEX_FILE": os.path.join(scratch, "index")}
+            self.run("-c", "core.splitIndex=false", "read-tree", "--no-recurse-submodules", commit, environment=index)
+            self.run("checkout-index", "--all", "--force", f"--prefix={target}/", environment=index)
+            has_submodules = (target / ".gitmodules").exists()
+            entries = self.run("ls-files", "--stage", "-z", environment=index) if has_submodules else b""
+        missing = []
+        for entry in os.fsdecode(entries).split("\0"):
+            if entry.startswith(_SUBMODULE):
+                pinned, path = entry.split()[1], entry.partition("\t")[2]
+                if (self.top / path / ".git").exists():
+                    inner = Repository(self.top / path)
+                    missing += inner.export(pinned, target / path) if inner.commit(pinned) else [path]
+        return missing
+
+
+class GitMissing(CompasError):
+    pass

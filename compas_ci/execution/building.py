@@ -1,0 +1,39 @@
+"""Running a subject's `build:` command."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from compas_ci.config import Subject
+from compas_ci.errors import CompasError
+from compas_ci.execution.layout import subject_environment
+
+BUILD_LIMIT = 1800
+
+
+def build(subject: Subject, root: Path, python: str) -> None:
+    """In a shell, in the config's folder of one side, with the subject's interpreter first on PATH."""
+    if not subject.build:
+        return
+    environment = subject_environment()
+    environment["PATH"] = os.pathsep.join([os.path.dirname(python), environment.get("PATH", "")])
+    with tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(
+            subject.build, shell=True, cwd=root, env=environment, start_new_session=True,
+            stdin=subprocess.DEVNULL, stdout=log, stderr=log,
+        )  # fmt: skip
+        try:
+            problem = f"ended with status {status}" if (status := process.wait(BUILD_LIMIT)) else ""
+        except subprocess.TimeoutExpired:
+            problem = f"took over {BUILD_LIMIT} seconds"
+        finally:
+            with contextlib.suppress(OSError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        if problem:
+            log.seek(max(log.seek(0, os.SEEK_END) - 1000, 0))
+            said = log.read().decode("utf-8", "replace").rstrip()
+            raise CompasError(f"{subject.name}: the build `{subject.build}` {problem}.\n{said}".rstrip())

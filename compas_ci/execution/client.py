@@ -1,0 +1,232 @@
+"""Starting a worker for one side, proving which code it runs, and giving it inputs."""
+
+import contextlib
+import importlib.util
+import math
+import os
+import select
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from compas_ci.errors import CompasError
+from compas_ci.execution.layout import Layout, subject_environment
+from compas_ci.execution.outcome import CRASH, HANG, Failure, Outcome, failure_of
+from compas_ci.execution.worker.wire import receive, send
+from compas_ci.files import cache_folder
+from compas_ci.spec.locate import BUILTIN
+
+LOAD_LIMIT = 60
+"""Seconds for the harness to be imported."""
+Case = tuple[bytes, Mapping[str, object], bool]
+"""An input, the harness's options, and whether to trace it."""
+
+_BOOT = """
+import importlib.util, os, sys
+if sys.version_info < (3, 10): sys.exit("it must be Python 3.10 or newer")
+if not sys.path[0]: del sys.path[0]
+folder, requests, replies = sys.argv[1:]
+del sys.argv[1:]
+spec = importlib.util.spec_from_file_location("_compas_worker", os.path.join(folder, "__init__.py"))
+sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+importlib.import_module("_compas_worker.main").serve(int(requests), int(replies))
+"""
+
+
+class LoadFailure(CompasError):
+    """The harness, or what it imports, did not load."""
+
+    def __init__(self, layout: Layout, failure: Failure) -> None:
+        self.failure = failure
+        last = failure.place or (failure.frames[-1] if failure.frames else None)
+        where = f" at {last.file}:{last.line}" if last else ""
+        hint = ""
+        if failure.exception == "ModuleNotFoundError":
+            hint = f" Install it for {layout.python}, or set `pythonpath` or `python` in the config."
+        what = layout.subject.harness or layout.subject.command[0]
+        cause = f"{failure.exception}{where}: {failure.message}" if failure.exception else failure.message
+        super().__init__(f"{layout.subject.name}: the harness `{what}` does not load: {cause.rstrip('.')}.{hint}")
+
+
+def _harness(layout: Layout, origin: Layout) -> tuple[str, str, str]:
+    """The file or the module to load, and the function. `origin` is the side whose harness is wanted."""
+    harness = origin.subject.harness
+    target, _, function = harness.rpartition(":")
+    file = origin.harness_file()
+    if harness.startswith(BUILTIN):
+        return str(file), "", "read"
+    if file is None:
+        return "", target, function
+    if not file.is_file():
+        raise CompasError(f"{origin.subject.place}: the harness file {file} does not exist.")
+    key = origin.keys.get(os.path.realpath(file))
+    if key in layout.files:  # The harness is part of the code under test, so each side has its own.
+        module = layout.module_of(layout.files[key])
+        return ("", module[0], function) if module else (str(layout.files[key]), "", function)
+    if layout is origin and not target.endswith(".py"):
+        return "", target, function
+    return (
+        str(file),
+        (origin.module_of(file) or (target,))[0] if (file.parent / "__init__.py").exists() else "",
+        function,
+    )
+
+
+class Worker:
+    """Starts loading at once; `ready` waits for it."""
+
+    def __init__(self, layout: Layout, origin: Layout, traced: Mapping[str, int], trace_imports: bool = False) -> None:
+        """`traced` numbers the keys of the files to trace."""
+        self.layout, self._origin = layout, origin
+        self.import_arcs: list[dict[int, bytes]] = []
+        self.modules: dict[str, str] = {}
+        self._is_ready = False
+        setup = self._setup(traced) | {"trace_imports": trace_imports}
+        their_requests, self._requests = os.pipe()
+        self._replies, their_replies = os.pipe()
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        folder = str(Path(__file__).parent / "worker")
+        try:
+            self._process = subprocess.Popen(
+                [layout.python, "-B", "-c", _BOOT, folder, str(their_requests), str(their_replies)],
+                cwd=layout.root,
+                env=subject_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=self._log,
+                pass_fds=(their_requests, their_replies),
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise CompasError(f"Cannot start {layout.python}: {error.strerror}.") from None
+        finally:
+            os.close(their_requests)
+            os.close(their_replies)
+        with contextlib.suppress(BrokenPipeError):
+            send(self._requests, setup)
+
+    def _setup(self, traced: Mapping[str, int]) -> dict[str, Any]:
+        layout, subject = self.layout, self.layout.subject
+        coverage = importlib.util.find_spec("coverage")
+        harness = ("", "", "") if subject.command else _harness(layout, self._origin)
+        beside = [Path(harness[0]).parent] if harness[0] else []
+        moved = [layout.root / os.path.relpath(folder, self._origin.root) for folder in beside]
+        return {
+            "root": str(layout.root),
+            "head": str(layout.head),
+            "path": [str(folder) for folder in layout.import_path],
+            "late_path": [str(folder) for folder in (layout.root, *moved, *beside)],
+            "packages": {name.partition(".")[0]: str(home) for name, (_, home) in layout.modules.items()},
+            "harness": harness,
+            "command": list(subject.command),
+            "rejects": list(dict.fromkeys([*self._origin.subject.rejects, *subject.rejects])),
+            "memory": subject.memory,
+            "cache": str(cache_folder() / "code"),
+            "coverage": os.path.dirname(coverage.origin) if coverage and coverage.origin else "",
+            "traced": {os.path.realpath(layout.files[key]): n for key, n in traced.items() if key in layout.files},
+        }
+
+    def _last_words(self) -> str:
+        self._log.seek(max(self._log.seek(0, os.SEEK_END) - 300, 0))
+        said = self._log.read().decode("utf-8", "replace").strip()
+        return f"{self.layout.python} ended with status {self._process.wait()}" + (f": {said}" if said else "")
+
+    def ready(self) -> Self:
+        """Raises `LoadFailure`."""
+        if self._is_ready:
+            return self
+        layout = self.layout
+        if not select.select([self._replies], [], [], LOAD_LIMIT)[0]:
+            raise LoadFailure(layout, Failure(HANG, "", f"importing it took over {LOAD_LIMIT} seconds", (), None))
+        try:
+            reply = receive(self._replies)
+        except EOFError:
+            raise LoadFailure(layout, Failure(CRASH, "", self._last_words(), (), None)) from None
+        if "error" in reply:
+            raise LoadFailure(layout, failure_of(Outcome(CRASH, b"", reply["error"], None, None), layout))
+        if reply["unknown"] and layout.root == layout.head:
+            raise CompasError(
+                f"{layout.subject.place}: `{reply['unknown'][0]}` in `rejects` is not an exception class."
+                " Write it with its module, as in `tomli.TOMLDecodeError`."
+            )
+        self._is_ready = True
+        self._note(reply)
+        return self
+
+    def _note(self, reply: Mapping[str, Any]) -> None:
+        """Checks that each of the subject's modules came from this side's own files."""
+        layout = self.layout
+        self.import_arcs.append(reply["arcs"])
+        self.modules = reply["modules"]
+        foreign = {} if layout.root == layout.head else self._origin.keys.keys() - layout.keys.keys()
+        for name, file in self.modules.items():
+            expected = layout.modules.get(name)
+            if (expected or foreign) and name != "_compas_harness":
+                real = os.path.realpath(file)
+                if real in foreign or (expected and real != os.path.realpath(expected[0])):
+                    side = "head" if layout.root == layout.head else "base"
+                    raise CompasError(
+                        f"{layout.subject.name}: on the {side}, `{name}` came from {file}, which is not that side's"
+                        " code. Set `pythonpath` to the folder that holds the package, and keep the harness from"
+                        " loading it by path."
+                    )
+
+    def submit(
+        self,
+        cases: Sequence[Case],
+        *,
+        timeout: float | None = None,
+        isolate: bool = False,
+        detail: bool = False,
+        warm: bool = False,
+        everywhere: bool = False,
+        hangs: float = math.inf,
+        deadline: float = math.inf,
+    ) -> None:
+        """Starts a batch. It ends early after so many `hangs`, or at the monotonic `deadline`.
+
+        `isolate` gives each input a process of its own, and `detail` returns each result's tree.
+        `warm` makes the worker keep the modules that these inputs import, and `everywhere` traces all sources.
+        """
+        self.ready()
+        request = {"inputs": list(cases), "timeout": timeout or self.layout.subject.timeout, "isolate": isolate}
+        request["sources"] = list(self.layout.keys) if everywhere else None
+        with contextlib.suppress(BrokenPipeError):
+            send(self._requests, request | {"detail": detail, "warm": warm, "hangs": hangs, "deadline": deadline})
+
+    def collect(self) -> list[Outcome]:
+        try:
+            reply = receive(self._replies)
+        except EOFError:
+            raise CompasError(f"{self.layout.subject.name}: a worker was lost: {self._last_words()}.") from None
+        if "modules" in reply:
+            self._note(reply)
+        return [Outcome.load(record) for record in reply["records"]]
+
+    def run(self, cases: Sequence[Case], **how: Any) -> list[Outcome]:
+        self.submit(cases, **how)
+        return self.collect()
+
+    def close(self) -> None:
+        """Ends the worker and all that it started."""
+        if self._log.closed:
+            return
+        self._log.close()
+        with contextlib.suppress(OSError):
+            os.write(self._requests, bytes(8))  # A forked lane may hold the pipe open, so it is told.
+        os.close(self._requests)
+        if self._is_ready:
+            select.select([self._replies], [], [], 2)
+        os.close(self._replies)
+        with contextlib.suppress(OSError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

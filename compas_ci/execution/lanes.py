@@ -1,0 +1,113 @@
+"""Doing tasks on several cores, with the results in order.
+
+A lane is a fork of this process, so it has the loaded spec for free. It makes its own inputs and
+has its own workers; only small summaries come back.
+"""
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from multiprocessing.connection import Connection, Pipe, wait
+from typing import Any, Generic, Protocol, Self, TypeVar
+
+from compas_ci.errors import CompasError
+
+Task = TypeVar("Task", contravariant=True)
+Report = TypeVar("Report", covariant=True)
+
+
+class Lane(Protocol[Task, Report]):
+    def do(self, task: Task) -> Report: ...
+
+    def close(self) -> None: ...
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _serve(connection: Connection, make: Callable[[], Lane[Any, Any]]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    lane = None
+    try:
+        lane = make()
+        while True:
+            connection.send((True, lane.do(connection.recv())))
+    except (EOFError, BrokenPipeError, ConnectionResetError):
+        pass
+    except Exception as error:
+        connection.send((False, CompasError(str(error)) if isinstance(error, CompasError) else error))
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        if lane:
+            lane.close()
+
+
+class Lanes(Generic[Task, Report]):
+    def __init__(self, count: int, make: Callable[[], Lane[Task, Report]], own: Lane[Task, Report]) -> None:
+        """With a `count` of one, `own` does all the work in this process. Else `make` runs in each fork."""
+        self._own = own
+        self._lanes: dict[Connection, int] = {}
+        for _ in range(count if count > 1 else 0):
+            ours, theirs = Pipe()
+            if not (pid := os.fork()):
+                try:
+                    for connection in (ours, *self._lanes):
+                        connection.close()
+                    _serve(theirs, make)
+                finally:
+                    os._exit(0)
+            theirs.close()
+            self._lanes[ours] = pid
+
+    def map(self, tasks: Iterable[Task]) -> Iterator[Report]:
+        """A task is taken from `tasks` when a lane is free. Left early, this waits for those under way."""
+        if not self._lanes:
+            yield from map(self._own.do, tasks)
+            return
+        waiting, free = enumerate(tasks), list(self._lanes)
+        busy: dict[Any, int] = {}
+        finished: dict[int, Report] = {}
+        due = 0
+        try:
+            while True:
+                while free and (taken := next(waiting, None)):
+                    busy[lane := free.pop()] = taken[0]
+                    with contextlib.suppress(BrokenPipeError):
+                        lane.send(taken[1])
+                while due in finished:
+                    yield finished.pop(due)
+                    due += 1
+                if not busy:
+                    return
+                for ready in wait(list(busy)):
+                    finished[busy.pop(ready)] = self._receive(ready)
+                    free.append(ready)  # type: ignore[arg-type]
+        except GeneratorExit:
+            for ready in busy:
+                if not ready.closed:
+                    self._receive(ready)
+            raise
+
+    def _receive(self, connection: Any) -> Any:
+        try:
+            is_report, value = connection.recv()
+        except (EOFError, ConnectionResetError):
+            raise CompasError("A process that generates inputs died; the machine may be out of memory.") from None
+        if not is_report:
+            raise value
+        return value
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for connection, pid in self._lanes.items():
+            connection.close()
+            os.kill(pid, signal.SIGTERM)
+        for pid in self._lanes.values():
+            os.waitpid(pid, 0)
+        self._lanes = {}

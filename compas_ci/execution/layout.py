@@ -1,0 +1,189 @@
+"""Where a subject's code is on one side of a change, and which interpreter runs it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from pathlib import Path
+
+from compas_ci.config import Config, Subject
+from compas_ci.errors import CompasError
+from compas_ci.files import read_bytes
+from compas_ci.source.statements import SOURCE_LIMIT_MB, Source, parse
+from compas_ci.spec.locate import BUILTIN, bundled_harness
+
+_USUAL_FOLDERS = (".", "src", "lib")
+_SECRETS = ("GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "COMPAS_TOKEN", "CI_JOB_TOKEN")
+_COMMAND_FILES = ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY")
+_LOCATE = """
+import importlib.util, sys
+del sys.path[0]
+spec = importlib.util.find_spec(sys.argv[1])
+if spec:
+    sys.stdout.write(next(iter(spec.submodule_search_locations or ()), None) or spec.origin or "")
+"""
+
+
+def subject_environment() -> dict[str, str]:
+    """Our environment without a CI's tokens and command files, and with set order fixed."""
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in (*_SECRETS, *_COMMAND_FILES) and not name.startswith(("ACTIONS_", "INPUT_", "GIT_CONFIG_"))
+    }
+    if path := kept.get("PYTHONPATH"):
+        kept["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, path.split(os.pathsep)))
+    return kept | {"PYTHONHASHSEED": "0"}
+
+
+def interpreter(config: Config) -> str:
+    """The Python that runs the subject: the chosen one, the active environment's, or else ours."""
+    if chosen := config.python or os.environ.get("COMPAS_PYTHON"):
+        found = shutil.which(config.root / chosen if "/" in chosen and config.python else chosen)
+        if not found:
+            origin = f"`python` in {config.path.name}" if config.python else "COMPAS_PYTHON"
+            raise CompasError(f"{origin} names `{chosen}`, which is not a program here.")
+        return os.path.abspath(found)
+    if (active := os.environ.get("VIRTUAL_ENV")) and (found := shutil.which(Path(active, "bin", "python"))):
+        return str(found)
+    is_tool = any(Path(sys.prefix, marker).exists() for marker in ("pipx_metadata.json", "uv-receipt.toml"))
+    return (is_tool and shutil.which("python3")) or sys.executable
+
+
+@cache
+def _installed(python: str, name: str) -> Path | None:
+    """The folder or file of a top-level module, found without running any of it."""
+    command = [python, "-c", _LOCATE, name]
+    found = subprocess.run(command, capture_output=True, env=subject_environment(), stdin=subprocess.DEVNULL).stdout
+    return Path(os.fsdecode(found)).resolve() if found.startswith(b"/") else None
+
+
+def _module_in(folder: Path, name: str) -> Path | None:
+    path = folder.joinpath(*name.split("."))
+    file = path.with_name(path.name + ".py")
+    if file.is_file() and not (path / "__init__.py").is_file():
+        return file
+    return path if path.is_dir() and any(path.glob("**/*.py")) else None
+
+
+def _python_files(path: Path) -> Iterator[Path]:
+    if path.is_file():
+        yield from [path] if path.suffix == ".py" else []
+    for folder, names, files in os.walk(path):
+        inner = (n for n in names if n[0] != "." and n not in ("__pycache__", "node_modules", "site-packages"))
+        names[:] = sorted(n for n in inner if not Path(folder, n, "pyvenv.cfg").exists())
+        yield from (Path(folder, file) for file in sorted(files) if file.endswith(".py"))
+
+
+def relative(path: Path, root: Path) -> str:
+    return Path(os.path.relpath(path, root)).as_posix()
+
+
+@dataclass
+class Layout:
+    subject: Subject
+    python: str
+    root: Path
+    """The config's folder on this side."""
+    head: Path
+    """The same in the user's checkout."""
+    owned: list[str] = field(default_factory=list)
+    """The sources, as the paths that their files' keys start with."""
+    files: dict[str, Path] = field(default_factory=dict)
+    """The Python files by key: the path from `root`, or for installed code from its import folder."""
+    installed: set[str] = field(default_factory=set)
+    """The entries of `owned` that lie outside the repository."""
+    missing: list[str] = field(default_factory=list)
+
+    @cached_property
+    def keys(self) -> Mapping[str, str]:
+        """The key of each file's real path."""
+        return {os.path.realpath(path): key for key, path in self.files.items()}
+
+    def source(self, key: str) -> Source | None:
+        """None if there is no such file, or it does not parse."""
+        if key not in self._sources:
+            try:
+                path = self.files.get(key)
+                self._sources[key] = parse(read_bytes(path, "source", SOURCE_LIMIT_MB)) if path else None
+            except SyntaxError:
+                self._sources[key] = None
+        return self._sources[key]
+
+    @cached_property
+    def _sources(self) -> dict[str, Source | None]:
+        return {}
+
+    @property
+    def import_path(self) -> list[Path]:
+        return [Path(os.path.normpath(self.root / entry)) for entry in self.subject.pythonpath]
+
+    def module_of(self, file: Path) -> tuple[str, Path] | None:
+        """The name under which a file is imported, and the folder that holds its top-level package."""
+        home = file.parent
+        while (home / "__init__.py").is_file() and home not in self.import_path and home != home.parent:
+            home = home.parent
+        usual = [*self.import_path, *(self.root / name for name in _USUAL_FOLDERS)]
+        if home not in usual:
+            above = [folder for folder in self.import_path if home.is_relative_to(folder)]
+            if above:
+                home = max(above, key=lambda folder: len(folder.parts))
+            elif home == file.parent and file.is_relative_to(self.root) and "-packages" not in str(file):
+                return None
+        return ".".join(file.relative_to(home).with_suffix("").parts).removesuffix(".__init__"), home
+
+    @cached_property
+    def modules(self) -> dict[str, tuple[Path, Path]]:
+        """For each source module: its file, and the folder that holds its top-level package."""
+        found = ((self.module_of(file), file) for file in self.files.values())
+        return {module[0]: (file, module[1]) for module, file in found if module}
+
+    def harness_file(self) -> Path | None:
+        """The harness's file on this side, unless it is an installed module or a command."""
+        target = self.subject.harness.rpartition(":")[0]
+        if self.subject.harness.startswith(BUILTIN):
+            return bundled_harness(self.subject.harness)
+        if target.endswith(".py") or "/" in target:
+            return Path(os.path.normpath(self.root / target))
+        found = self.find_module(target) if target else None
+        return found / "__init__.py" if found and found.is_dir() else found
+
+    def find_module(self, name: str) -> Path | None:
+        folders = [*self.import_path, *(self.root / folder for folder in _USUAL_FOLDERS)]
+        return next(filter(None, (_module_in(folder, name) for folder in folders)), None)
+
+
+def locate(subject: Subject, python: str, root: Path, head: Path | None = None) -> Layout:
+    layout = Layout(subject, python, root, head or root)
+    for entry in subject.sources:
+        path: Path | None = Path(os.path.normpath(root / entry))
+        home, is_name = root, all(part.isidentifier() for part in entry.split("."))
+        if path and not path.exists():
+            path = layout.find_module(entry) if is_name else None
+        if not path and is_name and (top := _installed(python, entry.partition(".")[0])):
+            if top.is_relative_to(layout.head) and "-packages" not in relative(top, layout.head):
+                path = _module_in(root / top.parent.relative_to(layout.head), entry)  # An editable install.
+            else:
+                path, home = _module_in(top.parent, entry), top.parent
+        if not path:
+            layout.missing.append(entry)
+            continue
+        layout.owned.append(relative(path, home))
+        if home != root:
+            layout.installed.add(layout.owned[-1])
+        layout.files.update((relative(file, home), file) for file in _python_files(path))
+    return layout
+
+
+def locate_head(config: Config, subject: Subject) -> Layout:
+    """The subject in the user's checkout, with all of its sources found."""
+    layout = locate(subject, interpreter(config), config.root)
+    for entry in layout.missing:
+        raise CompasError(
+            f"{subject.place}: `{entry}` in `sources` is no file or folder in {config.root},"
+            f" and {layout.python} cannot import it."
+        )
+    return layout

@@ -1,0 +1,57 @@
+"""From traced arcs to *points*: statements, and branches whose condition was false."""
+
+from array import array
+from collections.abc import Iterable, Mapping
+
+from compas_ci.execution.layout import Layout
+from compas_ci.execution.worker.tracing import FROM_OUTSIDE, LINE_BITS, TO_OUTSIDE
+from compas_ci.source.statements import Source, Statement
+
+_LINE = (1 << LINE_BITS) - 1
+_FILE_SHIFT = 24
+
+
+class _Arcs(dict[int, tuple[int, ...]]):
+    """The points that each arc of one file shows, worked out when it is first seen."""
+
+    def __init__(self, source: Source | None, number: int) -> None:
+        self._source, self._base = source, number << _FILE_SHIFT
+
+    def __missing__(self, arc: int) -> tuple[int, ...]:
+        found: list[int] = []
+        start = 0 if arc & FROM_OUTSIDE else arc & _LINE
+        end = 0 if arc & TO_OUTSIDE else arc >> LINE_BITS & _LINE
+        if self._source:
+            found += [self._base | statement.number << 1 for statement in self._source.at(end)]
+            for branch in self._source.at(start):
+                body = branch.block("body") if branch.is_branch else []
+                if body and not branch.line <= end <= max(body[0].end, branch.end):
+                    inner = (s for top in body for s in (top, *top.descendants()))
+                    if not any(s.line <= end <= s.end for s in inner):
+                        found.append(self._base | branch.number << 1 | 1)
+        self[arc] = points = tuple(found)
+        return points
+
+
+class Points:
+    """Numbers the points of some files of one side."""
+
+    def __init__(self, layout: Layout, keys: Iterable[str]) -> None:
+        self.layout = layout
+        self.keys = sorted(keys)
+        self.numbers = {key: number for number, key in enumerate(self.keys)}
+        self._arcs: dict[int, _Arcs] = {}
+
+    def of(self, key: str, statement: Statement, skipped: bool = False) -> int:
+        return self.numbers[key] << _FILE_SHIFT | statement.number << 1 | skipped
+
+    def key_of(self, point: int) -> str:
+        return self.keys[point >> _FILE_SHIFT]
+
+    def reached(self, arcs: Mapping[int, bytes] | None) -> set[int]:
+        found: set[int] = set()
+        for number, packed in (arcs or {}).items():
+            if number not in self._arcs:
+                self._arcs[number] = _Arcs(self.layout.source(self.keys[number]), number)
+            found.update(*map(self._arcs[number].__getitem__, array("q", packed)))
+        return found

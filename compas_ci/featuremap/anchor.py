@@ -1,0 +1,103 @@
+"""Applying a map to code that it was not built on, with no history to go by.
+
+A function is found by its name, or else by its statements. Within it, fingerprints are aligned
+in order, since a tenth of all statements have a twin in their own function.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
+
+from compas_ci.featuremap.model import FINGERPRINT_LENGTH, Entry, FeatureMap
+from compas_ci.source.statements import Source, Statement
+
+
+def same_file(first: str, second: str) -> int:
+    """How many trailing parts two paths share, if those reach back to a package; else 0.
+
+    `src/PIL/Image.py` is `PIL/Image.py`, but `a/util.py` is not `b/util.py`.
+    """
+    ours, theirs = first.split("/")[::-1], second.split("/")[::-1]
+    shared = next(
+        (n for n, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b), min(len(ours), len(theirs))
+    )
+    rests = [ours[shared:], theirs[shared:]]
+    return shared if any(rest in ([], ["src"], ["lib"], ["Lib"]) for rest in rests) else 0
+
+
+def short(statement: Statement) -> str:
+    return statement.fingerprint[:FINGERPRINT_LENGTH]
+
+
+def align(statements: Sequence[Statement], entries: Sequence[Entry]) -> dict[Statement, Entry]:
+    ours, theirs = [short(statement) for statement in statements], [entry.fingerprint for entry in entries]
+    if ours == theirs:
+        return dict(zip(statements, entries, strict=True))
+    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
+    return {statements[a + n]: entries[b + n] for a, b, size in blocks for n in range(size)}
+
+
+class Anchors:
+    def __init__(self, found: FeatureMap) -> None:
+        self.map = found
+        self._known: dict[tuple[str, Source, str], tuple[dict[Statement, Entry], tuple[Entry, ...]]] = {}
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        table: dict[str, list[str]] = {}
+        for key in self.map.files:
+            table.setdefault(key.rpartition("/")[2], []).append(key)
+        return table
+
+    def file(self, path: str) -> str | None:
+        """The map's key for a path that may have another prefix."""
+        if path in self.map.files:
+            return path
+        best = max(self._by_name.get(path.rpartition("/")[2], ()), key=lambda key: same_file(key, path), default=None)
+        return best if best and same_file(best, path) else None
+
+    @cached_property
+    def _holders(self) -> dict[str, list[tuple[str, str]]]:
+        table: dict[str, list[tuple[str, str]]] = {}
+        for key, functions in self.map.files.items():
+            for name, entries in functions.items():
+                for fingerprint in {entry.fingerprint for entry in entries}:
+                    table.setdefault(fingerprint, []).append((key, name))
+        return table
+
+    def lookalikes(self, fingerprints: Sequence[str]) -> Counter[tuple[str, str]]:
+        """The map's functions that have some of these statements. Everyday ones do not count."""
+        groups = (self._holders.get(fingerprint, ()) for fingerprint in dict.fromkeys(fingerprints))
+        return Counter(holder for group in groups if len(group) <= 50 for holder in group)
+
+    def _find(self, path: str, source: Source, name: str) -> tuple[Entry, ...]:
+        statements, own = source.functions[name], self.file(path)
+        functions = self.map.files[own] if own else {}
+        if name in functions and "#" not in name and f"{name}#2" not in functions:
+            return functions[name]
+        # Renamed, moved, or one of several with one name. A function that is still where it was
+        # is not this one, however alike they are: other inputs lead to a copy.
+        stem, best, score = name.partition("#")[0], functions.get(name, ()), 0.0
+        for (key, other), _ in self.lookalikes([short(s) for s in statements]).most_common(8):
+            entries, is_namesake = self.map.files[key][other], other.partition("#")[0] == stem
+            if is_namesake or (len(statements) > 2 and not (key == own and other in source.functions)):
+                ratio = 2 * len(align(statements, entries)) / (len(statements) + len(entries))
+                if ratio >= 0.6 and (key == own or not own or ratio > 0.9) and ratio + (other == name) / 10 > score:
+                    best, score = entries, ratio + (other == name) / 10
+        return best
+
+    def function(self, path: str, source: Source, name: str) -> tuple[dict[Statement, Entry], tuple[Entry, ...]]:
+        """The entries of the function's statements that the map knows, and all that it has for the function."""
+        if (path, source, name) not in self._known:
+            entries = self._find(path, source, name) if name in source.functions else ()
+            self._known[path, source, name] = align(source.scopes[name], entries), entries
+        return self._known[path, source, name]
+
+    def entry(self, path: str, source: Source, statement: Statement) -> Entry | None:
+        return self.function(path, source, statement.scope)[0].get(statement)
+
+    def fit(self, path: str, source: Source) -> tuple[int, int]:
+        """How many of the statements in a file's functions the map knows, and how many there are."""
+        known = sum(len(self.function(path, source, name)[0]) for name in source.functions)
+        return known, sum(map(len, source.functions.values()))

@@ -1,0 +1,56 @@
+"""What a set of traced inputs showed. A set of inputs is an integer with one bit for each."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from compas_ci.model.derivation import bits_of
+from compas_ci.model.slices import Recipe
+
+
+@dataclass
+class Evidence:
+    recipes: list[Recipe] = field(default_factory=list)
+    sizes: list[int] = field(default_factory=list)
+    having: dict[int, int] = field(default_factory=dict)
+    """For each value's mask, the inputs that have it."""
+    hits: dict[int, int] = field(default_factory=dict)
+    """For each point, the inputs that reached it."""
+    fresh: int = 0
+    """Valid inputs that were drawn on their own. Only such independent ones can show a cause."""
+    mutants: int = 0
+    """Likewise, with one mutation each."""
+    valid: int = 0
+    accepted: int = 0
+    """By the harness."""
+
+    def add(self, recipe: Recipe, size: int, mask: int, points: Iterable[int], accepted: bool) -> None:
+        bit, hits, having = 1 << len(self.recipes), self.hits, self.having
+        self.recipes.append(recipe)
+        self.sizes.append(size)
+        for point in points:
+            hits[point] = hits.get(point, 0) | bit
+        for value in bits_of(mask):
+            having[value] = having.get(value, 0) | bit
+        self.valid |= 0 if recipe.mutated else bit
+        self.accepted |= bit if accepted else 0
+        if not recipe.sample and len(recipe.steps) == recipe.mutated:
+            self.fresh |= 0 if recipe.mutated else bit
+            self.mutants |= bit if recipe.mutated else 0
+
+    def extend(self, other: "Evidence") -> None:
+        shift = len(self.recipes)
+        self.recipes += other.recipes
+        self.sizes += other.sizes
+        for ours, theirs in ((self.hits, other.hits), (self.having, other.having)):
+            for key, inputs in theirs.items():
+                ours[key] = ours.get(key, 0) | inputs << shift
+        self.fresh |= other.fresh << shift
+        self.mutants |= other.mutants << shift
+        self.valid |= other.valid << shift
+        self.accepted |= other.accepted << shift
+
+    def witnesses(self, inputs: int, count: int) -> list[Recipe]:
+        """The simplest among the first few of these inputs."""
+        first = [bit.bit_length() - 1 for _, bit in zip(range(8), bits_of(inputs), strict=False)]
+        first.sort(key=lambda at: (len(self.recipes[at].steps), self.sizes[at]))
+        return [self.recipes[at] for at in first[:count]]

@@ -1,0 +1,196 @@
+"""Making a failing input small.
+
+Passes work on the derivation, so a valid input stays valid and its checksums stay right. Only
+an input that was invalid anyway is then cut as bytes. Each pass is a generator of edits.
+"""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+
+from compas_ci.generation.drawing import literal_node
+from compas_ci.generation.editing import editable
+from compas_ci.generation.generator import Generator
+from compas_ci.model.derivation import KINDS, Node, Path, assemble, node_at, whole_bytes
+from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat
+from compas_ci.model.slices import Slice
+from compas_ci.spec.parsing import terminal_kind
+from compas_ci.spec.patterns import pattern_drawer
+from compas_ci.spec.runtime import Discard, Replay
+
+Test = Callable[[bytes, int], bool]
+"""Whether an input, given with the mask of its values, still fails in the same way."""
+Edit = Callable[[], Node | None]
+
+
+class Spent(Exception):
+    """The calls or the time for reducing are used up."""
+
+
+class Budgeted:
+    """A test that remembers its answers and stops when its calls or its time are up."""
+
+    def __init__(self, test: Test, options: int, calls: int, deadline: float) -> None:
+        """`options` is the mask of the values that are not in the bytes."""
+        self._test, self._options, self._deadline = test, options, deadline
+        self.calls, self.limit = 0, calls
+        self._known: dict[tuple[bytes, int], bool] = {}
+
+    def __call__(self, data: bytes, mask: int) -> bool:
+        if (key := (data, mask & self._options)) not in self._known:
+            if self.calls >= self.limit or time.monotonic() > self._deadline:
+                raise Spent
+            self.calls += 1
+            self._known[key] = self._test(data, mask)
+        return self._known[key]
+
+
+def _without_chunks(size: int) -> Iterator[tuple[int, int]]:
+    """Ranges to delete: halves, then quarters, down to single items; each width from the end."""
+    width = size
+    while width:
+        yield from ((max(end - width, 0), end) for end in range(size, 0, -width))
+        width //= 2
+
+
+def reduce_bytes(data: bytes, fails: Callable[[bytes], bool]) -> bytes:
+    with contextlib.suppress(Spent):
+        while True:
+            before, width = data, max(len(data) // 2, 1)
+            while width:
+                end = len(data)
+                while end > 0:
+                    start = max(end - width, 0)
+                    if fails(shorter := data[:start] + data[end:]):
+                        data, end = shorter, start
+                    else:
+                        end -= width if width > 3 else 1
+                width = width // 2 if width > 4 else width - 1
+            if data == before:
+                break
+    return data
+
+
+class Reducer:
+    def __init__(self, generator: Generator, fails: Test, valid: bool) -> None:
+        self._generator, self._fails, self._valid = generator, fails, valid
+        self._model, self._tools = generator.model, generator.tools(Slice())
+        self._steering = self._tools.drawer.steering
+        self._least: dict[Expr, Node] = {}
+        self.best: Node
+
+    def smallest(self, expr: Expr, reuse: Mapping[str, Node] | None = None) -> Node:
+        """A least derivation, but with the subtrees in `reuse` for their rules."""
+        if not reuse and expr in self._least:
+            return self._least[expr]
+        marks, drawer = self._model.marks, self._tools.drawer
+        if isinstance(expr, Literal | Bit):
+            node = literal_node(expr)
+        elif isinstance(expr, Pattern):
+            text = pattern_drawer(expr.source, drawer.state.rng, drawer.rule(expr), least=True)
+            node = Node(expr, (), text(), terminal_kind(expr))
+        elif isinstance(expr, Alt):
+            at = min(self._steering.branches(expr), key=lambda at: self._steering.sizes[expr.items[at]])
+            node = assemble(marks, expr, [self.smallest(expr.items[at], reuse)], at)
+        elif isinstance(expr, Repeat):
+            node = assemble(marks, expr, [self.smallest(expr.item, reuse) for _ in range(expr.low)])
+        elif isinstance(expr, Call):
+            node = self._model.runtime.call(expr, [self.smallest(arg, reuse) for arg in expr.args], Replay(0, 0, 0))
+        elif isinstance(expr, Ref) and reuse and expr.key in reuse:
+            node = assemble(marks, expr, reuse[expr.key].kids)
+        else:
+            node = assemble(marks, expr, [self.smallest(part, reuse) for part in self._model.shape.below[expr]])
+        if not reuse:
+            self._least[expr] = node
+        return node
+
+    def other_branch(self, node: Node, at: int, keep: bool) -> Node:
+        """The least derivation of another branch; with `keep`, around the parts that both branches have."""
+        assert isinstance(node.expr, Alt)
+        inner = [n for _, n in editable(node) if isinstance(n.expr, Ref) and n.kids] if keep else []
+        reuse = {n.expr.key: n for n in reversed(inner) if isinstance(n.expr, Ref)}
+        return assemble(self._model.marks, node.expr, [self.smallest(node.expr.items[at], reuse)], at)
+
+    def edited(self, root: Node, path: Path, edit: Edit) -> Node | None:
+        """The whole derivation after an edit, or None if it is no longer one."""
+        with contextlib.suppress(Discard), self._generator.batch():
+            if (node := edit()) is None:
+                return None
+            root = self._generator.editor.replace(root, {path: node})
+            if not self._generator.checker.is_needed:
+                return root
+            root, violations = self._tools.repairer.compute(root)
+            return None if violations and self._valid else root
+        return None
+
+    def _try(self, path: Path, edit: Edit) -> bool:
+        root = self.edited(self.best, path, edit)
+        if root is None or _size(root) >= _size(self.best) or not self._fails(whole_bytes(root.data), root.mask):
+            return False
+        self.best = root
+        return True
+
+    def _hoist(self, node: Node) -> Iterator[Edit]:
+        """A recursive symbol gives way to one inside it."""
+        if isinstance(node.expr, Ref) and self._model.shape.recurses(self._model.shape.below[node.expr][0]):
+            inner = [n for at, n in editable(node) if at and isinstance(n.expr, Ref) and n.expr.key == node.expr.key]
+            for found in sorted(inner, key=_size)[:12]:
+                yield partial(assemble, self._model.marks, node.expr, found.kids) if found.kids else lambda: None
+
+    def _drop(self, node: Node) -> Iterator[Edit]:
+        if isinstance(node.expr, Repeat):
+            for start, end in _without_chunks(len(node.kids)):
+                if len(node.kids) - (end - start) >= node.expr.low:
+                    yield partial(assemble, self._model.marks, node.expr, [*node.kids[:start], *node.kids[end:]])
+
+    def _simplify(self, node: Node) -> Iterator[Edit]:
+        if not isinstance(node.expr, Ref | Literal | Bit) or (node.data and not node.kids and not self._valid):
+            yield partial(self.smallest, node.expr)
+
+    def _switch(self, node: Node) -> Iterator[Edit]:
+        if isinstance(expr := node.expr, Alt) and node.kids:
+            others = [at for at in self._steering.branches(expr) if at != node.choice]
+            for at in sorted(others, key=lambda at: self._steering.sizes[expr.items[at]])[:6]:
+                yield partial(self.other_branch, node, at, True)
+
+    def _shorten(self, node: Node) -> Iterator[Edit]:
+        if node.kids or isinstance(node.expr, Literal | Bit) or not isinstance(node.data, bytes):
+            return
+        for _, (start, end) in zip(range(40), _without_chunks(len(node.data)), strict=False):
+            data = node.data[:start] + node.data[end:]
+            if self._valid:
+                yield partial(self._model.runtime.parse_value, node.expr, data)
+            else:
+                yield partial(Node, node.expr, (), data, node.mask)
+
+    def _sweep(self, passes: Sequence[Callable[[Node], Iterator[Edit]]], path: Path = ()) -> None:
+        """Applies the passes at each node until none helps, from the root down."""
+        while any(self._try(path, edit) for one in passes for edit in one(node_at(self.best, path))):
+            pass
+        node = node_at(self.best, path)
+        for at in range(len(node.kids) - isinstance(node.expr, Call)):
+            with contextlib.suppress(IndexError):  # Mending a computed count can take a sibling away.
+                self._sweep(passes, (*path, at))
+
+    def reduce(self, root: Node) -> Node:
+        self.best = root
+        self._generator.seed("reduce")
+        with contextlib.suppress(Spent):
+            self._sweep([self._drop, self._hoist])
+            while True:
+                before = self.best
+                self._sweep([self._simplify, self._drop, self._hoist])
+                self._sweep([self._switch, self._shorten])
+                if self.best is before:
+                    break
+        return self.best
+
+
+def _size(node: Node) -> tuple[int, int, int]:
+    """Shorter first; then with fewer values and nodes, which lets a later edit shorten it."""
+    return len(whole_bytes(node.data)), (node.mask & ~KINDS).bit_count(), _count(node)
+
+
+def _count(node: Node) -> int:
+    return 1 + sum(map(_count, node.kids))

@@ -1,0 +1,87 @@
+"""A finding's folder: its input, what is known about it, and a regression test to paste."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from compas_ci.config import Subject
+from compas_ci.errors import CompasError
+from compas_ci.files import parse_json, read_bytes, read_text, write_atomically
+from compas_ci.model import codec
+from compas_ci.model.result import Finding
+
+FORMAT = 1
+INPUT_LIMIT_MB = 64
+
+
+@dataclass(frozen=True)
+class Stored:
+    subject: str
+    finding: Finding
+    expected: str = ""
+    """The digest of the base's result, in hexadecimal, if it had one."""
+
+
+def input_path(subject: str, finding: Finding) -> str:
+    return f"findings/{subject}-{finding.id}/input"
+
+
+def _import_harness(subject: Subject) -> list[str]:
+    target, _, function = subject.harness.rpartition(":")
+    if target == "builtin":
+        return ["from compas_ci import bundled_harness", "", f"harness = bundled_harness({function!r})"]
+    if target.endswith(".py"):
+        top, dot, rest = function.partition(".")
+        return ["import runpy", "", f"harness = runpy.run_path({target!r})[{top!r}]{dot}{rest}"]
+    return ["import pkgutil", "", f"harness = pkgutil.resolve_name({subject.harness!r})"]
+
+
+def regression_test(subject: Subject, finding: Finding, data: bytes, expected: str) -> str:
+    """Passes once the head does with the input what it should."""
+    options = f", **{finding.options!r}" if finding.options else ""
+    call, names = f"harness(data{options})", [name for name in subject.rejects if re.fullmatch(r"[\w.]+", name)]
+    modules = sorted({name.rpartition(".")[0] for name in names if "." in name})
+    imports, rejects = [f"import {module}" for module in modules], f"({', '.join(names)},)" if names else "()"
+    if finding.kind == "changed":
+        imports, body = ["from compas_ci import result_digest"], [f"assert result_digest({call}) == {expected!r}"]
+    elif finding.kind == "accepted":
+        imports, body = [*imports, "import pytest"], [f"with pytest.raises({rejects}):", f"    {call}"]
+    elif expected or finding.origin == "valid":
+        imports, body = [], [call]
+    else:
+        imports, body = ["import contextlib", *imports], [f"with contextlib.suppress({rejects}):", f"    {call}"]
+    comment = [
+        f"    # {side}: {ascii(text)[1:-1]:.150}"
+        for side, text in (("base", finding.base), ("head", finding.head))
+        if text
+    ]
+    lines = [*imports, *_import_harness(subject), "", "", f"def test_{finding.kind}_{finding.id}():", *comment]
+    return "\n".join([*lines, f"    data = {data!r}", *(f"    {line}" for line in body)]) + "\n"
+
+
+def store(out: Path, subject: Subject, finding: Finding, data: bytes, expected: bytes) -> None:
+    path = out / input_path(subject.name, finding)
+    write_atomically(path, data)
+    stored = {"format": FORMAT} | codec.dump(Stored(subject.name, finding, expected.hex()))
+    write_atomically(path.with_name("finding.json"), json.dumps(stored, indent=1) + "\n")
+    if not subject.command:
+        write_atomically(path.with_name("regression.py"), regression_test(subject, finding, data, expected.hex()))
+
+
+def read_finding(path: Path) -> tuple[Stored, bytes]:
+    """`path` is a finding's folder, or any file in it."""
+    folder = path if path.is_dir() else path.parent
+    if not (file := folder / "finding.json").is_file():
+        raise CompasError(f"{path} is not a finding's folder: there is no finding.json in {folder}.")
+    stored = parse_json(read_text(file, "finding", 4), str(file))
+    codec.check_format(stored, FORMAT, str(file))
+    return codec.load(Stored, stored, str(file)), read_bytes(folder / "input", "input", INPUT_LIMIT_MB)
+
+
+def earlier_findings(out: Path, subject: str) -> list[tuple[Stored, bytes]]:
+    """Those that earlier runs left in the output folder."""
+    folders = sorted(os.listdir(out / "findings")) if (out / "findings").is_dir() else []
+    own = [out / "findings" / name for name in folders if name.rpartition("-")[0] == subject]
+    return [read_finding(folder) for folder in own if (folder / "finding.json").is_file()]

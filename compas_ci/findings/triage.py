@@ -1,0 +1,222 @@
+"""From the inputs that showed a symptom to findings: confirmed, grouped, reduced and named."""
+
+import hashlib
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from compas_ci.config import Scalar
+from compas_ci.execution.client import Worker
+from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Failure, Outcome, failure_of
+from compas_ci.findings.difference import first_difference, show
+from compas_ci.findings.judging import CHANGED, Candidate, Judge, Symptom
+from compas_ci.findings.needs import needed_values
+from compas_ci.findings.reduction import Budgeted, Reducer, reduce_bytes
+from compas_ci.generation.generator import Generator
+from compas_ci.model.derivation import whole_bytes
+from compas_ci.model.result import Finding, Place
+
+REPEATS = 8
+"""A finding shows its symptom so many times in a row, each in a process of its own."""
+MOST_CHANGED = 3
+_CALLS, _CALLS_FOR_HANGS, _CALLS_FOR_NEEDS = 700, 90, 300
+_PREVIEW = 400
+
+
+@dataclass(frozen=True)
+class Found:
+    finding: Finding
+    data: bytes
+    expected: bytes = b""
+    """The digest of the base's result, where that is the right one."""
+
+
+@dataclass
+class Verdicts:
+    found: list[Found] = field(default_factory=list)
+    flaky: list[Finding] = field(default_factory=list)
+    folded: int = 0
+    """Mutated inputs that differ too, and are not shown because a graver finding is."""
+
+
+def finding_id(subject: str, kind: str, key: Sequence[str]) -> str:
+    return hashlib.sha256("\0".join([subject, kind, *key]).encode("utf-8", "replace")).hexdigest()[:10]
+
+
+def preview(data: bytes) -> str:
+    """The input itself if it is short, plain text; else its start in hexadecimal."""
+    try:
+        text = data.decode()
+        if len(text) <= _PREVIEW and text.replace("\n", "").replace("\t", "").isprintable():
+            return text
+        if len(text) <= _PREVIEW and text.isascii() and "\0" not in text:
+            return repr(data)
+    except UnicodeDecodeError:
+        pass
+    return data[:48].hex(" ") + (" …" if len(data) > 48 else "")
+
+
+def summary(failure: Failure) -> str:
+    if failure.status == HANG:
+        return "does not return"
+    return f"{failure.exception}: {failure.message}".rstrip(": ") if failure.exception else failure.message
+
+
+def with_failure(finding: Finding, failure: Failure) -> Finding:
+    place = Place(failure.place.file, failure.place.line, failure.place.function) if failure.place else None
+    frames = [f for f in failure.frames if f.fingerprint][-5:]
+    trace = tuple(f"{f.file}:{f.line} in {f.function or '<module>'}: {f.text:.160}" for f in frames)
+    return replace(finding, head=summary(failure), place=place, trace=trace)
+
+
+@dataclass
+class Triage:
+    generator: Generator
+    judge: Judge
+    head: Worker
+    base: Worker | None
+    options: Callable[[int], Mapping[str, Scalar]]
+    brief: float
+    """A time that no input needs unless it hangs."""
+    disclose: bool = False
+    deadline: float = math.inf
+
+    def outcomes(self, data: bytes, mask: int, times: int = 1, **how: object) -> list[tuple[Outcome, Outcome | None]]:
+        cases = [(data, self.options(mask), False)] * times
+        for worker in filter(None, (self.head, self.base)):
+            worker.submit(cases, isolate=True, **how)  # type: ignore[arg-type]
+        heads = self.head.collect()
+        return list(zip(heads, self.base.collect() if self.base else [None] * times, strict=True))
+
+    def shows(self, symptom: Symptom, data: bytes, mask: int) -> bool:
+        """One quick try. The base is only asked if the head's outcome fits."""
+        case = [(data, self.options(mask), False)]
+        head = self.head.run(case, timeout=self.brief)[0]
+        if head.status != (symptom.kind if symptom.kind in (CRASH, HANG, REJECTED) else OK):
+            return False
+        if head.status != OK and failure_of(head, self.judge.head).key != symptom.key:
+            return False
+        return self.judge.symptom(head, self.base.run(case, timeout=self.brief)[0] if self.base else None) == symptom
+
+    def confirms(self, symptom: Symptom, data: bytes, mask: int) -> bool:
+        """The same outcomes every time, on both sides. A hang gets the whole timeout once."""
+        pairs = self.outcomes(data, mask, 1)
+        if self.judge.symptom(*pairs[0]) != symptom:
+            return False
+        slow = any(outcome and outcome.status == HANG for outcome in pairs[0])
+        pairs += self.outcomes(
+            data, mask, REPEATS - 1 if symptom.new is not False else 2, timeout=self.brief if slow else None
+        )
+        results = {(head.digest, base and base.digest) for head, base in pairs}
+        is_steady = len(results) == 1 or symptom.kind != CHANGED
+        return is_steady and all(self.judge.symptom(*pair) == symptom for pair in pairs)
+
+    def reduce(self, candidate: Candidate) -> tuple[bytes, int, tuple[str, ...]]:
+        """The smallest input found, its values, and those that it needs."""
+        generator, symptom, valid = self.generator, candidate.symptom, not candidate.mutated
+        model = generator.model
+        options = model.mask(
+            f"{name}={side}" for name, sides in self.head.layout.subject.options.items() for side in sides
+        )
+        calls = _CALLS_FOR_HANGS if symptom.kind == HANG else _CALLS
+        fails = Budgeted(lambda data, mask: self.shows(symptom, data, mask), options, calls, self.deadline)
+        tree = generator.make(candidate.recipe).tree if candidate.recipe else generator.parse(candidate.data)
+        if tree is None or not tree.kids or whole_bytes(tree.data) != candidate.data:
+            # No derivation: bytes can be cut only where nothing rests on the input being valid.
+            keeps = valid and symptom.kind == REJECTED
+            data = candidate.data if keeps else reduce_bytes(candidate.data, lambda d: fails(d, candidate.mask))
+            return data, candidate.mask, candidate.recipe.slice.required if candidate.recipe else ()
+        reducer = Reducer(generator, fails, valid)
+        tree = reducer.reduce(tree)
+        data = whole_bytes(tree.data)
+        if not valid:
+            data = reduce_bytes(data, lambda shorter: fails(shorter, tree.mask))
+        fails.limit = fails.calls + min(calls, _CALLS_FOR_NEEDS)
+        return data, tree.mask, needed_values(generator, reducer, tree, fails, valid)
+
+    def _describe(self, finding: Finding, data: bytes, mask: int) -> Found:
+        hangs = finding.kind == HANG
+        head, base = self.outcomes(data, mask, detail=True, timeout=self.brief if hangs else None)[0]
+        finding = replace(finding, preview=preview(data), size=len(data), options=dict(self.options(mask)))
+        finding = replace(finding, head=f"returns {show(head.tree)}")
+        if head.status != OK:
+            finding = with_failure(finding, failure_of(head, self.judge.head))
+        if base and self.judge.base:
+            old = f"returns {show(base.tree)}" if base.status == OK else summary(failure_of(base, self.judge.base))
+            finding = replace(finding, base=old)
+        if base and finding.kind == CHANGED:
+            where, old, new = first_difference(base.tree, head.tree)
+            finding = replace(finding, difference=where, base=old, head=new)
+        return Found(finding, data, base.digest if base and self.judge.compares_results else b"")
+
+    def examine(self, candidates: Sequence[Candidate], count: int) -> Found | Finding:
+        """The finding for one group, or a bare `Finding` if none of its first inputs fails again."""
+        subject, symptom = self.head.layout.subject.name, candidates[0].symptom
+        tries = candidates[: 1 if symptom.kind == HANG else 3]
+        steady = next((one for one in tries if self.confirms(symptom, one.data, one.mask)), None)
+        first = steady or candidates[0]
+        origin = "mutated" if first.mutated else "valid"
+        name = finding_id(subject, symptom.kind + (" on both sides" if symptom.new is False else ""), symptom.key)
+        finding = Finding(name, symptom.kind, symptom.new, origin, count=count, order=first.order)
+        if not steady:
+            return finding
+        if not symptom.new and not self.disclose:
+            return Found(finding, b"")
+        data, mask, features = self.reduce(steady)
+        if data != steady.data and not self.confirms(symptom, data, mask):
+            data, mask = steady.data, steady.mask
+        name = finding_id(subject, CHANGED, features) if symptom.kind == CHANGED else name
+        return self._describe(replace(finding, id=name, features=features), data, mask)
+
+    def _changed(self, candidates: list[Candidate], count: int, verdicts: Verdicts) -> None:
+        """A changed result has no place to go by, so inputs are grouped by the values that it needs."""
+        total, ids = len(candidates), set[str]()
+        for _ in range(MOST_CHANGED):
+            result = self.examine(candidates, count)
+            if isinstance(result, Finding):
+                verdicts.flaky.append(replace(result, count=count * len(candidates) // total))
+                return
+            needs = self.generator.model.mask(result.finding.features)
+            rest = [one for one in candidates if one.mask & needs != needs and one.order != result.finding.order]
+            share = max(count * (len(candidates) - len(rest)) // total, 1)
+            if result.finding.id not in ids:
+                ids.add(result.finding.id)
+                verdicts.found.append(replace(result, finding=replace(result.finding, count=share)))
+            if not (candidates := rest) or candidates[0].mutated:
+                return
+
+    def run(self, groups: Mapping[Symptom, list[Candidate]], counts: Counter[tuple[Symptom, bool]]) -> Verdicts:
+        """`counts` is by symptom and by whether the input was mutated."""
+        verdicts = Verdicts()
+
+        def gravity(symptom: Symptom) -> tuple[int, int]:
+            is_soft = symptom.kind not in (CRASH, HANG)
+            rank = 3 if not symptom.new else 2 if is_soft and not counts[symptom, False] else int(is_soft)
+            return rank, groups[symptom][0].order
+
+        for symptom in sorted(groups, key=gravity):
+            candidates = sorted(groups[symptom], key=lambda one: (one.mutated, one.order))
+            count = counts[symptom, False] + counts[symptom, True]
+            graver = [f for f in verdicts.found if f.finding.origin == "valid" or f.finding.kind in (CRASH, HANG)]
+            soft = [f for f in verdicts.found if f.finding.kind == symptom.kind]
+            if gravity(symptom)[0] == 2 and (graver or len(soft) >= MOST_CHANGED):
+                verdicts.folded += count
+            elif symptom.kind == CHANGED:
+                self._changed(candidates, count, verdicts)
+            elif isinstance(result := self.examine(candidates, count), Finding):
+                verdicts.flaky.append(result)
+            else:
+                _add(verdicts.found, result)
+        return verdicts
+
+
+def _add(found: list[Found], new: Found) -> None:
+    """A parser that loses its way gives up at many places; one cause shows in the values needed."""
+    for at, old in enumerate(found):
+        alike = (old.finding.kind, old.finding.origin) == (new.finding.kind, new.finding.origin)
+        needs, other = set(old.finding.features), set(new.finding.features)
+        if alike and new.finding.kind == REJECTED and needs and needs <= other:
+            found[at] = replace(old, finding=replace(old.finding, count=old.finding.count + new.finding.count))
+            return
+    found.append(new)

@@ -1,0 +1,196 @@
+"""Building a subject's map.
+
+1. *Survey*: fresh inputs of every value's slice, valid and mutated. Shards can share this stage.
+2. *Confirm*: more fresh inputs for each route that rests on few, since some are chance.
+3. *Explore*: inputs that reached rare points are varied and mutated, to get to the code behind.
+
+Nothing depends on time or on the number of workers, so building twice gives the same bytes.
+"""
+
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from compas_ci.config import Config, Subject
+from compas_ci.errors import CompasError
+from compas_ci.execution.building import build
+from compas_ci.execution.lanes import cores
+from compas_ci.execution.layout import locate_head
+from compas_ci.execution.points import Points
+from compas_ci.featuremap.anchor import Anchors, short
+from compas_ci.featuremap.attribution import Attribution, coarse
+from compas_ci.featuremap.evidence import Evidence
+from compas_ci.featuremap.model import COMMON, UNREACHED, Entry, FeatureMap, Route, ValueFacts
+from compas_ci.featuremap.store import read_map, to_text
+from compas_ci.files import write_atomically
+from compas_ci.jobs.bench import Supply
+from compas_ci.jobs.observe import Observer, observing
+from compas_ci.jobs.options import Progress
+from compas_ci.jobs.specs import subject_generator
+from compas_ci.model.slices import Recipe, Slice
+from compas_ci.planning.cover import greedy_cover
+from compas_ci.source.statements import Source, Statement
+from compas_ci.spec.locate import spec_digest
+
+MAP_SEED = 9_000_000
+"""Apart from the seeds that people type, so that runs get other inputs than the map had."""
+_EXPLORE_ROUNDS = 6
+
+
+@dataclass(frozen=True)
+class Built:
+    map: FeatureMap
+    previous: FeatureMap | None
+    inputs: int
+    changed: bool
+    warnings: tuple[str, ...]
+
+
+def default_inputs(values: int) -> int:
+    return min(6000, 1200 + 50 * values)
+
+
+def survey(supply: Supply, inputs: int) -> list[Recipe]:
+    """The recipes of the first stage: six tenths of the inputs."""
+    slices = [Slice((value,)) for value in supply.generator.model.values]
+    slices = [chosen for chosen in slices if supply.possible(chosen)]
+    each = max(8, int(0.36 * inputs / max(len(slices), 1)))
+    recipes = [Recipe(MAP_SEED, Slice(), index) for index in range(max(50, inputs // (25 if slices else 3)))]
+    recipes += [Recipe(MAP_SEED, chosen, index) for chosen in slices for index in range(each)]
+    recipes += [Recipe(MAP_SEED, Slice(), 0, (), name) for name in supply.generator.samples]
+    return recipes + [recipe.then("m0") for recipe in recipes if recipe.index % 2 == 0]
+
+
+def _confirmations(attribution: Attribution, supply: Supply, count: int) -> list[Recipe]:
+    evidence, weak = attribution.evidence, dict[Slice, int]()
+    for every_hit in set(evidence.hits.values()):
+        hits = every_hit & evidence.fresh
+        if 0 < hits.bit_count() < 16:
+            guess = attribution.shared(hits, evidence.fresh, chance=0.3)[0]
+            weak[Slice(guess)] = min(weak.get(Slice(guess), 16), hits.bit_count())
+    slices = [chosen for chosen in sorted(weak, key=lambda s: (weak[s], s)) if supply.possible(chosen)][: count // 6]
+    each = min(16, count // max(len(slices), 1))
+    return [Recipe(MAP_SEED + 1, chosen, index) for chosen in slices for index in range(each)]
+
+
+def explorations(evidence: Evidence, round_number: int, count: int) -> list[Recipe]:
+    """Edits of the inputs that reached the rarest points."""
+    rarest = sorted(set(evidence.hits.values()), key=lambda hits: (hits.bit_count(), -hits))[: count // 3]
+    parents = dict.fromkeys(evidence.witnesses(hits, 1)[0] for hits in rarest)
+    turns = islice(cycle(parent for parent in parents if len(parent.steps) < 6), count)
+    step = round_number * count
+    return [parent.then(f"{'m' if parent.mutated or n % 3 else 'v'}{step + n}") for n, parent in enumerate(turns, 1)]
+
+
+def gather(observer: Observer, inputs: int, show: Progress, surveyed: Evidence | None = None) -> Evidence:
+    supply, done = observer.supply, len(surveyed.recipes) if surveyed else 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        show(f"Mapping {supply.subject.name}", done := done + count, inputs)
+
+    evidence = surveyed or observer.observe(survey(supply, inputs), advance)
+    attribution = Attribution(evidence, supply.generator.model.bit)
+    evidence.extend(observer.observe(_confirmations(attribution, supply, inputs // 8), advance))
+    for round_number in range(_EXPLORE_ROUNDS):
+        count = int(0.27 * inputs / _EXPLORE_ROUNDS)
+        evidence.extend(observer.observe(explorations(evidence, round_number, count), advance))
+    return evidence
+
+
+class _Assembler:
+    def __init__(self, attribution: Attribution, points: Points, previous: FeatureMap | None) -> None:
+        self._attribution, self._points = attribution, points
+        self._previous = Anchors(previous) if previous else None
+
+    def _hits(self, key: str, statement: Statement, skipped: bool = False) -> int:
+        return self._attribution.evidence.hits.get(self._points.of(key, statement, skipped), 0)
+
+    def _route(self, hits: int, old: Route | None) -> Route:
+        new = self._attribution.route(hits)
+        return old if old and old != new and self._attribution.still_holds(old, new, hits) else new
+
+    def entries(self, key: str, source: Source, name: str) -> tuple[Entry, ...]:
+        statements, entries = source.functions[name], []
+        known = self._previous.function(key, source, name)[0] if self._previous else {}
+        for at, statement in enumerate(statements):
+            old = known.get(statement)
+            # A statement without code is wherever the next one with code is.
+            hits = self._hits(key, next((s for s in statements[at:] if not s.is_silent), statement))
+            route = self._route(hits, old.route if old else None)
+            otherwise = None
+            if statement.is_branch and (skipped := self._hits(key, statement, skipped=True)) != hits:
+                otherwise = self._route(skipped, old.otherwise if old else None)
+                if otherwise.by in (COMMON, UNREACHED) or otherwise.slices == route.slices:
+                    otherwise = None
+            entries.append(Entry(short(statement), route, otherwise))
+        return tuple(entries)
+
+
+def _value_facts(supply: Supply, attribution: Attribution) -> dict[str, ValueFacts]:
+    logic = supply.generator.logic
+    recipes = attribution.evidence.recipes
+    unsliced = sum(1 << at for at, r in enumerate(recipes) if not r.slice.required) & attribution.evidence.fresh
+    facts = {}
+    for value, inputs in attribution.having.items():
+        others = (v for v, theirs in attribution.having.items() if v != value and inputs & theirs == inputs)
+        implied = [v for v in others if v not in logic.fixed.required and logic.implies(Slice((value,)), v)]
+        share = (inputs & unsliced).bit_count() / max(unsliced.bit_count(), 1)
+        facts[value] = ValueFacts(coarse(share), tuple(sorted(implied)))
+    return facts
+
+
+def assemble(observer: Observer, evidence: Evidence, digest: str, previous: FeatureMap | None) -> FeatureMap:
+    supply, layout = observer.supply, observer.points.layout
+    attribution = Attribution(evidence, supply.generator.model.bit)
+    assembler = _Assembler(attribution, observer.points, previous if previous and previous.spec == digest else None)
+    files = {}
+    for key in layout.files:
+        if source := layout.source(key):
+            files[key] = {name: assembler.entries(key, source, name) for name in source.functions}
+    facts = _value_facts(supply, attribution)
+    valid_hits = [hits & evidence.valid for hits in evidence.hits.values()]
+    # A value that nearly every input has would cover everything, and focus on nothing.
+    cover = greedy_cover(valid_hits, {v: inputs for v, inputs in attribution.having.items() if facts[v].share < 90})
+    work = sum((hits & evidence.fresh).bit_count() for hits in valid_hits) / max(evidence.fresh.bit_count(), 1)
+    return FeatureMap(supply.subject.name, digest, facts, cover, int(float(f"{work:.1g}")), files)
+
+
+def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
+    layout = observer.points.layout
+    found = [reason for chosen, reason in sorted(observer.supply.empty.items()) if len(chosen.required) == 1]
+    found += [f"{key} does not parse, so it is not in the map." for key in layout.files if not layout.source(key)]
+    refused = (evidence.fresh & ~evidence.accepted).bit_count() / max(evidence.fresh.bit_count(), 1)
+    if refused > 0.05:
+        found.append(f"The harness refused {refused:.0%} of the valid inputs; the spec may not fit the parser.")
+    if observer.failed:
+        found.append(f"{observer.failed} inputs crashed or hung. `compas run --disclose` looks for such inputs.")
+    return found
+
+
+def build_map(
+    config: Config,
+    subject: Subject,
+    inputs: int | None = None,
+    jobs: int | None = None,
+    show: Progress = lambda *_: None,
+    surveyed: Evidence | None = None,
+) -> Built:
+    """Writes `maps/<subject>.json`. `surveyed` is the first stage, if shards have done it."""
+    if subject.command:
+        raise CompasError(f"{subject.name} is a command, which has no line map. Its changes run every value.")
+    layout, path = locate_head(config, subject), config.map_path(subject)
+    supply = Supply(subject, subject_generator(config, subject))
+    try:
+        previous = read_map(path)
+    except CompasError as error:
+        if "Upgrade compas-ci" in str(error):
+            raise
+        previous = None
+    build(subject, config.root, layout.python)
+    with observing(supply, layout, jobs or cores()) as observer:
+        evidence = gather(observer, inputs or default_inputs(len(supply.generator.model.values)), show, surveyed)
+    found = assemble(observer, evidence, spec_digest(subject.spec, config.root), previous)
+    text = to_text(found)
+    if changed := previous is None or to_text(previous) != text:
+        write_atomically(path, text)
+    return Built(found, previous, len(evidence.recipes), changed, tuple(_warnings(observer, evidence)))

@@ -1,0 +1,171 @@
+"""Running a plan: a few traced rounds that steer, then the bulk of the inputs.
+
+Steering depends only on what earlier rounds measured, never on time or on who ran them. So one
+core, several, and a matrix of shards make the same inputs. Each shard repeats the steering rounds.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+from compas_ci.execution.lanes import Lanes
+from compas_ci.execution.outcome import CRASH, HANG
+from compas_ci.execution.points import Points
+from compas_ci.featuremap.attribution import Attribution
+from compas_ci.featuremap.evidence import Evidence
+from compas_ci.findings.judging import Candidate
+from compas_ci.jobs.bench import Supply
+from compas_ci.jobs.options import Progress
+from compas_ci.jobs.trials import Batch, Tally
+from compas_ci.model.slices import Slice
+from compas_ci.planning.mix import Mix
+from compas_ci.planning.selection import Aim, Selection
+
+DEFAULT_BUDGET = 60
+ENOUGH_HITS = 20
+"""Steering ends once so many inputs have reached each changed statement."""
+EXERCISED = 2000
+"""Without `--inputs`: how many inputs a change gets that its slices reach."""
+EXHAUSTED = 12_000
+"""Likewise, how many are spent on a line that none reaches."""
+MOST_HANGS = 40
+_ROUNDS = (64, 128, 192, 256, 384, 512, 768, 1024)
+_STEERING_BATCH, _BULK_BATCH = 64, 250
+
+
+@dataclass(frozen=True)
+class Limits:
+    inputs: int | None = None
+    deadline: float = math.inf
+    """On the monotonic clock."""
+    fills_budget: bool = False
+    """The user gave a budget, so a wide plan goes on until it is spent."""
+    shard: tuple[int, int] = (1, 1)
+
+
+def watched_points(selection: Selection, points: Points) -> tuple[dict[Aim, list[int]], frozenset[int]]:
+    """Each aim's point, then those of the statements that lead up to it, nearest first."""
+    chains = {}
+    for aim in selection.aims:
+        if source := points.layout.source(aim.key):
+            chain, statement = [points.of(aim.key, aim.statement, aim.skipped)], aim.statement
+            while statement.enclosing and aim.needed:
+                chain.append(points.of(aim.key, statement := statement.enclosing))
+            chains[aim] = chain + [points.of(aim.key, s) for s in source.scopes[statement.scope][:1] if aim.needed]
+    changed = (points.of(key, statement) for (key, _), statement in selection.changed.items() if key in points.numbers)
+    return chains, frozenset([*changed, *(point for chain in chains.values() for point in chain)])
+
+
+class Campaign:
+    def __init__(
+        self,
+        supply: Supply,
+        mix: Mix,
+        chains: dict[Aim, list[int]],
+        lanes: Lanes[Batch, tuple[Tally, Evidence]],
+        limits: Limits,
+        show: Progress,
+    ) -> None:
+        self.supply, self.mix, self.chains, self._lanes, self.limits, self._show = (
+            supply,
+            mix,
+            chains,
+            lanes,
+            limits,
+            show,
+        )
+        self.tally, self.evidence = Tally(), Evidence()
+        self.own = Tally()
+        """What this shard answers for."""
+        self.replayed: list[Candidate] = []
+        """Earlier findings that still show."""
+        self.stopped = ""
+        self._issued, self._total = 0, limits.inputs or EXERCISED
+        self._began = time.monotonic()
+
+    @property
+    def attribution(self) -> Attribution:
+        return Attribution(self.evidence, self.supply.generator.model.bit)
+
+    def _unreached(self) -> list[Aim]:
+        return [aim for aim, chain in self.chains.items() if aim.needed and not self.tally.reached[chain[0]]]
+
+    def _deadline(self) -> float:
+        """Once there is something to confirm and reduce, a part of the time is kept for that."""
+        end = self.limits.deadline
+        kept = 0.3 if any(symptom.new for symptom in self.tally.candidates) else 0.1 if self.tally.candidates else 0.02
+        return end - kept * (end - self._began) if end < math.inf else end
+
+    def _batches(self, count: int, size: int, traced: bool, shared: bool) -> Iterator[Batch]:
+        part, parts = self.limits.shard if shared else (1, 1)
+        end, number = self._issued + count, 0
+        while self._issued < end and not self.stopped and time.monotonic() < self._deadline():
+            if not (recipes := self.mix.take(min(size, end - self._issued))):
+                return
+            if number % parts == part - 1:
+                yield Batch(self._issued, recipes, traced, self._deadline())
+            self._issued, number = self._issued + len(recipes), number + 1
+
+    def _run(self, count: int, size: int, traced: bool, steering: bool) -> None:
+        with closing(self._lanes.map(self._batches(count, size, traced, shared=not steering))) as reports:  # type: ignore[type-var]
+            for tally, evidence in reports:
+                self.tally.add(tally)
+                if not steering or self.limits.shard[0] == 1:
+                    self.own.add(tally)
+                if steering:
+                    self.evidence.extend(evidence)
+                self._show(f"Testing {self.supply.subject.name}", self.tally.inputs, min(self._total, 10**7))
+                if self.tally.counts["hangs"] >= MOST_HANGS:
+                    self.stopped = "hangs"
+                    return
+        if time.monotonic() >= self._deadline():
+            self.stopped = "budget"
+
+    def _steer(self, round_number: int) -> bool:
+        """Adjusts the mix to what was measured. Returns whether another round is worth it."""
+        mix, evidence, attribution = self.mix, self.evidence, self.attribution
+        mix.retired |= self.tally.empty.keys()
+        mix.retired |= self.tally.hanging - {Slice()} if mix.is_wide else set()
+        settled = True
+        for aim, chain in list(self.chains.items())[:200]:
+            depth, hits = next(((at, h) for at, p in enumerate(chain) if (h := evidence.hits.get(p))), (1, 0))
+            settled &= not aim.needed or (not depth and hits.bit_count() >= ENOUGH_HITS)
+            if hits and hits.bit_count() < 0.25 * len(evidence.recipes):
+                mix.build_on(evidence.witnesses(hits & evidence.valid or hits, 6))
+                if fresh := hits & evidence.fresh:
+                    mix.unfold(
+                        [Slice(needs) for needs in [attribution.shared(fresh, evidence.fresh, 0.01)[0]] if needs]
+                    )
+        if self._unreached():
+            mix.widen(pairs=round_number >= 2)
+        return not settled or round_number == 0
+
+    def _wanted(self) -> tuple[int, str]:
+        """How many inputs the run should come to, and what to say when it has."""
+        limits, values = self.limits, len(self.mix.values)
+        if limits.inputs:
+            return limits.inputs, "inputs"
+        is_broken = any(s.new and s.kind in (CRASH, HANG) for s in self.tally.candidates)
+        if limits.fills_budget and not is_broken and (self.mix.is_wide or self._unreached()):
+            return 10**12, "budget"
+        if self._unreached():
+            return EXHAUSTED, "exhausted"
+        return max(EXERCISED, 30 * values if self.mix.is_wide else 0), "exercised"
+
+    def run(self) -> None:
+        most = self.limits.inputs or math.inf
+        for round_number, size in enumerate(_ROUNDS if self.chains else ()):
+            self._run(int(min(size, most - self._issued)), _STEERING_BATCH, traced=True, steering=True)
+            if self.stopped or self._issued >= most or not self._steer(round_number):
+                break
+        self._total, reason = self._wanted()
+        # A line counts as not reached only if every input was traced.
+        self._run(self._total - self._issued, _BULK_BATCH, traced=bool(self._unreached()), steering=False)
+        self.stopped = self.stopped if self.stopped == "hangs" or self._issued < self._total else ""
+        self.stopped = self.stopped or ("budget" if time.monotonic() >= self._deadline() else reason)
+        for candidate in self.replayed:
+            if not self.own.symptoms[candidate.symptom, candidate.mutated]:
+                self.own.symptoms[candidate.symptom, candidate.mutated] = 1
+                self.own.keep(candidate)

@@ -1,0 +1,171 @@
+"""One lane of a run: it makes a batch of inputs, runs them on both sides, and sums up."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+
+from compas_ci.execution.client import Case, Worker
+from compas_ci.execution.outcome import HANG, OK, REJECTED, Outcome, failure_of
+from compas_ci.execution.points import Points
+from compas_ci.featuremap.evidence import Evidence
+from compas_ci.findings.judging import CHANGED, FIXED, Candidate, Symptom
+from compas_ci.generation.generator import Input
+from compas_ci.jobs.bench import Supply, warm
+from compas_ci.jobs.sides import Sides
+from compas_ci.model.derivation import Node
+from compas_ci.model.grammar import Ref
+from compas_ci.model.slices import Recipe, Slice
+
+HANGS_IN_A_BATCH = 3
+_KEPT, _KEPT_CHANGED = 4, 300
+
+
+@dataclass(frozen=True)
+class Batch:
+    order: int
+    """The number of its first input within the run."""
+    recipes: Sequence[Recipe]
+    traced: bool
+    deadline: float = math.inf
+
+
+@dataclass
+class Tally:
+    """What some batches came to. Its size does not grow with the number of inputs."""
+
+    ran: Counter[tuple[Slice, bool]] = field(default_factory=Counter)
+    """Inputs by slice, and by whether they were mutated."""
+    counts: Counter[str] = field(default_factory=Counter)
+    symptoms: Counter[tuple[Symptom, bool]] = field(default_factory=Counter)
+    candidates: dict[Symptom, list[Candidate]] = field(default_factory=dict)
+    reached: Counter[int] = field(default_factory=Counter)
+    """Of the traced inputs, how many reached each watched point."""
+    values: int = 0
+    largest: int = 0
+    depth: int = 0
+    empty: dict[Slice, str] = field(default_factory=dict)
+    hanging: set[Slice] = field(default_factory=set)
+
+    @property
+    def inputs(self) -> int:
+        return self.ran.total()
+
+    def keep(self, candidate: Candidate) -> None:
+        kept = self.candidates.setdefault(candidate.symptom, [])
+        limit = _KEPT_CHANGED if candidate.symptom.kind == CHANGED else _KEPT
+        if sum(other.mutated == candidate.mutated for other in kept) < limit:
+            kept.append(candidate)
+
+    def add(self, other: "Tally") -> None:
+        for ours, theirs in ((self.ran, other.ran), (self.counts, other.counts), (self.symptoms, other.symptoms)):
+            ours.update(theirs)  # type: ignore[arg-type]
+        self.reached.update(other.reached)
+        for candidate in (candidate for group in other.candidates.values() for candidate in group):
+            self.keep(candidate)
+        self.values |= other.values
+        self.largest, self.depth = max(self.largest, other.largest), max(self.depth, other.depth)
+        self.empty |= other.empty
+        self.hanging |= other.hanging
+
+
+def _depth(node: Node) -> int:
+    return (type(node.expr) is Ref) + max(map(_depth, node.kids), default=0)
+
+
+class Trials:
+    def __init__(
+        self,
+        supply: Supply,
+        sides: Sides,
+        points: Points,
+        traced: Mapping[str, int],
+        watched: frozenset[int],
+        workers: tuple[Worker, Worker | None] | None = None,
+    ) -> None:
+        """Without `workers`, it starts and warms its own."""
+        self.supply, self.judge, self.points, self.watched = supply, sides.judge, points, watched
+        self._stack = ExitStack()
+        self.head, self.base = workers or self._stack.enter_context(sides.workers(traced))
+        self._workers = [worker for worker in (self.head, self.base) if worker]
+        self.brief = 0.25
+        """A first limit for one input. An input that passes it is run again with the whole timeout."""
+        self._real_hangs: set[tuple[str, ...]] = set()
+        if not workers:
+            self.warm()
+
+    def warm(self) -> list[list[Outcome]]:
+        outcomes, took = warm(self._workers, self.supply.probes())
+        self.brief = min(max(0.1, 2 * took), self.head.layout.subject.timeout)
+        return outcomes
+
+    def _patiently(self, worker: Worker, case: Case, outcome: Outcome) -> Outcome:
+        """A slow input is not a hang; but once a loop has used the whole timeout, the next need not."""
+        if outcome.status != HANG or (key := failure_of(outcome, worker.layout).key) in self._real_hangs:
+            return outcome
+        again = worker.run([case])[0]
+        if again.status == HANG:
+            self._real_hangs.add(key)
+        return again
+
+    def outcomes(self, cases: Sequence[Case], deadline: float = math.inf) -> list[tuple[Outcome, Outcome | None]]:
+        pairs: list[tuple[Outcome, Outcome | None]] = []
+        hangs = 0
+        while (rest := cases[len(pairs) :]) and hangs < HANGS_IN_A_BATCH:
+            self.head.submit(rest, timeout=self.brief, hangs=HANGS_IN_A_BATCH, deadline=deadline)
+            if self.base:
+                plain = [(data, options, False) for data, options, _ in rest]
+                self.base.submit(plain, timeout=self.brief, hangs=HANGS_IN_A_BATCH, deadline=deadline)
+            heads = self.head.collect()
+            bases: Sequence[Outcome | None] = self.base.collect() if self.base else [None] * len(heads)
+            if not heads or not bases:
+                break
+            for case, head, base in zip(rest, heads, bases, strict=False):
+                if head.status == HANG or (base and base.status == HANG):
+                    head = self._patiently(self.head, case, head)
+                    base = self._patiently(self.base, (*case[:2], False), base) if base and self.base else None
+                    hangs += head.status == HANG or bool(base and base.status == HANG)
+                pairs.append((head, base))
+                if hangs == HANGS_IN_A_BATCH:
+                    break
+        return pairs
+
+    def do(self, batch: Batch) -> tuple[Tally, Evidence]:
+        made = self.supply.make(batch.recipes, batch.deadline)
+        pairs = self.outcomes([self.supply.case(one, batch.traced) for one in made], batch.deadline)
+        tally, evidence = Tally(empty=self.supply.empty), Evidence()
+        for at, (one, (head, base)) in enumerate(zip(made, pairs, strict=False)):
+            mutated = one.recipe.mutated
+            tally.ran[one.recipe.slice, mutated] += 1
+            tally.values |= one.mask
+            if batch.traced:
+                points = self.watched & self.points.reached(head.arcs)
+                tally.reached.update(points)
+                evidence.add(one.recipe, len(one.data), one.mask, points, head.status == OK)
+            if head.status != OK or (base and (base.status != OK or head.digest != base.digest)):
+                self._note(tally, batch.order + at, one, head, base)
+            elif not mutated:
+                tally.counts["accepted"] += 1
+        largest = max(made[: len(pairs)], key=lambda one: len(one.data), default=None)
+        tally.largest = len(largest.data) if largest else 0
+        tally.depth = max((_depth(one.tree) for one in [*made[:1], *([largest] if largest else [])]), default=0)
+        return tally, evidence
+
+    def _note(self, tally: Tally, order: int, one: Input, head: Outcome, base: Outcome | None) -> None:
+        symptom, mutated = self.judge.symptom(head, base), one.recipe.mutated
+        if not mutated and OK in (head.status, base and base.status):
+            tally.counts["accepted"] += 1
+        if head.status == HANG or (base and base.status == HANG):
+            tally.counts["hangs"] += 1
+            tally.hanging |= set() if mutated else {one.recipe.slice}
+        if symptom is None:
+            tally.counts["refused"] += head.status == REJECTED and not mutated
+        elif symptom.kind == FIXED:
+            tally.counts[FIXED] += 1
+        else:
+            tally.symptoms[symptom, mutated] += 1
+            tally.keep(Candidate(order, symptom, one.recipe, one.data, one.mask, mutated))
+
+    def close(self) -> None:
+        self._stack.close()

@@ -1,0 +1,107 @@
+"""Collecting what a change calls for into one plan, with a reason for everything in it."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, FeatureMap, Route
+from compas_ci.model.result import MODES, Plan, Reason, Terms
+from compas_ci.source.statements import Statement
+
+_MOST_ALSO = 24
+_MOST_SEEDS = 200
+
+
+@dataclass(frozen=True)
+class Aim:
+    """A point of the head's code that the run should reach."""
+
+    key: str
+    statement: Statement
+    skipped: bool = False
+    """For a branch: its condition being false."""
+    needed: bool = True
+    """Whether missing it widens the run. An arm of a condition may be impossible."""
+
+
+@dataclass
+class Selection:
+    """A plan as it is being made, and what the run needs beyond what is published."""
+
+    map: FeatureMap | None
+    changed: dict[tuple[str, int], Statement] = field(default_factory=dict)
+    """The head's new and edited statements, by file and line."""
+    aims: dict[Aim, None] = field(default_factory=dict)
+    seeds: dict[str, None] = field(default_factory=dict)
+    wants_mutants: bool = False
+    fit: int | None = None
+    _reasons: dict[tuple[str, str, str, tuple[Terms, ...]], set[int]] = field(default_factory=dict)
+    _own: Counter[Terms] = field(default_factory=Counter)
+    _also: Counter[Terms] = field(default_factory=Counter)
+
+    def widen(self, mode: str, why: str, file: str = "", lines: Iterable[int] = ()) -> None:
+        self._reasons.setdefault((why, mode, file, ()), set()).update(lines)
+
+    def add(self, route: Route, why: str, file: str, line: int) -> None:
+        self.support(route, 3)
+        if route.by in (VALUES, SOME, MUTATED) and route.slices:
+            # A guess from a few hits guides the run, but is no claim about a feature.
+            is_guess = not route.needs and not route.via
+            self.wants_mutants |= route.by == MUTATED
+            if is_guess:
+                self.widen("all", f"{why}, which no single feature leads to", file, [line])
+                return
+            slices = tuple(self._in_context(terms) for terms in route.slices)
+            self._own.update(slices)
+            self._reasons.setdefault((why, "slices", file, slices), set()).add(line)
+        elif route.by == COMMON:
+            self.widen("cover", f"{why}, which most inputs pass", file, [line])
+        else:
+            self.wants_mutants |= route.by == MUTATED
+            self.widen("all", f"{why}, which no slice of the map reached", file, [line])
+
+    def support(self, route: Route, weight: int = 1) -> None:
+        for terms in dict.fromkeys((*route.slices, *route.best)):
+            self._also[terms] += weight
+        for seed in route.seeds[:weight] if len(self.seeds) < _MOST_SEEDS or weight > 1 else ():
+            self.seeds[seed] = None
+
+    def _in_context(self, terms: Terms) -> Terms:
+        """A detail is named with the feature that it is part of, as a frame's disposal with `animation`."""
+        values = self.map.values if self.map else {}
+        implied = {other for value in terms if value in values for other in values[value].implies} & values.keys()
+        outer = {v for v in implied if values[v].share <= 50 and not v.endswith(("=present", "=absent"))}
+        outermost = [v for v in outer if all(v in values[o].implies for o in outer.intersection(values[v].implies))]
+        return tuple(sorted({*terms, *outermost}))
+
+    @property
+    def plan(self) -> Plan:
+        reasons = [
+            Reason(why, mode, file, tuple(sorted(lines)), slices)
+            for (why, mode, file, slices), lines in self._reasons.items()
+        ]
+        mode = max((reason.mode for reason in reasons), key=MODES.index, default="none")
+        own = [terms for terms, _ in self._own.most_common()]
+        # A slice inside another that is selected anyway adds inputs, but no feature worth naming.
+        named = [terms for terms in own if not any(self._within(terms, other) for other in own if other != terms)]
+        named = named or own[:1]
+        slices = list(named)
+        if self.map and mode in ("cover", "all"):
+            slices += self.map.cover
+        if self.map and mode == "all":
+            slices += [(value,) for value in self.map.values]
+        also = [terms for terms in (*own, *(t for t, _ in self._also.most_common(_MOST_ALSO))) if terms not in named]
+        return Plan(
+            mode,
+            tuple(dict.fromkeys(terms for terms in slices if terms)),
+            tuple(dict.fromkeys(value for terms in named for value in terms)),
+            tuple(dict.fromkeys(also)),
+            tuple(reasons),
+            self.fit,
+        )
+
+    def _within(self, terms: Terms, other: Terms) -> bool:
+        """Whether the first slice is strictly narrower than the second."""
+        values = self.map.values if self.map else {}
+        ours, theirs = ({*t}.union(*(values[v].implies for v in t if v in values)) for t in (terms, other))
+        return ours > theirs

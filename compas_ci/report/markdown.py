@@ -1,0 +1,91 @@
+"""The pull request comment. It may be made from an untrusted result, so every string in one is quoted."""
+
+import re
+from collections.abc import Sequence
+
+from compas_ci.model.result import Finding, Result, SubjectResult
+from compas_ci.report import words
+from compas_ci.report.text import code, code_block, one_line, plural
+
+_ICONS = {"fail": "❌", "pass": "✅", "skip": "➖"}
+_MOST_FINDINGS, _MOST_ROWS = 5, 6
+
+
+def prose(text: str) -> str:
+    """A sentence that may hold anything, with no markup, link or mention left in effect."""
+    pieces = re.split(r"`([^`]*)`", one_line(text, 500))
+    return "".join(code(piece) if at % 2 else re.sub(r"\S+", _word, piece) for at, piece in enumerate(pieces))
+
+
+def _word(found: re.Match[str]) -> str:
+    """Plain words stay; anything else becomes a code span, apart from the punctuation around it."""
+    before, word, after = re.fullmatch(r"(\(?)(.*?)([.,;:)]*)", found[0]).groups()  # type: ignore[union-attr]
+    is_plain = re.fullmatch(r"([^\W_]+(['-][^\W\d_]+)*%?)?", word) and not re.fullmatch(r"[0-9a-f]{7,40}", word)
+    return found[0] if is_plain else f"{before}{code(word.replace('`', chr(39)))}{after}"
+
+
+def _some(rows: Sequence[str], most: int = _MOST_ROWS) -> list[str]:
+    return [*rows[:most], f"and {len(rows) - most:,} more"] if len(rows) > most else list(rows)
+
+
+def _plan(subject: SubjectResult) -> list[str]:
+    rows = [
+        f"{' + '.join(map(code, terms[:5]))} from {', '.join(_some([words.place(r, code) for r in reasons], 3))}"
+        if reasons[0].file
+        else " + ".join(map(code, terms[:5]))
+        for terms, reasons in words.feature_places(subject).items()
+    ]
+    rows = _some(rows)
+    name, reasons = words.wider(subject)
+    if reasons:
+        why = [" ".join(filter(None, [prose(r.text), r.file and f"({words.place(r, code)})"])) for r in reasons]
+        rows.append(f"{name}: {'; '.join(_some(why, 3))}")
+    return [f"- {row}" for row in rows]
+
+
+def _owner(owner: str, mention: bool) -> str:
+    return owner if mention and re.fullmatch(r"@[A-Za-z0-9-]+(/[A-Za-z0-9._-]+)?", owner) else code(owner)
+
+
+def _finding(finding: Finding, mention: bool) -> list[str]:
+    heading = ", ".join(
+        filter(None, [f"**{words.title(finding)}**", words.needs(finding, code), words.standing(finding)])
+    )
+    lines = [heading, ""]
+    if finding.preview or finding.size:
+        lines += [code_block(finding.preview[:600]), ""]
+    at = f" at {code(finding.difference)}" if finding.difference else ""
+    where = f" at {code(f'{finding.place.file}:{finding.place.line}')}" if finding.place else ""
+    lines += [f"- base{at}: {code(finding.base)}"] if finding.base else []
+    lines.append(f"- head: {code(finding.head)}{where}")
+    facts = [f"id {code(finding.id)}", f"input {code(finding.input or '')} ({plural(finding.size, 'byte')})"]
+    facts += [f"owner {', '.join(_owner(owner, mention) for owner in finding.owners[:5])}"] if finding.owners else []
+    return [*lines, f"- {', '.join(facts)}", ""]
+
+
+def _subject(subject: SubjectResult, result: Result) -> list[str]:
+    lines = [f"Affected in {code(subject.name)}:", "", *_plan(subject), "", words.reach(subject)]
+    if missed := words.unreached(subject, code):
+        lines[-1] += f" Not reached: {', '.join(_some(missed))}."
+    lines.append("")
+    findings = words.shown(subject)
+    for finding in findings[:_MOST_FINDINGS]:
+        lines += _finding(finding, result.mention_owners)
+    if len(findings) > _MOST_FINDINGS:
+        lines += [f"And {plural(len(findings) - _MOST_FINDINGS, 'more finding')}, in `result.json`.", ""]
+    remarks = [*words.remarks(subject), *map(prose, subject.notes[:5])]
+    return lines + ([*(f"- {remark}" for remark in remarks), ""] if remarks else [])
+
+
+def comment(result: Result) -> str:
+    lines = [f"### {_ICONS[result.verdict]} Compás CI: {words.headline(result)}", ""]
+    for subject in result.subjects:
+        if subject.plan.mode != "none":
+            lines += _subject(subject, result)
+    idle = [note for subject in result.subjects if subject.plan.mode == "none" for note in subject.notes]
+    if notes := [*result.notes, *idle]:
+        lines += [*(f"- Note: {note}" for note in _some([prose(note) for note in notes])), ""]
+    if result.verdict != "skip":
+        commits = [f"{side} {code(sha[:10])}" for side, sha in (("base", result.base), ("head", result.head)) if sha]
+        lines.append(f"<sub>{', '.join([*commits, f'seed {result.seed}'])}</sub>")
+    return "\n".join(lines).rstrip() + "\n"

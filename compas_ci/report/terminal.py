@@ -1,0 +1,53 @@
+"""A plan or a result as lines for a terminal. Colour is the caller's to add, by each line's role."""
+
+from collections.abc import Iterator
+
+from compas_ci.model.result import Finding, Result, SubjectResult
+from compas_ci.report import words
+from compas_ci.report.text import one_line, plural
+
+Line = tuple[str, str]
+"""A role (`good`, `bad`, `warn`, `title`, `dim` or none) and the text."""
+
+
+def plan_lines(subject: SubjectResult) -> Iterator[Line]:
+    plan = subject.plan
+    yield "title", f"{subject.name}: {'not affected' if plan.mode == 'none' else plan.mode}"
+    for terms, reasons in words.feature_places(subject).items():
+        yield "", f"  {' + '.join(terms)}"
+        yield from (("dim", f"    {words.place(r, one_line)}  {r.text}") for r in reasons[:6])
+    name, reasons = words.wider(subject)
+    if reasons:
+        yield "", f"  {name}"
+        yield from (("dim", f"    {words.place(r, one_line)}  {one_line(r.text)}") for r in reasons[:12])
+
+
+def finding_lines(finding: Finding) -> Iterator[Line]:
+    heading = ", ".join(filter(None, [words.title(finding), words.needs(finding, str), words.standing(finding)]))
+    yield "bad" if finding.fails else "warn", f"  {heading}  [{finding.id}]"
+    yield from (("", f"    | {line}") for line in finding.preview.splitlines()[:12])
+    at = f" at {one_line(finding.difference)}" if finding.difference else ""
+    if finding.base:
+        yield "", f"    base{at}: {one_line(finding.base)}"
+    yield "", f"    head: {one_line(finding.head)}"
+    yield from (("dim", f"      {one_line(frame)}") for frame in finding.trace[-3:])
+    owners = f"; owner {', '.join(finding.owners)}" if finding.owners else ""
+    if finding.input:
+        yield (
+            "dim",
+            f"    {finding.input} ({plural(finding.size, 'byte')}); {plural(finding.count, 'input')} showed it{owners}",
+        )
+
+
+def result_lines(result: Result, ran: bool = True) -> Iterator[Line]:
+    for subject in result.subjects:
+        yield from plan_lines(subject)
+        if ran and subject.plan.mode != "none":
+            yield "", f"  {words.reach(subject)}"
+            yield from (("warn", f"  Not reached: {line}") for line in words.unreached(subject, one_line)[:20])
+            for finding in words.shown(subject):
+                yield from finding_lines(finding)
+        yield from (("warn", f"  {one_line(note, 600)}") for note in (*words.remarks(subject), *subject.notes))
+    yield from (("warn", one_line(note, 600)) for note in result.notes)
+    if ran:
+        yield "bad" if result.verdict == "fail" else "good", words.headline(result)

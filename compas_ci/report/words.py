@@ -1,0 +1,130 @@
+"""The sentences that the comment and the terminal report share."""
+
+from collections.abc import Callable
+
+from compas_ci.model.result import ChangedLine, Finding, Reason, Result, SubjectResult
+from compas_ci.report.text import line_ranges, plural
+
+Quote = Callable[[str], str]
+"""Marks up text that is not ours."""
+
+_TITLES = {"crash": "Crash", "hang": "Hang", "changed": "Changed result"}
+_STOPS = {"budget": "The time budget ended the run.", "hangs": "Too many hangs ended the run early."}
+
+
+def shown(subject: SubjectResult) -> list[Finding]:
+    """The findings with details, the failing ones first."""
+    return sorted((finding for finding in subject.findings if finding.input), key=lambda finding: not finding.fails)
+
+
+def headline(result: Result) -> str:
+    failing = sum(finding.fails for finding in result.findings)
+    if failing:
+        return f"Failed: {plural(failing, 'new finding' if result.base else 'finding')}"
+    if result.verdict == "skip":
+        return "Nothing to test: no subject is affected"
+    parts = []
+    if worth := sum(bool(finding.new) and not finding.accepted for finding in result.findings):
+        parts.append(f"{plural(worth, 'difference')} to look at")
+    if unreached := sum(len(subject.unreached) for subject in result.subjects):
+        parts.append(f"{plural(unreached, 'changed line')} not reached")
+    if result.base and any(s.compared == "nothing" and s.plan.mode != "none" for s in result.subjects):
+        parts.append("no base to compare with")
+    return f"Passed, with {' and '.join(parts)}" if parts else "Passed"
+
+
+def title(finding: Finding) -> str:
+    valid = finding.origin == "valid"
+    if finding.kind == "rejected":
+        return "Valid input refused" if valid else "Mutated input now refused"
+    if finding.kind == "accepted":
+        return "Valid input now accepted" if valid else "Mutated input now accepted"
+    return _TITLES.get(finding.kind, "Finding") + ("" if valid else " on a mutated input")
+
+
+def standing(finding: Finding) -> str:
+    if finding.accepted:
+        return "accepted in the config"
+    if finding.new is False:
+        return "the base has it too"
+    return "" if finding.fails else "does not fail the check"
+
+
+def needs(finding: Finding, quote: Quote) -> str:
+    return "only with " + " and ".join(map(quote, finding.features[:6])) if finding.features else ""
+
+
+def place(reason: Reason, quote: Quote) -> str:
+    lines = line_ranges(reason.lines[:12]) + (", …" if len(reason.lines) > 12 else "")
+    return quote(f"{reason.file}:{lines}" if lines else reason.file) if reason.file else ""
+
+
+def feature_places(subject: SubjectResult) -> dict[tuple[str, ...], list[Reason]]:
+    """Each slice that the change selected, with one reason a file that holds all of its lines."""
+    found: dict[tuple[str, ...], dict[str, Reason]] = {}
+    features = set(subject.plan.features)
+    selected = {terms for reason in subject.plan.reasons for terms in reason.slices if features.issuperset(terms)}
+    for terms in subject.plan.slices:
+        for reason in subject.plan.reasons:
+            if terms in selected and any(set(terms) <= set(other) for other in reason.slices):
+                known = found.setdefault(terms, {}).get(reason.file, reason)
+                lines = tuple(sorted({*known.lines, *reason.lines}))
+                found[terms][reason.file] = Reason(known.text, "slices", reason.file, lines)
+    return {terms: list(reasons.values()) for terms, reasons in found.items()}
+
+
+def wider(subject: SubjectResult) -> tuple[str, list[Reason]]:
+    """What the plan has beyond its slices, and why."""
+    reasons = [reason for reason in subject.plan.reasons if reason.mode == subject.plan.mode != "slices"]
+    return "All features" if subject.plan.mode == "all" else "The cover, then each feature", reasons
+
+
+def reach(subject: SubjectResult) -> str:
+    sides = "on base and head" if subject.compared != "nothing" else "on the head"
+    if subject.stopped == "does not load":
+        return "No input ran: the head does not load."
+    ran = f"{plural(subject.inputs, 'input')} {sides}"
+    if not subject.changed:
+        return f"Ran {ran}."
+    reached = len(subject.changed) - len(subject.unreached)
+    return f"{ran} reached {reached:,} of {plural(len(subject.changed), 'changed line')}."
+
+
+def unreached(subject: SubjectResult, quote: Quote) -> list[str]:
+    groups: dict[tuple[str, tuple[str, ...]], list[ChangedLine]] = {}
+    for line in subject.unreached if subject.inputs else ():
+        groups.setdefault((line.file, line.nearest), []).append(line)
+    return [
+        quote(f"{file}:{line_ranges(line.line for line in lines)}")
+        + (f" (nearest feature: {' and '.join(map(quote, nearest[:3]))})" if nearest else "")
+        for (file, nearest), lines in groups.items()
+    ]
+
+
+def remarks(subject: SubjectResult) -> list[str]:
+    """Our own sentences about a subject: none holds text from elsewhere."""
+    found = [_STOPS[subject.stopped]] if subject.stopped in _STOPS and subject.inputs < 2000 else []
+    withheld = [finding for finding in subject.findings if not finding.input]
+    if old := sum(finding.new is False for finding in withheld):
+        found.append(
+            f"{plural(old, 'failure')} that the base also has: details withheld, and not counted against this change."
+        )
+    if unknown := sum(finding.new is None for finding in withheld):
+        found.append(
+            f"{plural(unknown, 'failure')} of unknown age: details withheld. `compas run --disclose` shows them."
+        )
+    if subject.flaky:
+        varies = any(finding.kind == "changed" for finding in subject.flaky)
+        hint = " The harness's result varies for the same input." if varies else ""
+        found.append(
+            f"{plural(len(subject.flaky), 'flaky failure')} did not repeat in fresh processes and fail nothing.{hint}"
+        )
+    if fixed := subject.counts.get("fixed"):
+        found.append(f"{plural(fixed, 'input')} that crashed or hung on the base no longer do.")
+    if (refused := subject.counts.get("refused", 0)) > 0.1 * subject.inputs:
+        found.append(
+            f"{plural(refused, 'valid input')} were refused before and after: the spec may not fit the parser."
+        )
+    if subject.plan.fit is not None and subject.plan.fit < 90:
+        found.append(f"The map knows {subject.plan.fit}% of the changed files' statements; it is due for a refresh.")
+    return found
