@@ -84,6 +84,12 @@ class Config:
                 )
         return [self.subjects[name] for name in dict.fromkeys(names or self.subjects)]
 
+    def only(self, names: Sequence[str]) -> Subject:
+        """The one subject that is named, or that there is."""
+        if len(picked := self.pick(names)) != 1:
+            raise CompasError(f"Name one subject of {self.path.name}: {', '.join(self.subjects)}.")
+        return picked[0]
+
     def mapped(self, names: Sequence[str]) -> list[Subject]:
         """The named subjects, or all that can have a map: a command has none."""
         return [subject for subject in self.pick(names) if names or not subject.command]

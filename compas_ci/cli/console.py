@@ -16,6 +16,7 @@ config_option = click.option(
     "--config", type=click.Path(path_type=Path), help="The config file. [default: the nearest compas.yml]"
 )
 subjects_argument = click.argument("subjects", nargs=-1, metavar="[SUBJECT]...")
+shard_option = click.option("--shard", metavar="I/N", help="Do only this part of the job; `compas merge` joins them.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1, 256), help="Workers that run side by side. [default: one a core]"

@@ -6,7 +6,7 @@ import sys
 import click
 
 from compas_ci import __version__
-from compas_ci.cli import map_commands, run_commands, spec_commands
+from compas_ci.cli import finding_commands, init_command, map_commands, run_commands, shard_commands, spec_commands
 from compas_ci.cli.console import warn
 from compas_ci.errors import CompasError
 
@@ -17,7 +17,7 @@ def compas() -> None:
     """Feature-focused fuzzing for every pull request."""
 
 
-for _module in (spec_commands, map_commands, run_commands):
+for _module in (init_command, finding_commands, shard_commands, spec_commands, map_commands, run_commands):
     for _command in _module.COMMANDS:
         compas.add_command(_command)
 

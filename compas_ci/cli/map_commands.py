@@ -5,8 +5,18 @@ from pathlib import Path
 
 import click
 
-from compas_ci.cli.console import config_option, jobs_option, progress, say, show_lines, subjects_argument, warn
-from compas_ci.config import load_config
+from compas_ci.cli.console import (
+    config_option,
+    jobs_option,
+    progress,
+    say,
+    shard_option,
+    show_lines,
+    subjects_argument,
+    warn,
+)
+from compas_ci.config import Config, Subject, load_config
+from compas_ci.featuremap.evidence import Evidence
 
 
 @click.group("map")
@@ -17,23 +27,39 @@ def map_group() -> None:
 @map_group.command()
 @subjects_argument
 @click.option("--inputs", type=click.IntRange(1, 10**6), help="About how many to trace. [default: by the spec's size]")
+@shard_option
+@click.option("--out", type=click.Path(path_type=Path), default="compas-out", help="With --shard: where to write.")
 @jobs_option
 @config_option
-def build(subjects: tuple[str, ...], inputs: int | None, jobs: int | None, config: Path | None) -> None:
+def build(
+    subjects: tuple[str, ...], inputs: int | None, shard: str | None, out: Path, jobs: int | None, config: Path | None
+) -> None:
     """Write maps/<subject>.json for each subject."""
+    from compas_ci.jobs.build_map import build_part
+    from compas_ci.jobs.shards import parse_shard
+
+    loaded = load_config(config)
+    for subject in loaded.mapped(subjects):
+        if shard:
+            say(f"Wrote {build_part(loaded, subject, parse_shard(shard), out, inputs, jobs)}.")
+        else:
+            build_and_report(loaded, subject, inputs, jobs)
+
+
+def build_and_report(
+    config: Config, subject: Subject, inputs: int | None, jobs: int | None, surveyed: Evidence | None = None
+) -> None:
     from compas_ci.jobs.build_map import build_map
     from compas_ci.jobs.explain import overview
     from compas_ci.report.maps import totals
 
-    loaded = load_config(config)
-    for subject in loaded.mapped(subjects):
-        with progress() as show:
-            built = build_map(loaded, subject, inputs, jobs, show)
-        say(totals(built.map, overview(built.map)))
-        path = os.path.relpath(loaded.map_path(subject))
-        say(f"  {'Wrote' if built.changed else 'No change to'} {path}, from {built.inputs:,} inputs.")
-        for warning in built.warnings:
-            warn(f"warning: {warning}")
+    with progress() as show:
+        built = build_map(config, subject, inputs, jobs, show, surveyed)
+    say(totals(built.map, overview(built.map)))
+    path = os.path.relpath(config.map_path(subject))
+    say(f"  {'Wrote' if built.changed else 'No change to'} {path}, from {built.inputs:,} inputs.")
+    for warning in built.warnings:
+        warn(f"warning: {warning}")
 
 
 @map_group.command()

@@ -1,6 +1,5 @@
 """The commands that plan and run a change."""
 
-import json
 import sys
 import time
 from pathlib import Path
@@ -13,6 +12,7 @@ from compas_ci.cli.console import (
     json_option,
     print_json,
     progress,
+    shard_option,
     show_lines,
     subjects_argument,
 )
@@ -44,35 +44,39 @@ def select(subjects: tuple[str, ...], base: str | None, diff: str | None, as_jso
         if len(data) > limit * MEGABYTE:
             raise CompasError(f"The diff on standard input is larger than the limit of {limit} MB.")
         change = patch_change(loaded, data, "standard input" if diff == "-" else diff)
-    result = plan_change(loaded, change if base is None else base, subjects).as_result()
+    planning = plan_change(loaded, change if base is None else base, subjects)
     if as_json:
-        stored = json.loads(result.to_json())
-        listed = [{key: subject[key] for key in ("name", "plan", "notes")} for subject in stored["subjects"]]
-        print_json({key: stored[key] for key in ("format", "base", "head", "notes")} | {"subjects": listed})
+        print_json(planning.as_json())
     else:
-        show_lines(result_lines(result, ran=False))
+        show_lines(result_lines(planning.as_result(), ran=False))
 
 
 @click.command()
 @subjects_argument
 @click.option("--base", metavar="REF", help="Test the change since the merge base with REF. [default: run every slice]")
 @click.option("--slice", "slices", multiple=True, metavar="'VALUE...'", help="Run this slice only. Can be repeated.")
+@click.option("--at", multiple=True, metavar="FILE:LINE", help="Aim at this line, and disclose. Can be repeated.")
+@click.option("--alarms", type=click.Path(path_type=Path), metavar="FILE", help="Aim at the lines in a SARIF file.")
 @click.option("--inputs", type=click.IntRange(1), help="Run so many inputs for each affected subject.")
 @click.option("--budget", type=click.FloatRange(0, 10**6, min_open=True), metavar="SECONDS", help="Stop after so long.")
 @click.option("--seed", type=click.IntRange(0, 2**64), help="The same seed gives the same inputs. [default: 0]")
 @click.option("--out", type=click.Path(path_type=Path), default="compas-out", show_default=True, help="Where to write.")
 @click.option("--disclose", is_flag=True, help="Also show and write failures that the base has too.")
+@shard_option
 @jobs_option
 @config_option
 def run(
     subjects: tuple[str, ...],
     base: str | None,
     slices: tuple[str, ...],
+    at: tuple[str, ...],
+    alarms: Path | None,
     inputs: int | None,
     budget: float | None,
     seed: int | None,
     out: Path,
     disclose: bool,
+    shard: str | None,
     jobs: int | None,
     config: Path | None,
 ) -> int:
@@ -82,19 +86,28 @@ def run(
     """
     from compas_ci.jobs.options import RunOptions
     from compas_ci.jobs.run import execute, plan_run
+    from compas_ci.jobs.shards import parse_shard
     from compas_ci.report.folder import clear_reports, write_reports
     from compas_ci.report.terminal import result_lines
 
     loaded = load_config(config)
     clear_reports(out)
-    if slices and len(loaded.pick(subjects)) > 1:
-        raise click.UsageError("--slice needs one SUBJECT to be named.")
+    is_aimed = bool(at or alarms)
+    if is_aimed and (base or slices):
+        raise click.UsageError("--at and --alarms go with neither --base nor --slice.")
+    if is_aimed:
+        from compas_ci.jobs.aiming import plan_spots, read_alarms
+        from compas_ci.jobs.explain import parse_place
+
+        planning = plan_spots(loaded, list(map(parse_place, at)), read_alarms(alarms) if alarms else [], subjects)
+    else:
+        planning = plan_run(loaded, base, [loaded.only(subjects).name] if slices else subjects)
     terms = tuple(tuple(text.replace(",", " ").split()) for text in slices)
-    options = RunOptions(out, inputs, budget, seed, jobs, disclose=disclose, slices=terms)
+    options = RunOptions(out, inputs, budget, seed, jobs, parse_shard(shard or "1/1"), disclose or is_aimed, terms)
     with progress() as show:
-        result = execute(plan_run(loaded, base, subjects), options, show, _STARTED)
+        result = execute(planning, options, show, _STARTED)
     write_reports(result, out)
-    show_lines(result_lines(result))
+    show_lines(result_lines(result, aimed=is_aimed))
     return int(result.verdict == "fail")
 
 

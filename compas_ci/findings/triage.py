@@ -30,6 +30,7 @@ class Found:
     data: bytes
     expected: bytes = b""
     """The digest of the base's result, where that is the right one."""
+    stack: tuple[tuple[str, int], ...] = ()
 
 
 @dataclass
@@ -140,15 +141,17 @@ class Triage:
         head, base = self.outcomes(data, mask, detail=True, timeout=self.brief if hangs else None)[0]
         finding = replace(finding, preview=preview(data), size=len(data), options=dict(self.options(mask)))
         finding = replace(finding, head=f"returns {show(head.tree)}")
+        failure = failure_of(head, self.judge.head)
         if head.status != OK:
-            finding = with_failure(finding, failure_of(head, self.judge.head))
+            finding = with_failure(finding, failure)
         if base and self.judge.base:
             old = f"returns {show(base.tree)}" if base.status == OK else summary(failure_of(base, self.judge.base))
             finding = replace(finding, base=old)
         if base and finding.kind == CHANGED:
             where, old, new = first_difference(base.tree, head.tree)
             finding = replace(finding, difference=where, base=old, head=new)
-        return Found(finding, data, base.digest if base and self.judge.compares_results else b"")
+        expected = base.digest if base and self.judge.compares_results else b""
+        return Found(finding, data, expected, tuple((frame.file, frame.line) for frame in failure.frames))
 
     def examine(self, candidates: Sequence[Candidate], count: int) -> Found | Finding:
         """The finding for one group, or a bare `Finding` if none of its first inputs fails again."""
@@ -179,7 +182,7 @@ class Triage:
                 return
             needs = self.generator.model.mask(result.finding.features)
             rest = [one for one in candidates if one.mask & needs != needs and one.order != result.finding.order]
-            share = max(count * (len(candidates) - len(rest)) // total, 1)
+            share = -(-count * max(len(candidates) - len(rest), 1) // total)
             if result.finding.id not in ids:
                 ids.add(result.finding.id)
                 verdicts.found.append(replace(result, finding=replace(result.finding, count=share)))
@@ -192,13 +195,15 @@ class Triage:
 
         def gravity(symptom: Symptom) -> tuple[int, int]:
             is_soft = symptom.kind not in (CRASH, HANG)
-            rank = 3 if not symptom.new else 2 if is_soft and not counts[symptom, False] else int(is_soft)
+            rank = (
+                3 if not symptom.new else 2 if is_soft and all(one.mutated for one in groups[symptom]) else int(is_soft)
+            )
             return rank, groups[symptom][0].order
 
         for symptom in sorted(groups, key=gravity):
             candidates = sorted(groups[symptom], key=lambda one: (one.mutated, one.order))
             count = counts[symptom, False] + counts[symptom, True]
-            graver = [f for f in verdicts.found if f.finding.origin == "valid" or f.finding.kind in (CRASH, HANG)]
+            graver = [f for f in verdicts.found if not f.finding.is_slight]
             soft = [f for f in verdicts.found if f.finding.kind == symptom.kind]
             if gravity(symptom)[0] == 2 and (graver or len(soft) >= MOST_CHANGED):
                 verdicts.folded += count

@@ -9,12 +9,13 @@ Nothing depends on time or on the number of workers, so building twice gives the
 
 from dataclasses import dataclass
 from itertools import cycle, islice
+from pathlib import Path
 
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
 from compas_ci.execution.building import build
 from compas_ci.execution.lanes import cores
-from compas_ci.execution.layout import locate_head
+from compas_ci.execution.layout import Layout, interpreter, locate_head
 from compas_ci.execution.points import Points
 from compas_ci.featuremap.anchor import Anchors, short
 from compas_ci.featuremap.attribution import Attribution, coarse
@@ -25,6 +26,7 @@ from compas_ci.files import write_atomically
 from compas_ci.jobs.bench import Supply
 from compas_ci.jobs.observe import Observer, observing
 from compas_ci.jobs.options import Progress
+from compas_ci.jobs.shards import write_map_part
 from compas_ci.jobs.specs import subject_generator
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.planning.cover import greedy_cover
@@ -57,7 +59,7 @@ def survey(supply: Supply, inputs: int) -> list[Recipe]:
     recipes = [Recipe(MAP_SEED, Slice(), index) for index in range(max(50, inputs // (25 if slices else 3)))]
     recipes += [Recipe(MAP_SEED, chosen, index) for chosen in slices for index in range(each)]
     recipes += [Recipe(MAP_SEED, Slice(), 0, (), name) for name in supply.generator.samples]
-    return recipes + [recipe.then("m0") for recipe in recipes if recipe.index % 2 == 0]
+    return [edit for r in recipes for edit in ([r, r.then("m0")] if r.index % 2 == 0 else [r])]
 
 
 def _confirmations(attribution: Attribution, supply: Supply, count: int) -> list[Recipe]:
@@ -167,6 +169,26 @@ def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
     return found
 
 
+def _prepare(config: Config, subject: Subject) -> tuple[Layout, Supply]:
+    if subject.command:
+        raise CompasError(f"{subject.name} is a command, which has no line map. Its changes run every value.")
+    supply = Supply(subject, subject_generator(config, subject))
+    build(subject, config.root, interpreter(config))
+    return locate_head(config, subject), supply
+
+
+def build_part(
+    config: Config, subject: Subject, shard: tuple[int, int], out: Path, inputs: int | None, jobs: int | None
+) -> Path:
+    """One shard's stretch of the survey, written to `out` for `compas merge`."""
+    layout, supply = _prepare(config, subject)
+    inputs = inputs or default_inputs(len(supply.generator.model.values))
+    recipes, (part, parts) = survey(supply, inputs), shard
+    with observing(supply, layout, jobs or cores()) as observer:
+        evidence = observer.observe(recipes[len(recipes) * (part - 1) // parts : len(recipes) * part // parts])
+    return write_map_part(out, layout, shard, inputs, evidence)
+
+
 def build_map(
     config: Config,
     subject: Subject,
@@ -176,17 +198,14 @@ def build_map(
     surveyed: Evidence | None = None,
 ) -> Built:
     """Writes `maps/<subject>.json`. `surveyed` is the first stage, if shards have done it."""
-    if subject.command:
-        raise CompasError(f"{subject.name} is a command, which has no line map. Its changes run every value.")
-    layout, path = locate_head(config, subject), config.map_path(subject)
-    supply = Supply(subject, subject_generator(config, subject))
+    layout, supply = _prepare(config, subject)
+    path = config.map_path(subject)
     try:
         previous = read_map(path)
     except CompasError as error:
         if "Upgrade compas-ci" in str(error):
             raise
         previous = None
-    build(subject, config.root, layout.python)
     with observing(supply, layout, jobs or cores()) as observer:
         evidence = gather(observer, inputs or default_inputs(len(supply.generator.model.values)), show, surveyed)
     found = assemble(observer, evidence, spec_digest(subject.spec, config.root), previous)

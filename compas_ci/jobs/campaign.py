@@ -43,6 +43,7 @@ class Limits:
     fills_budget: bool = False
     """The user gave a budget, so a wide plan goes on until it is spent."""
     shard: tuple[int, int] = (1, 1)
+    traces_all: bool = False
 
 
 def watched_points(selection: Selection, points: Points) -> tuple[dict[Aim, list[int]], frozenset[int]]:
@@ -162,10 +163,15 @@ class Campaign:
                 break
         self._total, reason = self._wanted()
         # A line counts as not reached only if every input was traced.
-        self._run(self._total - self._issued, _BULK_BATCH, traced=bool(self._unreached()), steering=False)
+        self._run(
+            self._total - self._issued,
+            _BULK_BATCH,
+            traced=self.limits.traces_all or bool(self._unreached()),
+            steering=False,
+        )
         self.stopped = self.stopped if self.stopped == "hangs" or self._issued < self._total else ""
         self.stopped = self.stopped or ("budget" if time.monotonic() >= self._deadline() else reason)
         for candidate in self.replayed:
-            if not self.own.symptoms[candidate.symptom, candidate.mutated]:
+            if not self.tally.symptoms[candidate.symptom, candidate.mutated]:
                 self.own.symptoms[candidate.symptom, candidate.mutated] = 1
-                self.own.keep(candidate)
+                self.tally.keep(candidate)

@@ -1,6 +1,7 @@
 """One subject's part of a run."""
 
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -20,7 +21,7 @@ from compas_ci.jobs.options import Progress, RunOptions
 from compas_ci.jobs.select import Planned
 from compas_ci.jobs.sides import BaseTree, Sides, base_layout, load_base
 from compas_ci.jobs.specs import subject_generator
-from compas_ci.jobs.trials import Tally, Trials
+from compas_ci.jobs.trials import Trials
 from compas_ci.model.result import ChangedLine, Finding, Plan, Reason, SliceRun, SubjectResult
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.planning.mix import Mix
@@ -54,7 +55,8 @@ class _Run:
         own = Trials(self.supply, sides, self.points, self.traced, watched, (worker, other))
         self._check(own)
         plan, mix = self._mix()
-        limits = Limits(self.options.inputs, deadline, self.options.budget is not None, self.options.shard)
+        options = self.options
+        limits = Limits(options.inputs, deadline, options.budget is not None, options.shard, self.selection.counts_hits)
         jobs = min(self.options.jobs or cores(), max((self.options.inputs or 10**6) // 100, 1))
         with Lanes(jobs, lambda: Trials(self.supply, sides, self.points, self.traced, watched), own) as lanes:
             campaign = Campaign(self.supply, mix, chains, lanes, limits, self.show)
@@ -63,8 +65,8 @@ class _Run:
         tally = campaign.tally
         if tally.inputs > 50 and not tally.counts["accepted"]:
             raise CompasError(f"{self.subject.name}: the harness accepted none of the slices' valid inputs.")
-        verdicts = self._triage(own, sides, campaign.own, deadline)
-        findings = tuple(self._publish(found, has_base) for found in verdicts.found)
+        verdicts = self._triage(own, sides, campaign, deadline)
+        findings = tuple(sorted((self._publish(found, has_base) for found in verdicts.found), key=lambda f: f.rank))
         return self._result(plan, campaign, sides, worker, verdicts, findings)
 
     def _check(self, trials: Trials) -> None:
@@ -114,8 +116,8 @@ class _Run:
                     mask |= self.supply.generator.model.mask(known)
                     campaign.replayed.append(Candidate(10**12, symptom, None, data, mask, finding.origin != "valid"))
 
-    def _triage(self, trials: Trials, sides: Sides, tally: Tally, deadline: float) -> Verdicts:
-        if not tally.candidates:
+    def _triage(self, trials: Trials, sides: Sides, campaign: Campaign, deadline: float) -> Verdicts:
+        if not campaign.tally.candidates:
             return Verdicts()
         # New workers: what an interpreter fixes when it starts, such as addresses, must not pass for a change.
         with sides.workers({}) as (head, base):
@@ -125,7 +127,7 @@ class _Run:
                 self.supply.generator, sides.judge, head, base, self.supply.options, trials.brief, disclose, deadline
             )
             self.show(f"Reducing {self.subject.name}", 0, 1)
-            verdicts = triage.run(tally.candidates, tally.symptoms)
+            verdicts = triage.run(campaign.tally.candidates, campaign.own.symptoms)
             self.show(f"Reducing {self.subject.name}", 1, 1)
         return verdicts
 
@@ -157,7 +159,7 @@ class _Run:
             stopped="does not load", notes=tuple(self.notes),
         )  # fmt: skip
 
-    def _changed_lines(self, campaign: Campaign, worker: Worker) -> tuple[ChangedLine, ...]:
+    def _changed_lines(self, campaign: Campaign, worker: Worker, found: Sequence[Found]) -> tuple[ChangedLine, ...]:
         imported = set[int]().union(*map(self.points.reached, worker.import_arcs))
         attribution, lines = campaign.attribution, []
         chains = {aim.statement: chain for aim, chain in campaign.chains.items() if aim.needed}
@@ -168,7 +170,9 @@ class _Run:
                 if hits := campaign.evidence.hits.get(near, 0) & campaign.evidence.fresh:
                     nearest = attribution.shared(hits, campaign.evidence.fresh)[0]
                     break
-            lines.append(ChangedLine(key, line, reached, nearest))
+            spots = {(key, at) for at in range(statement.line, statement.end + 1)}
+            failed = next((one.finding.id for one in found if not spots.isdisjoint(one.stack)), None)
+            lines.append(ChangedLine(key, line, reached or bool(failed), nearest, campaign.own.reached[point], failed))
         return tuple(lines)
 
     def _result(
@@ -201,7 +205,7 @@ class _Run:
         ]
         return SubjectResult(
             self.subject.name, plan, tally.inputs, findings, tuple(verdicts.flaky),
-            self._changed_lines(campaign, worker),
+            self._changed_lines(campaign, worker, verdicts.found),
             tuple(SliceRun(terms, inputs[terms], mutated[terms]) for terms in ran),
             counts, tally.depth, tally.largest,
             tuple(sorted(value for value in model.values if not model.bit[value] & tally.values)),

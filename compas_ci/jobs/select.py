@@ -12,7 +12,8 @@ from compas_ci.execution.layout import Layout, locate_head, relative
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.featuremap.store import from_bytes, read_map
 from compas_ci.files import decode
-from compas_ci.model.result import Result, SubjectResult
+from compas_ci.model.codec import dump
+from compas_ci.model.result import FORMAT, Result, SubjectResult
 from compas_ci.planning.planner import Planner
 from compas_ci.planning.selection import Selection
 from compas_ci.spec.locate import spec_digest
@@ -46,6 +47,18 @@ class Planning:
             self.notes,
             mention_owners=self.config.mention_owners,
         )
+
+    def as_json(self) -> dict[str, object]:
+        """What `select` prints: a result without what only a run can tell."""
+        result = self.as_result()
+        subjects = [{"name": s.name, "plan": dump(s.plan), "notes": list(s.notes)} for s in result.subjects]
+        return {
+            "format": FORMAT,
+            "base": result.base,
+            "head": result.head,
+            "notes": [*self.notes],
+            "subjects": subjects,
+        }
 
 
 def patch_change(config: Config, data: bytes, place: str) -> Change:

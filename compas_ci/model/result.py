@@ -50,6 +50,10 @@ class ChangedLine:
     reached: bool
     nearest: tuple[str, ...] = ()
     """For a line that was not reached: the values that lead closest to it."""
+    hits: int = 0
+    """How many of the traced inputs reached it."""
+    finding: str | None = None
+    """The id of a finding that has this line on its stack."""
 
 
 @dataclass(frozen=True)
@@ -91,6 +95,16 @@ class Finding:
     size: int = 0
     options: dict[str, str | int | float | bool | None] = field(default_factory=dict)
     owners: tuple[str, ...] = ()
+
+    @property
+    def is_slight(self) -> bool:
+        """Only malformed input is handled otherwise, and without a crash."""
+        return self.origin != "valid" and self.kind not in ("crash", "hang")
+
+    @property
+    def rank(self) -> tuple[bool, bool, bool, int]:
+        """Orders findings, the gravest first."""
+        return not self.new, self.is_slight, self.kind not in ("crash", "hang"), self.order
 
 
 @dataclass(frozen=True)

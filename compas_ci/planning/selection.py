@@ -34,6 +34,8 @@ class Selection:
     aims: dict[Aim, None] = field(default_factory=dict)
     seeds: dict[str, None] = field(default_factory=dict)
     wants_mutants: bool = False
+    counts_hits: bool = False
+    """Every input is traced, so that each line's hits are exact."""
     fit: int | None = None
     _reasons: dict[tuple[str, str, str, tuple[Terms, ...]], set[int]] = field(default_factory=dict)
     _own: Counter[Terms] = field(default_factory=Counter)

@@ -39,12 +39,29 @@ def finding_lines(finding: Finding) -> Iterator[Line]:
         )
 
 
-def result_lines(result: Result, ran: bool = True) -> Iterator[Line]:
+def aimed_lines(subject: SubjectResult) -> Iterator[Line]:
+    for line in subject.changed:
+        place = f"  {one_line(line.file)}:{line.line}:"
+        if failed := next((finding for finding in subject.findings if finding.id == line.finding), None):
+            yield "bad", f"{place} failed with {failed.input}"
+        elif line.reached:
+            yield "", f"{place} reached {plural(line.hits, 'time') if line.hits else 'at import'} without failure"
+        else:
+            yield (
+                "warn",
+                f"{place} not reached" + (f" (nearest feature: {', '.join(line.nearest)})" if line.nearest else ""),
+            )
+
+
+def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Iterator[Line]:
     for subject in result.subjects:
         yield from plan_lines(subject)
         if ran and subject.plan.mode != "none":
-            yield "", f"  {words.reach(subject)}"
-            yield from (("warn", f"  Not reached: {line}") for line in words.unreached(subject, one_line)[:20])
+            if aimed:
+                yield from aimed_lines(subject)
+            else:
+                yield "", f"  {words.reach(subject)}"
+                yield from (("warn", f"  Not reached: {line}") for line in words.unreached(subject, one_line)[:20])
             for finding in words.shown(subject):
                 yield from finding_lines(finding)
         yield from (("warn", f"  {one_line(note, 600)}") for note in (*words.remarks(subject), *subject.notes))

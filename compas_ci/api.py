@@ -1,0 +1,90 @@
+"""The public Python API. Plans and results are returned as the commands' JSON, which is the one promise."""
+
+import json
+import os
+import runpy
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from compas_ci.config import Config, load_config
+from compas_ci.errors import CompasError
+from compas_ci.execution.worker.canonical import digest, encode
+from compas_ci.generation.generator import Generator
+from compas_ci.jobs.build_map import build_map
+from compas_ci.jobs.generate import different_inputs
+from compas_ci.jobs.options import RunOptions
+from compas_ci.jobs.run import execute, plan_run
+from compas_ci.jobs.select import patch_change, plan_change
+from compas_ci.jobs.specs import named_model
+from compas_ci.model.slices import Slice
+from compas_ci.report.folder import clear_reports, write_reports
+from compas_ci.spec import locate
+from compas_ci.testing import Sample, for_inputs
+
+__all__ = ["CompasError", "Sample", "for_inputs"]
+
+PathLike = str | os.PathLike[str]
+
+
+def _config(config: PathLike | None) -> Config:
+    return load_config(Path(config) if config else None)
+
+
+def list_features(spec: PathLike) -> dict[str, list[str]]:
+    """Each feature of a spec with its values. `spec` is a `.fan` file, `builtin:NAME`, or a subject."""
+    return {name: list(feature.sides) for name, feature in named_model(os.fspath(spec)).features.items()}
+
+
+def generate(spec: PathLike, *values: str, count: int = 10, seed: int = 0, mutated: bool = False) -> Iterator[Sample]:
+    """Up to `count` different inputs of the slice with these values; fewer only if it has no more."""
+    generator = Generator(named_model(os.fspath(spec)))
+    generator.tools(chosen := Slice.of(values))
+    made = islice(different_inputs(generator, chosen, seed, mutated), count)
+    return (Sample(one.data, tuple(generator.model.labels(one.mask))) for one in made)
+
+
+def build_maps(*subjects: str, config: PathLike | None = None, inputs: int | None = None) -> list[Path]:
+    """Builds the maps of the named subjects, or of all. Returns their paths."""
+    loaded = _config(config)
+    for subject in loaded.mapped(subjects):
+        build_map(loaded, subject, inputs)
+    return [loaded.map_path(subject) for subject in loaded.mapped(subjects)]
+
+
+def select(*, base: str | None = None, diff: str | bytes | None = None, config: PathLike | None = None) -> Any:
+    """What `compas select --json` prints. `diff` is the text of a patch."""
+    if (base is None) == (diff is None):
+        raise CompasError("Give either `base` or `diff`.")
+    loaded, text = _config(config), diff.encode() if isinstance(diff, str) else diff
+    return plan_change(loaded, base or "" if text is None else patch_change(loaded, text, "the diff")).as_json()
+
+
+def run(
+    base: str | None = None,
+    *,
+    subjects: Sequence[str] = (),
+    inputs: int | None = None,
+    budget: float | None = None,
+    seed: int | None = None,
+    out: PathLike = "compas-out",
+    config: PathLike | None = None,
+) -> Any:
+    """Does what `compas run` does, and returns what it writes to `result.json`."""
+    loaded = _config(config)
+    clear_reports(Path(out))
+    result = execute(plan_run(loaded, base, subjects), RunOptions(Path(out), inputs, budget, seed))
+    write_reports(result, Path(out))
+    return json.loads(result.to_json())
+
+
+def bundled_harness(name: str) -> Callable[..., object]:
+    """The harness `builtin:NAME`. The library that it calls must be installed."""
+    harness: Callable[..., object] = runpy.run_path(str(locate.bundled_harness(name)))["read"]
+    return harness
+
+
+def result_digest(result: object) -> str:
+    """A short text that is equal for two results exactly when a run takes them as equal."""
+    return digest(encode(result)).hex()
