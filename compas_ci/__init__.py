@@ -5,7 +5,8 @@ The names in `__all__` are the public API (see docs/api.md). Every submodule is 
 
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from compas_ci.version import __version__ as __version__
+
 __all__ = [
     "CompasError",
     "Sample",

@@ -1,14 +1,23 @@
 """The entry point. Commands import their jobs when they run, so that quick ones start quickly."""
 
+import gc
 import os
 import sys
 
 import click
 
-from compas_ci import __version__
-from compas_ci.cli import finding_commands, init_command, map_commands, run_commands, shard_commands, spec_commands
+from compas_ci.cli import (
+    finding_commands,
+    init_command,
+    map_commands,
+    run_commands,
+    shard_commands,
+    spec_commands,
+    tool_commands,
+)
 from compas_ci.cli.console import warn
 from compas_ci.errors import CompasError
+from compas_ci.version import __version__
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -17,12 +26,22 @@ def compas() -> None:
     """Feature-focused fuzzing for every pull request."""
 
 
-for _module in (init_command, finding_commands, shard_commands, spec_commands, map_commands, run_commands):
+for _module in (
+    init_command,
+    finding_commands,
+    shard_commands,
+    spec_commands,
+    map_commands,
+    run_commands,
+    tool_commands,
+):
     for _command in _module.COMMANDS:
         compas.add_command(_command)
 
 
 def main() -> None:
+    # Derivations are many small objects without cycles; looking for cycles that often doubles their cost.
+    gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -21,6 +21,10 @@ from compas_ci.spec.views import View
 MOST_ITEMS = 1_000_000
 """In one repetition whose count is computed."""
 
+_LAST_FUEL = -12
+"""Below this, a forced value takes the way that is sure to end."""
+_MOST_NEEDS = 1000
+
 Draw = Callable[[], Node]
 
 
@@ -50,10 +54,10 @@ class Drawer:
         self.steering, self.state = steering, state
         self.shape, self.marks, self.runtime = steering.shape, steering.model.marks, steering.model.runtime
         self.free = _Closures(self._compile)
+        self._steered: dict[int, _Closures] = {}
         self._random = state.rng.random
         searches = [s for e in self.runtime.computed for code in e.bounds or () for _, s in code.searches]
         self._remembered = {list(search.names())[-1] for search in searches}
-        self._holders: dict[tuple[Expr, int], list[int]] = {}
 
     def rule(self, expr: Expr) -> str:
         return self.shape.grammar.rules[self.shape.owner[expr]].name
@@ -76,10 +80,10 @@ class Drawer:
             return self._repeat(expr)
         if isinstance(expr, Call):
             return lambda: self.call(expr, [self.free[arg]() for arg in expr.args], 0)
-        return self._seq(expr)
+        return self._seq(expr, [0] * len(expr.items))
 
-    def _ref(self, expr: Ref) -> Draw:
-        free, body, last = self.free, self.shape.below[expr][0], self.state.last
+    def _ref(self, expr: Ref, need: int = 0) -> Draw:
+        free, body, last = self._having(need), self.shape.below[expr][0], self.state.last
         if isinstance(body, Literal | Bit) and expr.name not in self._remembered:
             node = assemble(self.marks, expr, (literal_node(body),))
             return lambda: node
@@ -94,8 +98,8 @@ class Drawer:
 
         return remembered if expr.name in self._remembered else draw
 
-    def _seq(self, expr: Seq) -> Draw:
-        draws = [self.free[item] for item in expr.items]
+    def _seq(self, expr: Seq, shares: Sequence[int]) -> Draw:
+        draws = [self._having(share)[item] for item, share in zip(expr.items, shares, strict=True)]
         if expr.shuffled:
             return lambda: assemble(self.marks, expr, [d() for d in self.state.rng.sample(draws, len(draws))])
         join = concatenate if self.runtime.parser.kinds[expr] & BITS else b"".join
@@ -205,43 +209,77 @@ class Drawer:
 
     def draw(self, expr: Expr, need: int = 0) -> Node:
         """A derivation with each value in `need`, which the site must be able to hold."""
-        if not need:
-            return self.free[expr]()
-        steering, state = self.steering, self.state
-        wanders = state.fuel > -12
-        if isinstance(expr, Alt):
-            at = self._holding_branch(expr, need) if wanders else steering.way(expr, need)
-            state.fuel -= 2 * self.shape.recurses(expr.items[at])
-            return assemble(self.marks, expr, (self.draw(expr.items[at], need & ~steering.side(expr, at)),), at)
-        shares = steering.way(expr, need)
-        if isinstance(expr, Repeat):
-            if shares:
-                count = max(len(shares), steering.counts(expr)[0])
-                count = max(count, self.count(expr)) if state.fuel > 0 or expr.bounds else count
-                state.fuel -= count if expr.high != 1 or self.shape.recurses(expr) else 0
-                shares = state.rng.sample([*shares, *[0] * (count - len(shares))], count)
-            return assemble(self.marks, expr, [self.draw(expr.item, share) for share in shares])
-        parts = expr.args if isinstance(expr, Call) else self.shape.below[expr]
-        pairs = list(zip(parts, self._deal(parts, shares) if wanders and len(parts) > 1 else shares, strict=True))
-        if isinstance(expr, Seq) and expr.shuffled:
-            state.rng.shuffle(pairs)
-        kids = [self.draw(part, share) for part, share in pairs]
-        if isinstance(expr, Call):
-            return self.call(expr, kids, need)
-        node = assemble(self.marks, expr, kids)
-        if isinstance(expr, Ref) and expr.name in self._remembered:
-            state.last[expr.name] = node
-        return node
+        return self._having(need)[expr]()
 
-    def _holding_branch(self, expr: Alt, need: int) -> int:
-        steering = self.steering
-        if (options := self._holders.get((expr, need))) is None:
-            holds = steering.can_hold
-            options = [at for at in steering.branches(expr) if holds(expr.items[at], need & ~steering.side(expr, at))]
-            # Mostly take the value right here, and at times deeper down.
-            options += [at for at in options if need & steering.side(expr, at)] * (2 * len(options) - 2)
-            self._holders[expr, need] = options
-        return options[int(self._random() * len(options))]
+    def _having(self, need: int) -> _Closures:
+        """The closures that put these values into what they draw."""
+        if not need:
+            return self.free
+        if (found := self._steered.get(need)) is None:
+            if len(self._steered) > _MOST_NEEDS:
+                self._steered.clear()
+            found = self._steered[need] = _Closures(lambda expr: self._steer(expr, need))
+        return found
+
+    def _steer(self, expr: Expr, need: int) -> Draw:
+        if isinstance(expr, Ref):
+            return self._ref(expr, need)
+        if isinstance(expr, Alt):
+            return self._steered_alt(expr, need)
+        shares, state, reach = self.steering.way(expr, need), self.state, self.steering.reach
+        if isinstance(expr, Repeat):
+            return self._steered_repeat(expr, shares)
+        parts = expr.args if isinstance(expr, Call) else self.shape.below[expr]
+        is_settled = all(not reach[part] & need & ~share for part, share in zip(parts, shares, strict=True))
+        if isinstance(expr, Seq) and is_settled:
+            return self._seq(expr, shares)
+        dealt: dict[tuple[int, ...], Draw] = {}
+
+        def draw() -> Node:
+            moved = shares if is_settled or state.fuel <= _LAST_FUEL else tuple(self._deal(parts, shares))
+            if isinstance(expr, Call):
+                return self.call(expr, [self.draw(*pair) for pair in zip(parts, moved, strict=True)], need)
+            assert isinstance(expr, Seq)
+            if len(dealt) > 64:
+                dealt.clear()
+            return (dealt.get(moved) or dealt.setdefault(moved, self._seq(expr, moved)))()
+
+        return draw
+
+    def _steered_alt(self, expr: Alt, need: int) -> Draw:
+        steering, state, random = self.steering, self.state, self._random
+        options = {}
+        for at in steering.branches(expr):
+            item, mark = expr.items[at], steering.side(expr, at)
+            if steering.can_hold(item, need & ~mark):
+                options[at] = (at, item, self._having(need & ~mark), mark, 2 * self.shape.recurses(item))
+        # Mostly take the value right here, and at times deeper down.
+        every = [*options.values(), *[o for o in options.values() if need & o[3]] * (2 * len(options) - 2)]
+        surest = options[steering.way(expr, need)]
+
+        def draw() -> Node:
+            at, item, closures, mark, cost = every[int(random() * len(every))] if state.fuel > _LAST_FUEL else surest
+            state.fuel -= cost
+            kid = closures[item]()
+            return Node(expr, (kid,), kid.data, kid.mask | mark, at)
+
+        return draw
+
+    def _steered_repeat(self, expr: Repeat, shares: Sequence[int]) -> Draw:
+        state, random, free, item = self.state, self._random, self.free, expr.item
+        least = max(len(shares), self.steering.counts(expr)[0]) if shares else 0
+        cost, steered = expr.high != 1 or self.shape.recurses(expr), [self._having(share) for share in shares]
+
+        def draw() -> Node:
+            may_grow = shares and expr.high != 1 and (state.fuel > 0 or expr.bounds)
+            count = max(least, self.count(expr)) if may_grow else least
+            state.fuel -= count * cost
+            turns = [free] * (count - len(steered))
+            for closures in steered:
+                turns.insert(int(random() * (len(turns) + 1)), closures)
+            return assemble(self.marks, expr, [closures[item]() for closures in turns])
+
+        return draw
 
     def _deal(self, parts: Sequence[Expr], shares: Sequence[int]) -> list[int]:
         """Moves values from a known placement to other parts that can hold them too."""

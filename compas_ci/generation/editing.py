@@ -1,11 +1,16 @@
 """Replacing parts of a derivation, so that all that is computed from them follows."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from compas_ci.features.model import FeatureModel
 from compas_ci.model.derivation import Node, Path, assemble
 from compas_ci.model.grammar import Call, Expr
+
+
+def drawn_kids(node: Node) -> Sequence[Node]:
+    """All kids but a generator's output."""
+    return node.kids[:-1] if type(node.expr) is Call else node.kids
 
 
 def editable(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
@@ -14,7 +19,7 @@ def editable(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
     while stack:
         path, node = stack.pop()
         yield path, node
-        kids = node.kids[:-1] if type(node.expr) is Call else node.kids
+        kids = drawn_kids(node)
         stack += [((*path, at), kids[at]) for at in reversed(range(len(kids)))]
 
 

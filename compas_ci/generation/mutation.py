@@ -9,10 +9,10 @@ from collections.abc import Callable
 from random import Random
 
 from compas_ci.features.model import FeatureModel
-from compas_ci.generation.editing import Editor, editable
+from compas_ci.generation.editing import Editor, drawn_kids
 from compas_ci.generation.repair import Repairer
-from compas_ci.model.derivation import BYTES, KINDS, Node, Path, concatenate, node_at, own_mask
-from compas_ci.model.grammar import Call, Literal, Ref, Repeat
+from compas_ci.model.derivation import BYTES, KINDS, Node, Path, bits_of, concatenate, node_at, own_mask, whole_bytes
+from compas_ci.model.grammar import Call, Literal, Repeat
 from compas_ci.spec.runtime import Discard
 
 LARGEST = 1 << 20
@@ -32,46 +32,53 @@ class Mutator:
         ]  # fmt: skip
 
     def mutate(self, root: Node, required: int, repairer: Repairer | None) -> Node:
-        every = [(path, node) for path, node in editable(root) if isinstance(node.data, bytes)]
-        if not every:
-            return _raw(root, self._insert(b""))
-        own = self._own_part(root, every, required)
+        home = self._home(root, required & root.mask)
         for _ in range(12):
-            path, node = self._rng.choice(own)
+            path, node = self._pick(root, home)
+            if not isinstance(node.data, bytes):
+                continue
             try:
-                mutant = self._place(root, path, self._damage(node, every), repairer)
+                mutant = self._place(root, path, self._damage(node, root), repairer)
             except Discard:
                 continue
             if mutant.data != root.data:
                 return mutant
-        return _raw(root, self._insert(every[0][1].data))
+        return _raw(root, self._insert(whole_bytes(root.data)))
 
-    def _own_part(self, root: Node, every: list[tuple[Path, Node]], required: int) -> list[tuple[Path, Node]]:
-        """The nodes under one occurrence of a slice's value, and the few that wrap it."""
-        marks, hidden = self._model.marks, self._model.call_masks
-        homes = [
-            path
-            for path, node in (every if required else ())
-            if node.mask & required
-            and (own_mask(marks, node.expr, node.kids, node.choice) | hidden.get(node.expr, 0)) & required
-        ]
-        part = every
-        if homes:
-            home = self._rng.choice(homes)
-            while home and not node_at(root, home).data:
-                home = home[:-1]
-            around = [at for at in range(len(home)) if type(node_at(root, home[:at]).expr) is Call][-1:]
-            above = {home[:at] for at in (*around, max(len(home) - 2, 0))}
-            part = [(path, node) for path, node in every if path[: len(home)] == home or path in above]
-        # A symbol has the text of its body, so counting both would only favour deep chains.
-        picked = [(path, node) for path, node in part if type(node.expr) is not Ref or not node.kids]
-        # A generator's output is many fields in one node.
-        picked += [
-            pair for pair in picked if type(pair[1].expr) is Call for _ in range(min(len(pair[1].data) // 6, 12))
-        ]
-        return picked or every
+    def _home(self, root: Node, required: int) -> Path:
+        """The path to one occurrence of a slice's value."""
+        if not required:
+            return ()
+        bit, marks, node, path = self._rng.choice(list(bits_of(required))), self._model.marks, root, list[int]()
+        while not own_mask(marks, node.expr, node.kids, node.choice) & bit:
+            if not (holders := [at for at, kid in enumerate(drawn_kids(node)) if kid.mask & bit]):
+                break
+            path.append(holders[int(self._rng.random() * len(holders))])
+            node = node.kids[path[-1]]
+        while path and not node_at(root, tuple(path)).data:
+            path.pop()
+        return tuple(path)
 
-    def _damage(self, node: Node, every: list[tuple[Path, Node]]) -> Node:
+    def _pick(self, root: Node, home: Path) -> tuple[Path, Node]:
+        """A node at or under `home`, or at times one of the few that wrap it."""
+        random = self._rng.random
+        if home and random() < 0.2:
+            calls = [at for at in range(len(home)) if type(node_at(root, home[:at]).expr) is Call]
+            home = home[: calls[-1] if calls and random() < 0.6 else max(len(home) - 2 - int(random() * 4), 0)]
+        node, path = node_at(root, home), list(home)
+        while kids := drawn_kids(node):
+            # A generator's output is many fields in one node, and a short part is soon exhausted.
+            stay = 0.25 if type(node.expr) is Call else 0 if len(kids) == 1 else 0.04 + 1.2 / (len(node.data) + 3)
+            if random() < stay:
+                break
+            at = 0
+            if len(kids) > 1:
+                at = self._rng.choices(range(len(kids)), [0.3 + len(kid.data) ** 0.6 for kid in kids])[0]
+            path.append(at)
+            node = kids[at]
+        return tuple(path), node
+
+    def _damage(self, node: Node, root: Node) -> Node:
         rng, roll = self._rng, self._rng.random()
         kids = [] if type(node.expr) is Call else list(node.kids)
         if roll < 0.1:
@@ -79,7 +86,7 @@ class Mutator:
         if roll < 0.17:
             return _raw(node, (node.data * rng.choice((2, 2, 2, 3, 40)))[:LARGEST])
         if roll < 0.25:
-            return _raw(node, rng.choice(every)[1].data)
+            return _raw(node, self._pick(root, ())[1].data)
         if roll < 0.55 and len(kids) > 1:
             first, second = rng.sample(range(len(kids)), 2)
             if roll < 0.35:

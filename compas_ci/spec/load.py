@@ -6,11 +6,11 @@ import os
 import pickle
 from pathlib import Path
 
-from compas_ci import __version__
 from compas_ci.errors import CompasError, SpecError
 from compas_ci.files import cache_folder, write_atomically
 from compas_ci.model.grammar import Grammar
 from compas_ci.spec.locate import read_spec, spec_path
+from compas_ci.version import __version__
 
 _CACHE_LAYOUT = 1
 
