@@ -2,7 +2,7 @@
 #
 # The rules draw a draft: chunks, each behind a byte that says where in the file it goes. `layout` puts them in
 # order and works out what depends on another chunk: pixels, palette length, frame regions, sequence numbers.
-# Left out: large images, digital signatures (dSIG) and the deprecated or undefined gIFt and fRAc.
+# Left out: large images, sTER (it forbids most small widths), dSIG, and the deprecated or undefined gIFt and fRAc.
 
 import functools
 import hashlib
@@ -162,7 +162,8 @@ import zlib
 <chunk_between_frames> ::= <inner_chunk>
 <inner_chunk> ::= <any_bytes> := placed(<in_image>, <free_chunk>)
 
-<first_control> ::= <any_bytes> := placed(<in_image>, <first_fctl>)
+<first_control> ::= <any_bytes> := placed(<first_control_place>, <first_fctl>)
+<first_control_place> ::= <early> | <in_image>
 <first_fctl> ::= b"fcTL" <counted> <whole_canvas> <delay> <dispose> <blend>
 <frame_control> ::= <any_bytes> := placed(<in_image>, <fctl>)
 <fctl> ::= b"fcTL" <counted> <region> <delay> <dispose> <blend>
@@ -227,7 +228,11 @@ import zlib
 <gamma> ::= <any_bytes> := placed(<early>, <gama>)
 <gama> ::= b"gAMA" <positive>
 <chromaticities> ::= <any_bytes> := placed(<early>, <chrm>)
-<chrm> ::= b"cHRM" rb"(\x00\x00[\x00-\xc2][\x00-\xff]){8}"
+<chrm> ::= b"cHRM" <white_point> <red_point> <green_point> <blue_point>
+<white_point> ::= rb"\x00\x00\x7a[\x00-\xff]\x00\x00\x80[\x00-\xff]"
+<red_point> ::= rb"\x00\x00\xfa[\x00-\xff]\x00\x00\x80[\x00-\xff]"
+<green_point> ::= rb"\x00\x00\x75[\x00-\xff]\x00\x00\xea[\x00-\xff]"
+<blue_point> ::= rb"\x00\x00\x3a[\x00-\xff]\x00\x00\x17[\x00-\xff]"
 <light_level> ::= <any_bytes> := placed(<early>, <clli>)
 <clli> ::= b"cLLI" rb"\x00[\x10-\xff][\x00-\xff]{2}" rb"\x00[\x00-\x0f][\x00-\xff]{2}"
 
@@ -252,14 +257,13 @@ import zlib
 
 <extension> ::= <any_bytes> := placed(<extension_place>, <extension_chunk>)
 <extension_place> ::= <early> | <late>
-<extension_chunk> ::= <suggested_palette> | <image_offset> | <calibration> | <subject_scale> | <stereo>
+<extension_chunk> ::= <suggested_palette> | <image_offset> | <calibration> | <subject_scale>
 <suggested_palette> ::= b"sPLT" <keyword> <null> <suggested_depth>
 <suggested_depth> ::= <eight_bits> rb"([\x00-\xff]{4}\x00\x01){0,3}" | <sixteen_bits> rb"([\x00-\xff]{8}\x00\x01){0,3}"
 <image_offset> ::= b"oFFs" <u31> <u31> rb"[\x00\x01]"
 <calibration> ::= b"pCAL" <keyword> <null> <none> <positive> b"\x00\x02" rb"[a-zK]{0,3}" <null> <real> <null> <real>
 <subject_scale> ::= b"sCAL" rb"[\x01\x02]" <real> <null> <real>
 <real> ::= rb"[1-9](\.[0-9]{1,3})?([eE]-?[0-9])?"
-<stereo> ::= b"sTER" rb"[\x00\x01]"
 
 # ---- Chunks that may come anywhere, any number of times
 
@@ -485,7 +489,7 @@ def image_chunks(drafts, width, height, form):
     chunks = []
     sequence = 0
     region = (width, height, 0, 0)
-    for kind, data in drafts:
+    for place, kind, data in drafts:
         if kind == b"fcTL":
             if len(data) >= 20:
                 region = frame_region(data[4:20], width, height)
@@ -522,15 +526,16 @@ def layout(signature, size, color, methods, animation, ancillary, end, seed):
     key = b"" if color_type == 3 else key_pixel(fitted(b"tRNS", by_kind.get(b"tRNS", b""), depth, 0, 0), depth)
     form = (depth * CHANNELS.get(color_type, 1), animation[0], table, key)
 
-    image = [(kind, data) for place, kind, data in drafts if place == IN_IMAGE]
-    frames = [kind for kind, data in image].count(b"fcTL")
+    image = [draft for draft in drafts if draft[0] == IN_IMAGE or draft[1] == b"fcTL"]
+    drafts = [draft for draft in drafts if draft not in image]
+    frames = [draft[1] for draft in image].count(b"fcTL")
     ordered = []
     for at, fields in enumerate(image_chunks(image, number(size[:4]), number(size[4:8]), form)):
-        ordered.append((IN_IMAGE, at, fields))
+        place = IN_IMAGE if at else image[0][0]
+        ordered.append((place, at if place == IN_IMAGE else seed[0], fields))
     for rank, draft in zip(noise(seed, len(drafts)), drafts):
         place, kind, data = draft
-        if place != IN_IMAGE:
-            data = counted(data, frames) if kind == b"acTL" else fitted(kind, data, depth, color_type, colors)
-            ordered.append((place, rank, kind + data))
+        data = counted(data, frames) if kind == b"acTL" else fitted(kind, data, depth, color_type, colors)
+        ordered.append((place, rank, kind + data))
     header = chunk(b"IHDR" + size + color[:2] + bytes(methods) + animation[:1])
     return bytes(signature) + header + b"".join([chunk(entry[2]) for entry in sorted(ordered)]) + bytes(end)
