@@ -28,6 +28,8 @@ class Candidate:
     data: bytes
     mask: int
     mutated: bool
+    digest: bytes = b""
+    """Of the head's result at the time, if that is known."""
 
 
 @dataclass(frozen=True)

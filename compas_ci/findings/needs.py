@@ -7,6 +7,7 @@ with that one choice made otherwise, and fresh inputs that have the other values
 import contextlib
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from compas_ci.errors import EmptySlice
 from compas_ci.findings.reduction import Reducer, Spent, Test
@@ -49,7 +50,8 @@ class _Search:
         kid = drawer.draw(expr.items[at], need if drawer.steering.can_hold(expr.items[at], need) else 0)
         return assemble(self.model.marks, expr, [kid], at)
 
-    def _edits(self, root: Node, bit: int, others: int, depth: int = 0) -> Iterator[Node]:
+    def edits(self, root: Node, bit: int, others: int, depth: int = 0) -> Iterator[Node]:
+        """Inputs much like this one that lack the value."""
         for path, node in editable(root):
             hidden = self.model.call_masks[node.expr] & node.mask if isinstance(node.expr, Call) else 0
             if (own_mask(self.model.marks, node.expr, node.kids, node.choice) | hidden) & bit:
@@ -58,13 +60,12 @@ class _Search:
                         continue
                     if not edited.mask & bit:
                         yield edited
-                    elif depth < 6 and (rest := next(self._edits(edited, bit, others, depth + 1), None)):
+                    elif depth < 6 and (rest := next(self.edits(edited, bit, others, depth + 1), None)):
                         yield rest  # The value occurs more than once.
                 return
 
-    def rivals(self, root: Node, bit: int, others: int) -> Iterator[Node]:
-        """Inputs much like this one that lack the value."""
-        yield from self._edits(root, bit, others)
+    def strangers(self, bit: int, others: int) -> Iterator[Node]:
+        """Fresh inputs that lack the value, and have as many of the others as they can."""
         if not self.valid:
             return
         forbidden, logic, kept = tuple(self.model.labels(bit)), self.generator.logic, list[str]()
@@ -88,7 +89,7 @@ def needed_values(generator: Generator, reducer: Reducer, root: Node, fails: Tes
             untried.remove(value := next(inner, untried[-1]))
             bit = model.bit[value]
             if not any(logic.implies(Slice((v,)), value) for v in model.labels(needed & ~bit)):
-                rivals = search.rivals(root, bit, needed & ~bit)
+                rivals = chain(search.edits(root, bit, needed & ~bit), search.strangers(bit, needed & ~bit))
                 needed &= next((r.mask for r in rivals if fails(whole_bytes(r.data), r.mask)), needed)
     return _plainest(generator, model.labels(needed))
 

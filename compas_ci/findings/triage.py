@@ -82,6 +82,8 @@ class Triage:
     """A time that no input needs unless it hangs."""
     disclose: bool = False
     deadline: float = math.inf
+    changes: Callable[[Outcome], set[int]] = field(default=lambda _outcome: set())
+    """The changed statements that a traced input reached."""
 
     def outcomes(self, data: bytes, mask: int, times: int = 1, **how: object) -> list[tuple[Outcome, Outcome | None]]:
         cases = [(data, self.options(mask), False)] * times
@@ -100,10 +102,12 @@ class Triage:
             return False
         return self.judge.symptom(head, self.base.run(case, timeout=self.brief)[0] if self.base else None) == symptom
 
-    def confirms(self, symptom: Symptom, data: bytes, mask: int) -> bool:
+    def confirms(self, symptom: Symptom, data: bytes, mask: int, digest: bytes = b"") -> bool:
         """The same outcomes every time, on both sides. A hang gets the whole timeout once."""
         pairs = self.outcomes(data, mask, 1)
-        if self.judge.symptom(*pairs[0]) != symptom:
+        if self.judge.symptom(*pairs[0]) != symptom or (
+            symptom.kind == CHANGED and digest not in (b"", pairs[0][0].digest)
+        ):
             return False
         slow = any(outcome and outcome.status == HANG for outcome in pairs[0])
         pairs += self.outcomes(
@@ -134,7 +138,16 @@ class Triage:
         if not valid:
             data = reduce_bytes(data, lambda shorter: fails(shorter, tree.mask))
         fails.limit = fails.calls + min(calls, _CALLS_FOR_NEEDS)
-        return data, tree.mask, needed_values(generator, reducer, tree, fails, valid)
+        own = self._changes_reached(data, tree.mask) if symptom.kind == CHANGED else None
+
+        def fails_alike(rival: bytes, mask: int) -> bool:
+            # All changed results look alike, so one that takes other changed code is another bug's.
+            return fails(rival, mask) and (own is None or self._changes_reached(rival, mask) <= own)
+
+        return data, tree.mask, needed_values(generator, reducer, tree, fails_alike, valid)
+
+    def _changes_reached(self, data: bytes, mask: int) -> set[int]:
+        return self.changes(self.head.run([(data, self.options(mask), True)], timeout=self.brief)[0])
 
     def _describe(self, finding: Finding, data: bytes, mask: int) -> Found:
         hangs = finding.kind == HANG
@@ -157,7 +170,7 @@ class Triage:
         """The finding for one group, or a bare `Finding` if none of its first inputs fails again."""
         subject, symptom = self.head.layout.subject.name, candidates[0].symptom
         tries = candidates[: 1 if symptom.kind == HANG else 3]
-        steady = next((one for one in tries if self.confirms(symptom, one.data, one.mask)), None)
+        steady = next((one for one in tries if self.confirms(symptom, one.data, one.mask, one.digest)), None)
         first = steady or candidates[0]
         origin = "mutated" if first.mutated else "valid"
         name = finding_id(subject, symptom.kind + (" on both sides" if symptom.new is False else ""), symptom.key)

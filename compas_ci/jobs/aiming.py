@@ -1,6 +1,7 @@
 """Planning for lines that a person or a static analyser suspects, in place of a diff."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -50,11 +51,7 @@ def _aim(layout: Layout, selection: Selection, router: Router | None, spot: Spot
     if router is None:
         selection.widen("all", "there is no map yet (`compas map build` writes one)")
         return True
-    ways = router.ways(Located(key, source, statement))
-    for route in ways.own:
-        selection.add(route, "suspected lines", key, spot[1])
-    for route in ways.around:
-        selection.support(route)
+    selection.follow(replace(router.ways(Located(key, source, statement)), why="suspected lines"), key, spot[1])
     return True
 
 

@@ -120,12 +120,14 @@ class _Run:
         if not campaign.tally.candidates:
             return Verdicts()
         # New workers: what an interpreter fixes when it starts, such as addresses, must not pass for a change.
-        with sides.workers({}) as (head, base):
+        with sides.workers(self.traced) as (head, base):
             warm([worker for worker in (head, base) if worker], self.supply.probes())
             disclose = self.options.disclose
             triage = Triage(
                 self.supply.generator, sides.judge, head, base, self.supply.options, trials.brief, disclose, deadline
             )
+            edited = {self.points.of(key, s) for (key, _), s in self.selection.changed.items() if key in self.traced}
+            triage.changes = lambda outcome: edited & self.points.reached(outcome.arcs)
             self.show(f"Reducing {self.subject.name}", 0, 1)
             verdicts = triage.run(campaign.tally.candidates, campaign.own.symptoms)
             self.show(f"Reducing {self.subject.name}", 1, 1)

@@ -165,7 +165,7 @@ class Trials:
             tally.counts[FIXED] += 1
         else:
             tally.symptoms[symptom, mutated] += 1
-            tally.keep(Candidate(order, symptom, one.recipe, one.data, one.mask, mutated))
+            tally.keep(Candidate(order, symptom, one.recipe, one.data, one.mask, mutated, head.digest))
 
     def close(self) -> None:
         self._stack.close()

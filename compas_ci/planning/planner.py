@@ -172,10 +172,7 @@ class Planner:
     def _take(
         self, ways: Ways, file: str, line: int, moved: dict[Source, tuple[str, dict[Statement, Statement]]]
     ) -> None:
-        for route in dict.fromkeys(ways.own):
-            self.selection.add(route, ways.why, file, line)
-        for route in dict.fromkeys(ways.around):
-            self.selection.support(route)
+        self.selection.follow(ways, file, line)
         for user in ways.users[:40]:
             key, after = moved.get(user.source, (user.key, None))
             if statement := after.get(user.statement) if after is not None else user.statement:

@@ -2,11 +2,11 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.anchor import Anchors
-from compas_ci.featuremap.model import COMMON, UNREACHED, Route
+from compas_ci.featuremap.model import COMMON, MUTATED, SOME, UNREACHED, VALUES, Route
 from compas_ci.files import read_bytes
 from compas_ci.source.names import bound, users
 from compas_ci.source.statements import SOURCE_LIMIT_MB, Source, Statement
@@ -35,11 +35,14 @@ class Ways:
     around: list[Route] = field(default_factory=list)
     users: list[Located] = field(default_factory=list)
     """Statements that the change acts through."""
+    rare: list[Route] = field(default_factory=list)
+    """Like `around`, but to the change itself or to an arm of it, so their inputs come first."""
 
     def take(self, other: "Ways") -> None:
         self.own += other.own
         self.around += other.around
         self.users += other.users
+        self.rare += other.rare
 
 
 def _siblings(located: Located) -> list[Statement]:
@@ -67,7 +70,7 @@ class Router:
         if not entries:
             definition = located.at(located.source.definitions[statement.scope])
             found = self._through_names(definition, seen, hops)
-            return Ways("a new function, through its callers", found.own or [Route()], found.around, found.users)
+            return replace(found, why="a new function, through its callers", own=found.own or [Route()])
         ways = self._known(located) if statement in known else self._unknown(located)
         # What a statement computes may only matter further down, on a path that few inputs take.
         later = [entry for s, entry in known.items() if s.number > statement.number]
@@ -78,20 +81,36 @@ class Router:
         entry = self._anchors.entry(located.key, located.source, statement)
         return entry.route if entry else None
 
-    def _known(self, located: Located) -> Ways:
+    def _known(self, located: Located, arms: bool = True) -> Ways:
         statement = located.statement
         entry = self._anchors.entry(located.key, located.source, statement)
         assert entry
         ways = Ways("changed lines", [entry.route])
-        if statement.is_branch:
+        if entry.route.by in (MUTATED, SOME, UNREACHED):
+            # The few inputs that got here say little; but every one had to pass the block around it.
+            outer = self._enclosing(located)
+            ways.own = [outer] if outer and entry.route.by != UNREACHED else [entry.route]
+            ways.own += [outer] if outer and outer.by == VALUES and entry.route.by == UNREACHED else []
+            ways.rare.append(entry.route)
+        if statement.is_branch and arms:
             # Reaching a condition does not show its fault: both of its arms have to be taken.
             taken = next(filter(None, (self._route(located, s) for s in statement.block("body"))), None)
-            if taken and taken.by != UNREACHED:
+            if taken and taken.by in (MUTATED, SOME):
+                ways.rare.append(taken)
+            elif taken and taken.by != UNREACHED:
                 ways.own.insert(0, taken)
                 if len(entry.route.slices) > 1 and taken.slices:
                     ways.around.append(ways.own.pop())
-            ways.around += [entry.otherwise] if entry.otherwise else []
+            ways.rare += [entry.otherwise] if entry.otherwise else []
         return ways
+
+    def _enclosing(self, located: Located) -> Route | None:
+        """The route to the nearest statement around this one that valid inputs are known to reach."""
+        outer = located.statement.enclosing
+        while outer and ((route := self._route(located, outer)) is None or route.by not in (COMMON, VALUES)):
+            outer = outer.enclosing
+        route = self._route(located, outer or located.source.scopes[located.statement.scope][0])
+        return route if route and route.by in (COMMON, VALUES) else None
 
     def _unknown(self, located: Located) -> Ways:
         """A statement that the map lacks runs when its neighbours in the block do."""
@@ -99,8 +118,8 @@ class Router:
         siblings = _siblings(located)
         at = siblings.index(statement)
         for neighbour in (*siblings[at + 1 :], *reversed(siblings[:at])):
-            if route := self._route(located, neighbour):
-                return Ways(why, [route])
+            if self._route(located, neighbour):
+                return replace(self._known(located.at(neighbour), arms=False), why=why)
         # Alone in its block. What it wraps, and the block's own head, are the next best guides.
         inside = [route for s in statement.descendants() if (route := self._route(located, s))]
         if parent := statement.enclosing:

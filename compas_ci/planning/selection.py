@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, FeatureMap, Route
 from compas_ci.model.result import MODES, Plan, Reason, Terms
+from compas_ci.planning.routes import Ways
 from compas_ci.source.statements import Statement
 
 _MOST_ALSO = 24
@@ -61,6 +62,15 @@ class Selection:
         else:
             self.wants_mutants |= route.by == MUTATED
             self.widen("all", f"{why}, which no slice of the map reached", file, [line])
+
+    def follow(self, ways: Ways, file: str, line: int) -> None:
+        for route in dict.fromkeys(ways.own):
+            self.add(route, ways.why, file, line)
+        for route in dict.fromkeys(ways.rare):
+            self.support(route, 3)
+            self.wants_mutants |= route.by == MUTATED
+        for route in dict.fromkeys(ways.around):
+            self.support(route)
 
     def support(self, route: Route, weight: int = 1) -> None:
         for terms in dict.fromkeys((*route.slices, *route.best)):

@@ -1,0 +1,85 @@
+import json
+
+import pytest
+
+from tests.support import FILE
+
+LEVEL = "    level = int(digits, 16)\n"
+
+
+def test_building_again_gives_the_same_bytes_with_any_number_of_workers(repo):
+    before = repo.read("maps/kv.json")
+    (repo.root / "maps/kv.json").unlink()
+    assert repo.compas("map", "build", "--inputs", 700, "-j", 1).status == 0
+    assert repo.read("maps/kv.json") == before
+
+
+def test_moved_lines_do_not_change_the_map(repo):
+    repo.edit("import re\n", "import re\n\n# Moves everything down.\n")
+    assert "No change" in repo.compas("map", "build", "--inputs", 700).output
+
+
+def test_why(repo):
+    def why(text):
+        return repo.compas("why", f"{FILE}:{repo.line(text)}").output
+
+    assert "Exclusive to value=flag." in why("return FLAGS[word]")
+    assert "Reached by every input." in why("pairs = []")
+    assert "only mutated inputs" in why("unclosed text")
+    assert "no input" in why('f"{key}={value}"')
+    assert "value=number" in why("NUMBER = ")
+    assert "no statement" in why("Lines of")
+    assert repo.compas("why", f"{FILE}:9999").status == repo.compas("why", "nowhere.py:1").status == 2
+
+
+def test_show_ranks_values_by_their_own_code(repo):
+    rows = [line.split() for line in repo.compas("map", "show").output.splitlines()[3:]]
+    assert rows[0][0] == "value=list"
+    assert rows[0][-1] == f"{FILE}::parse_list"
+
+
+def test_a_map_holds_no_recipe_of_a_crash(repo):
+    repo.edit('raise KvError("bad colour")', "digits = 1 // 0")
+    done = repo.compas("map", "build", "--inputs", 400)
+    assert "crashed or hung" in done.output
+    assert "no input" in repo.compas("why", f"{FILE}:{repo.line('1 // 0')}").output
+
+
+def test_merged_map_shards_equal_the_single_build(repo):
+    before = repo.read("maps/kv.json")
+    (repo.root / "maps/kv.json").unlink()
+    for part in (1, 2):
+        assert (
+            repo.compas("map", "build", "--inputs", 700, "--shard", f"{part}/2", "--out", f"../part{part}").status == 0
+        )
+    assert "Shard 2/2 of the map of kv is missing" in repo.compas("merge", "../part1").output
+    assert repo.compas("merge", "../part1", "../part2").status == 0
+    assert repo.read("maps/kv.json") == before
+
+
+def test_merged_run_shards_equal_the_single_run(repo):
+    repo.edit(LEVEL, "    level = 1 // int(digits, 16) or int(digits, 16) or 1\n")
+    repo.edit("    return body, rest", "    return body + body[-1][:0], rest")
+    arguments = ("run", "--base", "HEAD", "--inputs", 1200, "-j", 1)
+    assert repo.compas(*arguments, "--out", "../whole").status == 1
+    for part in (1, 2, 3):
+        repo.compas(*arguments, "--shard", f"{part}/3", "--out", f"../parts/{part}")
+    missing = repo.compas("merge", "../parts/1", "../parts/3", "--out", "../merged")
+    assert (missing.status, missing.output) == (2, "Shard 2/3 of the run is missing, so there is no verdict.")
+    assert repo.compas("merge", "../parts", "--out", "../merged").status == 1
+    whole, merged = (json.loads(repo.read(f"../{name}/result.json")) for name in ("whole", "merged"))
+    assert merged == whole
+    for finding in whole["subjects"][0]["findings"]:
+        assert repo.read(f"../merged/{finding['input']}") == repo.read(f"../whole/{finding['input']}")
+
+
+def test_the_matrix_is_never_empty(repo):
+    assert json.loads(repo.compas("matrix", "--base", "HEAD", "--shards", 3).output)["shards"] == ["1/1"]
+    repo.edit(LEVEL, "    level = 0\n")
+    assert json.loads(repo.compas("matrix", "--base", "HEAD", "--shards", 2).output)["shards"] == ["1/2", "2/2"]
+    assert json.loads(repo.compas("matrix", "--base", "HEAD").output)["shards"] == ["1/1"]
+
+
+@pytest.mark.parametrize("shard", ["0/2", "3/2", "1", "a/b", "1/999"])
+def test_a_bad_shard_is_refused(repo, shard):
+    assert "is not a shard" in repo.compas("run", "--base", "HEAD", "--shard", shard).output
