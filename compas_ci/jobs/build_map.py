@@ -24,7 +24,7 @@ from compas_ci.featuremap.model import COMMON, UNREACHED, Entry, FeatureMap, Rou
 from compas_ci.featuremap.store import read_map, to_text
 from compas_ci.files import write_atomically
 from compas_ci.jobs.bench import Supply
-from compas_ci.jobs.observe import Observer, observing
+from compas_ci.jobs.observe import BATCH, Observer, observing
 from compas_ci.jobs.options import Progress
 from compas_ci.jobs.shards import write_map_part
 from compas_ci.jobs.specs import subject_generator
@@ -185,7 +185,8 @@ def build_part(
     inputs = inputs or default_inputs(len(supply.generator.model.values))
     recipes, (part, parts) = survey(supply, inputs), shard
     with observing(supply, layout, jobs or cores()) as observer:
-        evidence = observer.observe(recipes[len(recipes) * (part - 1) // parts : len(recipes) * part // parts])
+        batches = -(-len(recipes) // BATCH)
+        evidence = observer.observe(recipes[batches * (part - 1) // parts * BATCH : batches * part // parts * BATCH])
     return write_map_part(out, layout, shard, inputs, evidence)
 
 

@@ -1,4 +1,4 @@
-"""Tracing inputs for a map, each from the same state."""
+"""Tracing inputs for a map."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +12,7 @@ from compas_ci.featuremap.evidence import Evidence
 from compas_ci.jobs.bench import Supply, check_code_runs, refuses_everything, warm
 from compas_ci.model.slices import Recipe, Slice
 
-_BATCH = 40
+BATCH = 60
 _Report = tuple[Evidence, dict[Slice, str], int]
 
 
@@ -30,9 +30,12 @@ class _Lane:
     def do(self, recipes: Sequence[Recipe]) -> _Report:
         self.warm()
         made, evidence, failed = self.supply.make(recipes), Evidence(), 0
-        # Forking for each input keeps a cache or a global from crediting a line to the wrong one.
-        outcomes = self.worker.run([self.supply.case(one, traced=True) for one in made], isolate=True)
-        for one, outcome in zip(made, outcomes, strict=True):
+        # A fork for each fresh input keeps a cache or a global from crediting a line to the wrong
+        # values. Edited inputs only show what can be reached, and share one to save its cost.
+        alone, edited = [one for one in made if not one.recipe.steps], [one for one in made if one.recipe.steps]
+        outcomes = self.worker.run([self.supply.case(one, traced=True) for one in alone], isolate=True)
+        outcomes += self.worker.run([self.supply.case(one, traced=True) for one in edited])
+        for one, outcome in zip([*alone, *edited], outcomes, strict=True):
             # An input that crashes stays out: its recipe in a committed map would publish the crash.
             if outcome.status in (OK, REJECTED):
                 points = self.points.reached(outcome.arcs)
@@ -52,7 +55,7 @@ class Observer:
         """How many inputs crashed or hung."""
 
     def observe(self, recipes: Sequence[Recipe], advance: Callable[[int], None] = lambda _count: None) -> Evidence:
-        batches = [recipes[at : at + _BATCH] for at in range(0, len(recipes), _BATCH)]
+        batches = [recipes[at : at + BATCH] for at in range(0, len(recipes), BATCH)]
         evidence = Evidence()
         for batch, (part, empty, failed) in zip(batches, self._lanes.map(batches), strict=True):
             evidence.extend(part)

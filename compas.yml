@@ -1,0 +1,44 @@
+# The bundled formats with the libraries that they were written for. The maps in maps/ come from this file.
+subjects:
+  gif:
+    spec: specs/gif/gif.fan
+    harness: specs/gif/harness.py:read
+    sources: [PIL.GifImagePlugin, PIL.ImageFile]
+    rejects: [OSError, SyntaxError, ValueError, EOFError, PIL.Image.DecompressionBombError]
+  jpeg:
+    spec: specs/jpeg/jpeg.fan
+    harness: specs/jpeg/harness.py:read
+    sources: [PIL.JpegImagePlugin, PIL.MpoImagePlugin, PIL.TiffImagePlugin, PIL.ImageFile, PIL.Image]
+    rejects: [OSError, SyntaxError, ValueError, EOFError, PIL.Image.DecompressionBombError]
+  png:
+    spec: specs/png/png.fan
+    harness: specs/png/harness.py:read
+    sources: [PIL.PngImagePlugin, PIL.ImageFile]
+    rejects: [OSError, SyntaxError, ValueError, EOFError, PIL.Image.DecompressionBombError]
+  zip:
+    spec: specs/zip/zip.fan
+    harness: specs/zip/harness.py:read
+    sources: [zipfile]
+    rejects: [zipfile.BadZipFile, zipfile.LargeZipFile, NotImplementedError, RuntimeError, EOFError, OSError, UnicodeDecodeError, zlib.error, lzma.LZMAError]
+  pdf:
+    spec: specs/pdf/pdf.fan
+    harness: specs/pdf/harness.py:read
+    sources: [pypdf]
+    rejects: [pypdf.errors.PyPdfError, pypdf.errors.DependencyError, pypdf.errors.DeprecationError, NotImplementedError]
+    options:
+      strict: [false, true]
+  elf:
+    spec: specs/elf/elf.fan
+    harness: specs/elf/harness.py:read
+    sources: [elftools.elf]
+    rejects: [elftools.common.exceptions.ELFError, zlib.error]
+  toml:
+    spec: specs/toml/toml.fan
+    harness: specs/toml/harness.py:read
+    sources: [tomllib]
+    rejects: [tomllib.TOMLDecodeError, UnicodeDecodeError]
+  html:
+    spec: specs/html/html.fan
+    harness: specs/html/harness.py:read
+    sources: [html, _markupbase]
+    rejects: [UnicodeDecodeError, AssertionError]
