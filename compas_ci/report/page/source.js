@@ -1,0 +1,176 @@
+// One file at a time, each line marked with what leads to it, and a panel for the chosen line and value.
+
+const BLOCK = 100; // Lines in a block. The browser lays out only the blocks in sight.
+
+/** Fills in the file and the line, where the address has only a value or nothing. */
+function startingPlace(subject, { file, line, value }) {
+  if (subject.byPath.has(file)) return { file, line: Number(line) || 0, value };
+  const place = value && subject.placesOf(value)[0];
+  if (place) return { file: place.file.path, line: place.statements[0][0], value };
+  const stop = subject.reading[0]?.[1].find(([path]) => subject.byPath.has(path));
+  const [path, , first] = stop ?? [subject.files[0]?.path, "", 0];
+  return { file: path, line: value ? 0 : first, value };
+}
+
+class SourceView {
+  constructor(subject, file) {
+    Object.assign(this, { subject, file, line: 0, value: "", statements: [], rows: [] });
+    for (const fn of file.functions) {
+      for (const [first, last, route] of fn.statements) {
+        // Of two statements on one line, the later is the inner one, and says more.
+        for (let line = first; line <= last; line++) this.statements[line] = { fn, route: subject.route(route) };
+      }
+    }
+    this.marks = new Map();
+    for (const [path, line, text] of subject.marks) if (path === file.path) append(this.marks, line, text);
+    this.code = el("div", { id: "code", tabindex: 0, role: "listbox", "aria-label": `Lines of ${file.path}` }, this.blocks());
+    this.code.addEventListener("click", (event) => this.onClick(event));
+    this.code.addEventListener("keydown", (event) => this.onKey(event));
+    this.panel = el("aside", { id: "panel", "aria-label": "The chosen line and value" });
+    this.aboutLine = this.panel.appendChild(el("section", { id: "about-line", "aria-live": "polite" }));
+    this.aboutValue = this.panel.appendChild(el("section", { id: "about-value" }));
+    this.panel.append(this.help());
+    this.node = el("div.source", null, this.toolbar(), this.code, this.panel);
+  }
+
+  toolbar() {
+    const { subject } = this;
+    const options = subject.files.map((file) => {
+      const kinds = file.functions.flatMap((fn) => fn.statements.map(([, , route]) => subject.route(route).by));
+      const reached = kinds.filter((kind) => kind !== "unreached" && kind !== "unknown").length;
+      const text = kinds.length ? `${file.path} · ${number(reached)} of ${number(kinds.length)} reached` : file.path;
+      return new Option(text, file.path, false, file === this.file);
+    });
+    const select = el("select", { id: "file", "aria-label": "File" }, options);
+    select.addEventListener("change", () => {
+      location.hash = address(subject, { view: "source", file: select.value, value: this.value });
+    });
+    return el("div.toolbar", null, select);
+  }
+
+  help() {
+    const keys = [["↑ ↓", "line"], ["n p", "next or previous stretch"], ["Enter", "mark the line's value"], ["Esc", "unmark"]];
+    return el("section.help", null,
+      el("ul.legend", null, [...KINDS].map(([kind, text]) => key(kind, text))),
+      el("dl", null, keys.map(([name, text]) => [el("dt", null, el("kbd", null, name)), el("dd", null, text)])));
+  }
+
+  label(route) {
+    if (!route.owner) return KINDS.get(route.by) ?? route.by;
+    return route.slices.length > 1 ? `${route.owner} or …` : route.owner;
+  }
+
+  blocks() {
+    const blocks = [];
+    let last = "";
+    this.file.text.split("\n").forEach((text, at) => {
+      const line = at + 1, route = this.statements[line]?.route, label = route ? this.label(route) : "";
+      const isHead = /^\s*(async def|def|class) /.test(text);
+      const kind = route ? `${KINDS.has(route.by) ? route.by : "unknown"}.${this.subject.hue(route.owner)}` : "plain";
+      const row = el(`div.line.${kind}.${isHead ? "head" : ""}`, { id: `line-${line}`, role: "option" },
+        el("span.label", null, label !== last && label && el("bdi", { title: label }, label)),
+        el("span.number", null, line),
+        el("span.text", null, text, (this.marks.get(line) ?? []).map((mark) => el("mark", null, mark))));
+      last = isHead ? "" : label || last;
+      if (at % BLOCK === 0) blocks.push(el("div.block", { role: "presentation" }));
+      blocks.at(-1).append((this.rows[line] = row));
+    });
+    blocks.at(-1).classList.remove("block");
+    return blocks;
+  }
+
+  /** Moving about in one file does not add to the browser's history. */
+  move(line, value = this.value, block = "nearest") {
+    this.show(Math.min(Math.max(line, 1), this.rows.length - 1), value, block);
+    history.replaceState(null, "", address(this.subject, { view: "source", file: this.file.path, line: this.line, value }));
+  }
+
+  mark(line, value) {
+    location.hash = address(this.subject, { view: "source", file: this.file.path, line, value });
+  }
+
+  onClick({ target }) {
+    const line = Number(target.closest(".line")?.id.slice("line-".length));
+    const owner = this.statements[line]?.route.owner;
+    if (owner && target.closest(".label")) this.mark(line, owner);
+    else if (line) this.move(line);
+  }
+
+  /** The start of the next run of the marked value's lines; with none marked, of any other route. */
+  stretch(step) {
+    const routes = this.statements.flatMap(({ route }, line) => [{ route, line }]);
+    const starts = routes.filter(({ route }, at) => {
+      const before = routes[at - 1]?.route;
+      return this.value ? leadsTo(route, this.value) && !(before && leadsTo(before, this.value)) : route !== before;
+    });
+    const lines = starts.map(({ line }) => line);
+    return (step > 0 ? (lines.find((line) => line > this.line) ?? lines[0]) : (lines.findLast((line) => line < this.line) ?? lines.at(-1))) ?? this.line;
+  }
+
+  onKey(event) {
+    const step = new Map([["ArrowDown", 1], ["ArrowUp", -1], ["PageDown", 30], ["PageUp", -30], ["End", Infinity], ["Home", -Infinity]]);
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (step.has(event.key)) this.move(this.line + step.get(event.key));
+    else if (event.key === "n" || event.key === "p") this.move(this.stretch(event.key === "n" ? 1 : -1), this.value, "center");
+    else if (event.key === "Enter") this.mark(this.line, this.statements[this.line]?.route.owner);
+    else if (event.key === "Escape") this.mark(this.line, "");
+    else return;
+    event.preventDefault();
+  }
+
+  show(line, value, block) {
+    this.rows[this.line]?.removeAttribute("aria-selected");
+    this.line = this.rows[line] ? line : 0;
+    this.rows[this.line]?.setAttribute("aria-selected", "true");
+    this.code.setAttribute("aria-activedescendant", this.rows[this.line]?.id ?? "");
+    if (value !== this.value) {
+      this.value = value;
+      this.statements.forEach(({ route }, at) => this.rows[at].classList.toggle("marked", leadsTo(route, value)));
+      this.code.classList.toggle("marking", Boolean(value));
+      this.aboutValue.replaceChildren(...(value ? this.describeValue(value).filter(Boolean) : []));
+    }
+    this.aboutLine.replaceChildren(...this.describeLine().filter(Boolean));
+    this.reveal(block);
+  }
+
+  reveal(block) {
+    if (!this.line) return;
+    const { code } = this, height = this.rows.at(-1).offsetHeight, top = (this.line - 1) * height;
+    const above = top < code.scrollTop, below = top + height > code.scrollTop + code.clientHeight;
+    if (block === "center" && (above || below)) code.scrollTop = top - code.clientHeight / 3;
+    else if (above || below) code.scrollTop = above ? top : top + height - code.clientHeight;
+  }
+
+  describeLine() {
+    const { subject, line } = this, { fn, route } = this.statements[line] ?? {};
+    if (!line) return [el("p.quiet", null, "Choose a line to see what leads to it.")];
+    const title = el("h2", null, `Line ${line}`, fn && el("code.quiet", null, fn.name));
+    if (!route) return [title, el("p.quiet", null, "No statement of a function is on this line.")];
+    if (route === UNKNOWN) return [title, el("p", null, "The map does not have this statement: it is newer than the map.")];
+    const named = new Set(route.slices.flat());
+    const outer = route.own.filter((value) => !named.has(value));
+    return [
+      title,
+      el("p", null, `Reached by ${route.text}.`),
+      el("ul.ways", null, route.slices.map((terms) => el("li", null, sliceLinks(subject, terms)))),
+      outer.length && el("p.quiet", null, "Within ", outer.map((value) => [valueLink(subject, value), " "])),
+    ];
+  }
+
+  describeValue(value) {
+    const { subject } = this, { own, shared } = subject.rank(value), places = subject.placesOf(value);
+    const list = el("ul.places"), share = subject.shares.get(value);
+    const more = firstFew(list, places, 10, ({ file, fn, statements }) =>
+      el("li.row", { title: file.path },
+        placeLink(subject, file.path, statements[0][0], fn.name, value), el("span.count", null, statements.length)));
+    const summary = places.length
+      ? `${plural(own, "statement")} of its own, ${number(shared)} shared.`
+      : "No statement needs this value.";
+    return [
+      el("h2", null, el(`span.value.${subject.hue(value)}`, null, value)),
+      el("p", null, `${summary} ${share ? `About ${share}%` : "Under 1%"} of unsliced inputs have it.`),
+      list,
+      more,
+    ];
+  }
+}
