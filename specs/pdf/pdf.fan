@@ -28,14 +28,13 @@ import zlib
 <ordinary> ::= <any_bytes> := layout(<header>, <trailer>, <file_style>, <cross_reference>, <revisions>)
 <special> ::= <encrypted> | <encrypted> | <encrypted> | <many_pages> | <unusual>
 <encrypted> ::= <any_bytes> := layout(<header>, <secret_trailer>, <file_style>, <cross_reference>, b"", <encryption>)
-<many_pages> ::= <any_bytes> := plain(<page_labels>, b"@{<</Type/Page@p/Parent @^>>@} " * 7)
-<unusual> ::= <no_pages> | <bytes_before_header> | <bytes_before_header> | <seldom_supported>
+<many_pages> ::= <any_bytes> := plain(<page_labels>, BLANK_PAGE * 7)
+<unusual> ::= <no_pages> | <bytes_before_header> | <rare_entry> | <seldom_supported>
 <no_pages> ::= <any_bytes> := plain(b"", b"")
 <bytes_before_header> ::= rb"[a-z]{1,20}\n" <plain_file>
 <plain_file> ::= <any_bytes> := plain(b"", <page>)
 
-<header> ::= b"%PDF-" rb"(1\.[67]|2\.0)" <eol> <binary_marker>?
-<binary_marker> ::= rb"%[\x80-\xff]{4}\n"
+<header> ::= b"%PDF-" rb"(1\.[67]|2\.0)" <eol> rb"(%[\x80-\xff]{4}\n)?"
 <eol> ::= <lf> | <lf> | <crlf> | <cr>
 <lf> ::= b"\n"
 <crlf> ::= b"\r\n"
@@ -51,7 +50,7 @@ import zlib
 <object_frame> ::= <own_lines> | <own_lines> | <one_line> | <wide_frame> | <comment_between>
 <own_lines> ::= b"# # obj\n$\nendobj\n"
 <one_line> ::= rb"# # obj \$ endobj(\r|\r\n)"
-<wide_frame> ::= rb"#(  |\t|\n)#(  |\t|\r\n)obj\r\n\r\n\$\r\nendobj\n\n"
+<wide_frame> ::= rb"#(  |\t)#(  |\t)obj\r\n\r\n\$\r\nendobj\n\n"
 <comment_between> ::= b"# # obj\n% object\n$\nendobj\n% endobj\n"
 <file_end> ::= <any_bytes> := bytes(<end_lines>).replace(b"\n", bytes(<eol>))
 <end_lines> ::= rb"startxref\n#\n%%EOF\n?"
@@ -59,16 +58,12 @@ import zlib
 <cross_reference> ::= <xref_table> | <xref_table> | <xref_table> | <xref_stream> | <object_streams> | <hybrid>
 <xref_table> ::= b"table|" <entry_end>
 <entry_end> ::= rb"( \n|\r\n| \r)"
-<xref_stream> ::= b"stream|" <field_widths> b"|" <xref_coding>
-<object_streams> ::= b"stream|" <typed_widths> b"|" <xref_coding> b"|" <collection> b"|" <coding>
-<hybrid> ::= b"hybrid|" <typed_widths> b"|" <xref_coding> b"|1|" <coding>
+<xref_stream> ::= b"stream|" <field_widths> b"|" <coding>
+<object_streams> ::= b"stream|" <typed_widths> b"|" <coding> b"|" <collection> b"|" <coding>
+<hybrid> ::= b"hybrid|" <typed_widths> b"||1|" <coding>
 <field_widths> ::= <typed_widths> | <typed_widths> | <no_generation_field>
-<typed_widths> ::= rb"(1 2 2|1 3 2|1 4 2|2 8 4|1 3 1)"
+<typed_widths> ::= rb"(1 2 1|1 2 2|1 3 2|1 4 2|2 8 4)"
 <no_generation_field> ::= b"1 3 0"
-<xref_coding> ::= <raw_entries> | <deflated_entries> | <predicted_entries>
-<raw_entries> ::= b""
-<deflated_entries> ::= b"FlateDecode:6:;"
-<predicted_entries> ::= b"FlateDecode:6:/Predictor 12/Columns #;"
 <collection> ::= <one_object_stream> | <extended_object_stream>
 <one_object_stream> ::= b"1"
 <extended_object_stream> ::= b"2"
@@ -123,7 +118,7 @@ import zlib
 <entry> ::= <name> <space> <object> <space>
 <reference> ::= <to_object> | <to_object> | <to_page> | <to_missing_object>
 <to_object> ::= b"@{" <direct_object> b"@}"
-<direct_object> ::= <number> | <string> | <array> | <boolean> | <null> | <name>
+<direct_object> ::= rb"(7|-\.5|\x28a\x29|<41>|\[\]|\[1 2 3\]|<<>>|true|null|/a)"
 <to_page> ::= b"@1"
 <to_missing_object> ::= b"9999 0 R"
 
@@ -166,29 +161,18 @@ import zlib
 <unfiltered> ::= b""
 <single_filter> ::= <filter>
 <filter_array> ::= b"[" <filter>
-<filter_chain> ::= b"[" <outer_filter>{1,2} <filter>
-<outer_filter> ::= <ascii_hex> | <ascii85> | <run_length> | <flate_again>
-<flate_again> ::= b"FlateDecode:6:;"
+<filter_chain> ::= b"[" <filter>{2,3}
 <filter> ::= <flate> | <flate> | <lzw> | <run_length> | <ascii_hex> | <ascii85>
 <flate> ::= b"FlateDecode:" rb"[0169]:" <prediction> b";"
-<lzw> ::= b"LZWDecode:" <lzw_table> b":" <prediction> b";"
-<lzw_table> ::= <cleared_once> | <cleared_often>
-<cleared_once> ::= b"3000"
-<cleared_often> ::= b"20"
+# Its style is the number of entries after which the table is cleared.
+<lzw> ::= b"LZWDecode:" rb"(3000|20):" <prediction> b";"
 <run_length> ::= b"RunLengthDecode:" <runs> b":;"
 <runs> ::= <literal_runs> | <repeated_runs>
 <literal_runs> ::= b"literal"
 <repeated_runs> ::= b"repeated"
-<ascii_hex> ::= b"ASCIIHexDecode:" <hex_style> b":;"
-<hex_style> ::= <unbroken_hex> | <wrapped_hex> | <odd_hex>
-<unbroken_hex> ::= rb"(upper|lower)"
-<wrapped_hex> ::= b"wrapped"
-<odd_hex> ::= b"odd"
-<ascii85> ::= b"ASCII85Decode:" <ascii85_style> b":;"
-<ascii85_style> ::= <unbroken_groups> | <wrapped_groups>
-<unbroken_groups> ::= b"unbroken"
-<wrapped_groups> ::= b"wrapped"
-# Rows divide 12 bytes. Binary data below is a multiple of that, and text is padded with spaces.
+<ascii_hex> ::= b"ASCIIHexDecode:" rb"(upper|lower|wrapped|odd)" b":;"
+<ascii85> ::= b"ASCII85Decode:" rb"(unbroken|wrapped)" b":;"
+# Rows divide 12 bytes. Binary data below is a multiple of that; text and encoded data are padded with spaces.
 <prediction> ::= <no_predictor> | <no_predictor> | <predicted>
 <no_predictor> ::= rb"(|||/Predictor 1)"
 <predicted> ::= b"/Predictor " <predictor> <row>
@@ -200,10 +184,9 @@ import zlib
 <png_average> ::= b"13"
 <png_paeth> ::= b"14"
 <png_optimum> ::= b"15"
-<row> ::= <byte_samples> | <byte_samples> | <several_colours> | <other_depth>
-<byte_samples> ::= rb"(|/Columns 4|/Columns 12|/Columns 12/Colors 1/BitsPerComponent 8)"
+<row> ::= <byte_samples> | <byte_samples> | <several_colours>
+<byte_samples> ::= rb"/Columns (1|4|12|12/Colors 1/BitsPerComponent 8)"
 <several_colours> ::= rb"(/Colors 3/Columns 4|/Colors 4/Columns 3)"
-<other_depth> ::= rb"(/BitsPerComponent 16/Columns 6|/BitsPerComponent 4/Columns 24)"
 
 # The catalog and document information (7.7.2, 14.3.3)
 
@@ -221,10 +204,9 @@ import zlib
 <information> ::= <no_information> | <no_information> | <information_dictionary>
 <no_information> ::= b""
 <information_dictionary> ::= b"/Info @{<<" rb"/(Title|Author|Subject)" <text_string> <information_more> b">>@}"
-<information_more> ::= <producer> | <dates> | <custom_key>
-<producer> ::= rb"/(Creator|Producer|Keywords) " <text_string>
+<information_more> ::= <other_text> | <dates>
+<other_text> ::= rb"/(Creator|Producer|Keywords|Trapped/Unknown/XXCustom) " <text_string>
 <dates> ::= rb"/(CreationDate|ModDate)" <date>
-<custom_key> ::= rb"(/Trapped/Unknown)?/X[a-z]{1,4}" <string>
 
 # Pages (7.7.3)
 
@@ -284,15 +266,15 @@ import zlib
 # Simple fonts (9.6)
 
 <simple_font> ::= <standard_font> | <standard_font> | <symbolic_font> | <font_with_widths> | <embedded_type1> | <type3_font>
-<standard_font> ::= rb"/Subtype/Type1/BaseFont/(Helvetica|Times-Roman|Courier-Bold)" <encoding> <byte_to_unicode>?
+<standard_font> ::= rb"/Subtype/Type1/BaseFont/(Helvetica|Times-Roman|Courier-Bold)" <encoding> <byte_mapping>
 <symbolic_font> ::= rb"/Subtype/Type1/BaseFont/(Symbol|ZapfDingbats)"
-<font_with_widths> ::= rb"/Subtype/(TrueType|Type1|MMType1)/BaseFont/Sample" <widths> <descriptor> b">>@}" <encoding> <byte_to_unicode>?
+<font_with_widths> ::= rb"/Subtype/(TrueType|Type1|MMType1)/BaseFont/Sample" <widths> <descriptor> b">>@}" <encoding> <byte_mapping>
 <widths> ::= rb"/FirstChar (32/LastChar 34|65/LastChar 67)/Widths(\[250 0 722\.5\]| @\{\[500 @\{600@\} 700\]@\})"
 <descriptor> ::= b"/FontDescriptor @{<</Type/FontDescriptor/FontName/Sample/FontBBox[0 -200 999 900]/ItalicAngle 0/Ascent 900/Descent -200/CapHeight 700/StemV 80" rb"/Flags (32|33|4)(/MissingWidth 400)?(/FontWeight 700/FontFamily\x28Sample\x29)?"
 <embedded_type1> ::= b"/Subtype/Type1/BaseFont/Sample" <widths> <descriptor> b"/FontFile " <type1_program> b">>@}"
 <type1_program> ::= <any_bytes> := type1(<built_in_codes>)
 <built_in_codes> ::= rb"(dup (6[5-9]|32) ?/(alpha|B|space|uni0416|g7) put[\r\n]){1,3}"
-<type3_font> ::= rb"/Subtype/Type3/FontBBox\[0 0 9 9\]/FontMatrix\[(\.001 0 0 \.001|\.1 0 0 -\.1) 0 0\]/FirstChar 65/LastChar 65/Widths\[10\]" <type3_glyphs> <byte_to_unicode>?
+<type3_font> ::= rb"/Subtype/Type3/FontBBox\[0 0 9 9\]/FontMatrix\[(\.001 0 0 \.001|\.1 0 0 -\.1) 0 0\]/FirstChar 65/LastChar 65/Widths\[10\]" <type3_glyphs> <byte_mapping>
 <type3_glyphs> ::= <any_bytes> := b"/Encoding<</Differences[65#]>>/CharProcs<<# $>>".replace(b"#", bytes(<glyph_name>)).replace(b"$", stream(b"", b"10 0 d0"))
 <encoding> ::= <built_in_encoding> | <named_encoding> | <differences>
 <built_in_encoding> ::= b""
@@ -312,15 +294,15 @@ import zlib
 <default_width> ::= b""
 <width_lists> ::= rb"/W\[(32\[250\])?65(\[500 600\.5 0\]| @\{\[400 400\]@\})\]"
 <width_ranges> ::= rb"/W\[65 70 600( 71\[300\])?\]"
-<writing_mode> ::= <horizontal> | <horizontal> | <vertical>
-<horizontal> ::= b"/Encoding/Identity-H"
-<vertical> ::= b"/Encoding/Identity-V"
+<writing_mode> ::= rb"/Encoding/Identity-(H|H|V)"
 <cid_stream> ::= <any_bytes> := stream(b"", <cid_content>, <storage>)
 <cid_content> ::= b"BT/F1 12 Tf " <cid_line>{1,2} b"ET"
 <cid_line> ::= <text_setting> rb"(<(004[1-7]|0020){1,5}>Tj|\[<004[1-7]>-[0-9]{3}\x28\x00[A-F]\x29\]TJ) "
 <predefined_cmap> ::= <any_bytes> := predefined(<type0_head>, <cmap_sample>)
 <cmap_sample> ::= rb"(90ms-RKSJ-H Japan1 82A041|GBK-EUC-H GB1 D6D041|ETen-B5-V CNS1 A4A4|UniGB-UCS2-H GB1 4E2D|UniJIS-UTF16-H Japan1 30420041|KSC-EUC-H Korea1 B0A1)"
-<byte_to_unicode> ::= <any_bytes> := cmap(b"", <mappings>, <cmap_layout>, b"/Length #|\n|\n|")
+<byte_mapping> ::= <no_to_unicode> | <to_unicode>
+<no_to_unicode> ::= b""
+<to_unicode> ::= <any_bytes> := cmap(b"", <mappings>, <cmap_layout>, b"/Length #|\n|\n|")
 <code_to_unicode> ::= <any_bytes> := cmap(b"00", <mappings>, <cmap_layout>, <storage>)
 <mappings> ::= <mapping>{1,2}
 <mapping> ::= <bfchar> | <bfrange> | <bfrange_array>
@@ -356,7 +338,7 @@ import zlib
 <spot_colour> ::= rb"/Width 4/BitsPerComponent 8/ColorSpace\[(/Separation/(Gold|Black)|/DeviceN\[/(Gold|Black)\])" b"/DeviceCMYK<</FunctionType 2/Domain[0 1]/N 1/C0[0 0 0 0]/C1[0 0 1 1]>>]" <twelve_bytes>
 <stencil_mask> ::= rb"/Width 32/ImageMask true(/Decode\[1 0\])?" <twelve_bytes>
 <masked_image> ::= <any_bytes> := stream(b"/Subtype/Image/Height 3/Width 4/BitsPerComponent 8/ColorSpace/DeviceRGB/SMask " + bytes(<soft_mask>), bytes(range(36)), <storage>)
-<soft_mask> ::= <any_bytes> := image(<alpha_samples>, b"/Length #|\n|\n|FlateDecode:6:;")
+<soft_mask> ::= <any_bytes> := image(<alpha_samples>, <storage>)
 <alpha_samples> ::= rb"/ColorSpace/DeviceGray(/Width 4/BitsPerComponent 8(/Matte\[0 0 0\])?|/Width 32/BitsPerComponent 1)" <twelve_bytes>
 # Three white rows of eight pixels, in group 4 or group 3.
 <fax_image> ::= <any_bytes> := image(<fax_rows>, b"/Length #|\n|\n|")
@@ -367,13 +349,13 @@ import zlib
 
 <inline_image> ::= <standard_resources> b"/Contents " <inline_stream>
 <inline_stream> ::= <any_bytes> := stream(b"", <inline_content>, <storage>)
-<inline_content> ::= b"q BI" <inline_data> rb"[ \n]EI[ \n]Q( BT/F1 9 Tf\x28after\x29Tj ET)?"
+<inline_content> ::= b"q BI" <inline_data> rb"[ \n]EI[ \n]Q( BT /F1 9 Tf\x28after\x29Tj ET)?"
 <inline_data> ::= <raw_inline> | <filtered_inline> | <filtered_inline> | <filtered_inline> | <jpeg_inline>
 <inline_entries> ::= rb"(/W 4/H 3/BPC 8/CS/G|/W 2/H 2/BPC 8/CS/RGB/I true|/W 32/H 3/IM true/D\[1 0\]| /Width 1 /Height 3 /BitsPerComponent 8 /ColorSpace /DeviceCMYK)"
 <raw_inline> ::= <inline_entries> rb" ID[ \n](abcd| EI\x80)[\x80-\xff]{8}"
 <filtered_inline> ::= <any_bytes> := inline(<inline_entries>, <inline_filter>, <twelve_bytes>)
 <inline_filter> ::= <abbreviated_filter> | <abbreviated_filter> | <full_filter_name>
-<abbreviated_filter> ::= b"-" <outer_filter>
+<abbreviated_filter> ::= b"-" <filter>
 <full_filter_name> ::= b"+" <filter>
 <jpeg_inline> ::= rb"/W 4/H 3/BPC 8/CS/G/F(/DCT|\[/DCT\]) ID " <jpeg>
 
@@ -385,11 +367,9 @@ import zlib
 <whole_page> ::= rb"/FitB?"
 <fit_one_side> ::= rb"/FitB?[HV] (100|null)"
 <fit_rectangle> ::= b"/FitR 0 0 99 99.5"
-<action> ::= <go_to> | <go_to> | <uri_action> | <remote_go_to> | <script_action>
+<action> ::= <go_to> | <other_action>
+<other_action> ::= rb"(<</S/URI/URI\x28https://example\.com/\x29>>|<</S/GoToR/F\x28b\.pdf\x29/D\[0/Fit\]>>|@\{<</S/JavaScript/JS\x281;\x29/Next<</S/Named/N/NextPage>>>>@\})"
 <go_to> ::= b"<</S/GoTo/D" <destination> b">>"
-<uri_action> ::= b"<</S/URI/URI(https://example.com/)>>"
-<remote_go_to> ::= b"<</S/GoToR/F(other.pdf)/D[0/Fit]>>"
-<script_action> ::= b"@{<</S/JavaScript/JS(1;)/Next<</S/Named/N/NextPage>>>>@}"
 <open_action> ::= b"/OpenAction " <opening>
 <opening> ::= <destination> | <action>
 
@@ -494,13 +474,24 @@ import zlib
 <iso_date> ::= rb"20[0-9]{2}(|-02|-02-28|-12-31T23:59(:59(\.25)?)?(Z|[+-]05:30))"
 <custom_property> ::= rb"xmlns:pdfx='http://ns\.adobe\.com/pdfx/1\.3/'( pdfx:key='a'>|><pdfx:a\xe2\x86\x820020b>c</pdfx:a\xe2\x86\x820020b>)"
 
-# Legal, but misread or refused by some readers. Together they make under 1% of all inputs.
-<seldom_supported> ::= <any_bytes> := plain(<seldom_entry>, b"@{<</Type/Page@p/Parent @^>>@}")
-<seldom_entry> ::= <null_as_white_space> | <identity_crypt_filter> | <indirect_filter> | <late_code_change>
-<null_as_white_space> ::= b"/XXPrivate[1\x002\x00/a\x00<41\x0042>]"
-<identity_crypt_filter> ::= b"/XXPrivate @{<</Filter/Crypt/DecodeParms<</Name/Identity>>/Length 1>>stream\n@Ba@E\nendstream@}"
-<indirect_filter> ::= b"/XXPrivate @{<</Filter[@{/ASCIIHexDecode@}]/DecodeParms @{[null]@}/Length 3>>stream\n@B41>@E\nendstream@}"
-<late_code_change> ::= <any_bytes> := b"/XXPrivate " + stream(b"", <long_file>, b"/Length #|\n|\n|LZWDecode:3000:/EarlyChange 0;")
+# Legal, but misread by some readers.
+<rare_entry> ::= <any_bytes> := plain(b"/XXPrivate " + bytes(<rare_object>), BLANK_PAGE)
+<rare_object> ::= <null_as_white_space> | <predicted_other_depth> | <predicted_single_column>
+<null_as_white_space> ::= b"[1\x002\x00/a\x00<41\x0042>]"
+<predicted_other_depth> ::= <any_bytes> := stream(b"", bytes(range(0, 240, 10)), <other_depth>)
+<other_depth> ::= b"/Length #|\n|\n|LZWDecode:3000:/Predictor " <predictor> rb"/BitsPerComponent (16/Columns 6|4/Columns 24);"
+<predicted_single_column> ::= <any_bytes> := stream(b"", <word>, b"/Length #|\n|\n|LZWDecode:3000:/Predictor 12;")
+
+# Legal, but refused by some readers. Together they make under 1% of all inputs.
+<seldom_supported> ::= <identity_crypt_filter> | <indirect_filter> | <late_code_change> | <object_header_on_lines> | <text_after_inline_image>
+<identity_crypt_filter> ::= <any_bytes> := plain(b"/XXPrivate " + stream(b"/Filter/Crypt/DecodeParms<</Name/Identity>>", <word>), BLANK_PAGE)
+<indirect_filter> ::= <any_bytes> := plain(b"/XXPrivate " + stream(b"/Filter[@{/DCTDecode@}]", <jpeg>), BLANK_PAGE)
+<late_code_change> ::= <any_bytes> := plain(b"/XXPrivate " + stream(b"", <long_file>, b"/Length #|\n|\n|LZWDecode:3000:/EarlyChange 0;"), BLANK_PAGE)
+<object_header_on_lines> ::= <any_bytes> := plain(b"", BLANK_PAGE, b"#\n#\nobj\n$\nendobj\n", b"stream|1 2 1|")
+<text_after_inline_image> ::= <any_bytes> := plain(b"", b"@{<</Type/Page@p/Parent @^" + bytes(<standard_resources>) + b"/Contents " + stream(b"", TIGHT_CONTENT) + b">>@}")
+
+BLANK_PAGE = b"@{<</Type/Page@p/Parent @^>>@} "
+TIGHT_CONTENT = b"q BI/W 1/H 1/BPC 8/CS/G/F/LZW ID \x80\x00\x20\x20\nEI Q BT/F1 9 Tf ET"
 
 def fill(pattern, number):
     return pattern.replace(b"#", b"%d" % number, 1)
@@ -639,12 +630,13 @@ def image(samples, storage):
     entries, data = bytes(samples).split(b"|", 1)
     return stream(b"/Type/XObject/Subtype/Image/Height 3" + entries, data, storage)
 
-ABBREVIATIONS = {b"/ASCIIHexDecode": b"/AHx", b"/ASCII85Decode": b"/A85", b"/RunLengthDecode": b"/RL", b"/FlateDecode": b"/Fl"}
+ABBREVIATIONS = {b"Filter": b"F", b"DecodeParms": b"DP", b"ASCIIHexDecode": b"AHx", b"ASCII85Decode": b"A85", b"RunLengthDecode": b"RL", b"FlateDecode": b"Fl", b"LZWDecode": b"LZW"}
 
 def inline(entries, choice, samples):
     filters, data = coded(bytes(samples)[1:], bytes(choice)[1:])
     if bytes(choice).startswith(b"-"):
-        filters = b"/F" + ABBREVIATIONS[filters[7:]]
+        for name, short in ABBREVIATIONS.items():
+            filters = filters.replace(b"/" + name, b"/" + short)
     return bytes(entries) + filters + b" ID " + data
 
 def embedded(parameters, content, storage):
@@ -888,6 +880,9 @@ class Writer:
         # A field of no width stands for 0, so it has to grow if a generation is in use.
         if not widths[2] and any([entry[0] and entry[2] for entry in self.entries.values()]):
             widths[2] = 1
+        # Predicted data has to fill its last row, which takes some more free entries.
+        while b"/Columns" in self.form[2] and len(self.entries) * sum(widths) % 12:
+            self.entries[self.new_number()] = (0, 0, 65535)
         rows = b""
         for listed in sorted(self.entries):
             for field, width in zip(self.entries[listed], widths):
@@ -896,7 +891,7 @@ class Writer:
         runs = subsections(self.entries)
         if runs != [[0, self.size]]:
             entries += b"/Index[" + b" ".join([b"%d %d" % tuple(run) for run in runs]) + b"]"
-        self.put(number, 0, stream_body(entries, rows, fill(self.form[2], sum(widths))), False)
+        self.put(number, 0, stream_body(entries, rows, self.form[2]), False)
         return start
 
     def finish(self, start):
@@ -970,7 +965,7 @@ def layout(header, draft, style, cross_reference, updates, encryption=b""):
         writer.revision(changed)
     return writer.out
 
-def plain(catalog_entries, pages):
+def plain(catalog_entries, pages, frame=b"# # obj\n$\nendobj\n", cross_reference=b"table| \n"):
     draft = b"/Root @{<</Type/Catalog/Pages @{<</Type/Pages/Count @c/MediaBox[0 0 99 99]/Resources<<>>/Kids[" + bytes(pages)
     draft += b"]>>@}" + bytes(catalog_entries) + b">>@}"
-    return layout(b"%PDF-1.7\n", draft, b"consecutive|# # obj\n$\nendobj\n|startxref\n#\n%%EOF\n", b"table| \n", b"")
+    return layout(b"%PDF-1.7\n", draft, b"consecutive|" + frame + b"|startxref\n#\n%%EOF\n", cross_reference, b"")
