@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test lint demo
+.PHONY: install test test-action lint demo
 
 install: .venv/installed
 
@@ -18,6 +18,11 @@ lint: install
 
 test: lint
 	$(BIN)/pytest -n auto
+
+# act opens a connection to a public address whenever it starts, so it gets a network with loopback only.
+test-action: install
+	bash .ci/install-tools
+	unshare -rn sh -c 'ip link set lo up && exec $(BIN)/pytest -n 2 -o addopts=--import-mode=importlib tests/action'
 
 demo: install
 	$(BIN)/python examples/demo.py

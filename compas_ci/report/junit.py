@@ -1,0 +1,45 @@
+"""A result as JUnit XML: a suite for each subject, with a case for the run itself and one for each finding."""
+
+from xml.etree import ElementTree
+
+from compas_ci.model.result import Result, SubjectResult
+from compas_ci.report import words
+from compas_ci.report.marks import details, heading
+from compas_ci.report.text import one_line, plural, visible
+
+
+def _count(element: ElementTree.Element) -> None:
+    for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        element.set(attribute, str(len(element.findall(f".//{tag}"))))
+
+
+def _suite(subject: SubjectResult) -> ElementTree.Element:
+    suite = ElementTree.Element("testsuite", name=one_line(subject.name))
+
+    def case(name: str) -> ElementTree.Element:
+        return ElementTree.SubElement(suite, "testcase", classname=f"compas.{one_line(subject.name)}", name=name)
+
+    run = case("run")
+    if subject.plan.mode == "none":
+        ElementTree.SubElement(run, "skipped", message="The change does not affect this subject.")
+    else:
+        if withheld := sum(finding.fails and not finding.input for finding in subject.findings):
+            ElementTree.SubElement(run, "failure", message=f"{plural(withheld, 'failure')}, details withheld")
+        ElementTree.SubElement(run, "system-out").text = "\n".join([words.reach(subject), *words.remarks(subject)])
+    for finding in words.shown(subject):
+        found = case(one_line(f"{finding.kind} {finding.id}"))
+        text = visible("\n".join([heading(finding), details(finding), *finding.trace]))
+        if finding.fails:
+            ElementTree.SubElement(found, "failure", type=one_line(finding.kind), message=heading(finding)).text = text
+        else:
+            ElementTree.SubElement(found, "system-out").text = text
+    _count(suite)
+    return suite
+
+
+def junit(result: Result) -> str:
+    root = ElementTree.Element("testsuites", name="Compás CI")
+    root.extend([_suite(subject) for subject in result.subjects])
+    _count(root)
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

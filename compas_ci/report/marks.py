@@ -1,0 +1,88 @@
+"""What a result has to say about particular lines. Annotations, SARIF and JUnit share it."""
+
+import posixpath
+from dataclasses import dataclass
+
+from compas_ci.model.result import Finding, SubjectResult
+from compas_ci.report import words
+from compas_ci.report.text import one_line, plural
+
+UNREACHED = "unreached"
+
+
+@dataclass(frozen=True)
+class Mark:
+    rule: str
+    """The kind of finding, or `unreached`."""
+    level: str
+    """`error`, `warning` or `note`."""
+    title: str
+    text: str
+    file: str = ""
+    """From the repository's top. Empty if no file of the repository is to blame."""
+    first: int = 1
+    last: int = 1
+    identity: str = ""
+    """The same in every run that has the finding."""
+
+
+def heading(finding: Finding) -> str:
+    return ", ".join(filter(None, [words.title(finding), words.needs(finding, one_line), words.standing(finding)]))
+
+
+def details(finding: Finding) -> str:
+    at = f" at {finding.difference}" if finding.difference else ""
+    where = f" at {finding.place.file}:{finding.place.line}" if finding.place else ""
+    lines = [f"base{at}: {finding.base}"] if finding.base else []
+    lines += [f"head: {finding.head}{where}", f"input: {finding.input} ({plural(finding.size, 'byte')})"]
+    return "\n".join(one_line(line, 600) for line in lines)
+
+
+def _blamed(subject: SubjectResult, finding: Finding) -> tuple[str, int]:
+    """A changed line where there is one: reviewers see no others. Best is one that the finding's values lead to."""
+    place, needed = finding.place, set(finding.features)
+    if place and any((line.file, line.line) == (place.file, place.line) for line in subject.changed):
+        return place.file, place.line
+    on_stack = [(line.file, line.line) for line in subject.changed if line.finding == finding.id]
+    reached = on_stack or [(line.file, line.line) for line in subject.changed if line.reached]
+    reasons = [reason for reason in subject.plan.reasons if reason.file]
+    matching = {(r.file, n) for r in reasons if any(needed.intersection(terms) for terms in r.slices) for n in r.lines}
+    candidates = reached or [(reason.file, line) for reason in reasons for line in reason.lines]
+    if finding.new and candidates:
+        return min(candidates, key=lambda at: (at not in matching, not place or at[0] != place.file))
+    return (place.file, place.line) if place else (reasons[0].file if reasons else "", 1)
+
+
+def _from_top(prefix: str, file: str) -> str:
+    path = posixpath.normpath(posixpath.join(prefix, file))
+    return "" if not file or path.startswith(("/", "../")) else path
+
+
+def finding_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
+    """None for a finding whose details are withheld. `prefix` is the config's folder, from the repository's top."""
+    marks = []
+    for finding in words.shown(subject):
+        file, line = _blamed(subject, finding)
+        level = "error" if finding.fails else "warning" if finding.new and not finding.accepted else "note"
+        title, path, line = f"{one_line(subject.name)}: {heading(finding)}", _from_top(prefix, file), max(line, 1)
+        marks.append(
+            Mark(finding.kind, level, title, details(finding), path, line, line, f"{subject.name}-{finding.id}")
+        )
+    return marks
+
+
+def unreached_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
+    """One for each run of changed lines that no input reached."""
+    runs: list[tuple[str, tuple[str, ...], list[int]]] = []
+    for line in sorted(subject.unreached if subject.inputs else (), key=lambda line: (line.file, line.line)):
+        if runs and (runs[-1][0], runs[-1][2][-1] + 1) == (line.file, line.line):
+            runs[-1][2].append(line.line)
+        else:
+            runs.append((line.file, line.nearest, [line.line]))
+    marks = []
+    for file, nearest, lines in runs:
+        text = f"No input reached {'this changed line' if len(lines) == 1 else 'these changed lines'}."
+        text += f" Nearest feature: {one_line(' and '.join(nearest[:3]))}." if nearest else ""
+        title = f"{one_line(subject.name)}: Not reached"
+        marks.append(Mark(UNREACHED, "note", title, text, _from_top(prefix, file), lines[0], lines[-1]))
+    return marks

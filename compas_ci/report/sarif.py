@@ -1,0 +1,60 @@
+"""The findings as SARIF 2.1.0, within the limits of GitHub's code scanning."""
+
+import hashlib
+import json
+import re
+from typing import Any
+from urllib.parse import quote
+
+from compas_ci.config import FILE_NAME
+from compas_ci.model.result import Result
+from compas_ci.report.marks import Mark, finding_marks
+from compas_ci.version import __version__
+
+MOST_RESULTS = 5000
+"""Code scanning takes 25,000 and 10 MB zipped, and shows 5,000."""
+_LEVELS = ("error", "warning", "note")
+_RULES = {
+    "crash": "An input raises an exception that is not declared in `rejects`, or ends the process.",
+    "hang": "An input takes longer than the subject's time limit.",
+    "rejected": "The head refuses an input that the base accepts.",
+    "changed": "The head returns another result for an input than the base does.",
+    "accepted": "The head accepts an input that the base refuses.",
+}
+
+
+def _message(text: str) -> str:
+    """In a SARIF message `[text](target)` is a link and `{0}` a placeholder."""
+    return re.sub(r"[\\\[\]]", r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")
+
+
+def _rule(kind: str) -> dict[str, Any]:
+    text = {"text": _RULES.get(kind, "A finding of a kind that this release does not know.")}
+    return {"id": kind, "shortDescription": text, "fullDescription": text, "help": text}
+
+
+def _result(mark: Mark, fallback: str) -> dict[str, Any]:
+    uri = quote(mark.file or fallback, errors="backslashreplace")
+    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": mark.first if mark.file else 1}}
+    digest = hashlib.sha256(mark.identity.encode("utf-8", "backslashreplace")).hexdigest()[:16]
+    return {
+        "ruleId": mark.rule,
+        "level": mark.level,
+        "message": {"text": _message(f"{mark.title}\n{mark.text}")},
+        "locations": [{"physicalLocation": place}],
+        # The only fingerprint that code scanning reads. Ours outlives edits of the line.
+        "partialFingerprints": {"primaryLocationLineHash": f"{digest}:1"},
+    }
+
+
+def sarif(result: Result, prefix: str = ".") -> str:
+    """Withheld findings are left out. `prefix` is the config's folder, from the repository's top."""
+    marks = [mark for subject in result.subjects for mark in finding_marks(subject, prefix)]
+    marks = sorted(marks, key=lambda mark: _LEVELS.index(mark.level))[:MOST_RESULTS]
+    rules = [_rule(kind) for kind in dict.fromkeys([*_RULES, *(mark.rule for mark in marks)])]
+    fallback = f"{prefix}/{FILE_NAME}".removeprefix("./")
+    run = {
+        "tool": {"driver": {"name": "Compás CI", "version": __version__, "rules": rules}},
+        "results": [_result(mark, fallback) for mark in marks],
+    }
+    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=1) + "\n"
