@@ -1,6 +1,7 @@
 """Reads all of a TIFF or BigTIFF file with Pillow: every page, forwards and back, sub-images and all fields."""
 
 import io
+import tempfile
 import warnings
 from typing import Any
 
@@ -34,7 +35,8 @@ class _Stream(io.RawIOBase):
 
 
 def _pixels(image: Any) -> dict[str, Any]:
-    tile = [image.tag_v2.get(tag, 1) for tag in (TiffImagePlugin.TILEWIDTH, TiffImagePlugin.TILELENGTH)]
+    fields = getattr(image, "tag_v2", {})  # A sub-image may be a JPEG.
+    tile = [fields.get(tag, 1) for tag in (TiffImagePlugin.TILEWIDTH, TiffImagePlugin.TILELENGTH)]
     if any(isinstance(side, int) and side * side > MOST_PIXELS for side in tile):
         raise OSError(f"this harness reads tiles of at most {MOST_PIXELS} pixels")
     return {"pixels": image.tobytes(), "size": image.size, "mode": image.mode, "palette": image.getpalette(None)}
@@ -68,7 +70,7 @@ def _contents(data: bytes) -> dict[str, Any]:
     with Image.open(io.BytesIO(data), formats=["TIFF"]) as image:
         if image.n_frames > MOST_PAGES:
             raise OSError(f"this harness reads at most {MOST_PAGES} pages")
-        result = {
+        result: dict[str, Any] = {
             "legacy_fields": _plain(dict(image.tag)),
             "legacy_count": (len(image.tag), len(image.tag.to_v2())),
             "pages": [_page(image, number) for number in range(image.n_frames)],
@@ -79,6 +81,12 @@ def _contents(data: bytes) -> dict[str, Any]:
     stream: Any = _Stream(data)
     with Image.open(stream, formats=["TIFF"]) as image:
         result["streamed"] = _pixels(image)
+    if result["pages"][0]["info"]["compression"] != "raw":
+        # libtiff reads a real file by itself, through its descriptor.
+        with tempfile.TemporaryFile() as file:
+            file.write(data)
+            with Image.open(file, formats=["TIFF"]) as image:
+                result["from_disk"] = _pixels(image)
     return result
 
 

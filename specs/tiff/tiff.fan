@@ -71,7 +71,7 @@ import zlib
 <pointer> ::= b"\x84"
 <ifd_pointer> ::= b"\x8d"
 
-# ---- Size and storage. `layout` fills in the offsets and byte counts.
+# ---- Size and storage. `layout` fills in the offsets and byte counts. In BigTIFF, long offsets are LONG8.
 
 <size> ::= <small> | <small> | <one_pixel> | <one_tile> | <wide> | <tall>
 <small> ::= <any_bytes> := size(<dimension_type>, <small_sides>)
@@ -232,11 +232,12 @@ import zlib
 <aligned_lines> ::= b"\x00\x00\x00\x04"
 <group_4> ::= <any_bytes> := field(259, <short>, b"\x00\x04")
 <lzw> ::= <any_bytes> := field(259, <short>, b"\x00\x05")
-<old_jpeg> ::= <old_jpeg_compression> <jpeg_process> <jpeg_interchange_format>
+<old_jpeg> ::= <old_jpeg_compression> <jpeg_process> <jpeg_stream> <jpeg_stream_length>
 <old_jpeg_compression> ::= <any_bytes> := field(259, <short>, b"\x00\x06")
 <jpeg_process> ::= <any_bytes> := field(512, <short>, b"\x00\x01")
-# `layout` points this at the only strip.
-<jpeg_interchange_format> ::= <any_bytes> := field(513, <long>)
+# `layout` points these at the only strip.
+<jpeg_stream> ::= <any_bytes> := field(513, <long>)
+<jpeg_stream_length> ::= <any_bytes> := field(514, <long>)
 <jpeg> ::= <jpeg_compression> <jpeg_tables>?
 <jpeg_compression> ::= <any_bytes> := field(259, <short>, b"\x00\x07")
 # `layout` moves the tables here from the strips.
@@ -320,7 +321,9 @@ import zlib
 
 <private_field> ::= <any_bytes> := field(65000, <field_type>)
 <field_type> ::= (<bytes> | <characters> | <shorts> | <longs> | <rationals> | <signed_bytes> | <undefined_bytes>
-    | <signed_shorts> | <signed_longs> | <signed_rationals> | <floats> | <doubles> | <future_type>)
+    | <signed_shorts> | <signed_longs> | <signed_rationals> | <floats> | <doubles> | <rare_type>)
+# libtiff prints an error for each field of a future type, so these are kept rare.
+<rare_type> ::= <doubles> | <doubles> | <doubles> | <doubles> | <doubles> | <doubles> | <doubles> | <future_type>
 <bytes> ::= <byte> rb"[\x00-\xff]{1,9}"
 <characters> ::= <ascii> <string>
 <shorts> ::= <short> rb"([\x00-\xff]{2}){1,5}"
@@ -543,10 +546,11 @@ def write_pixels(out, tags, kinds, big, gap):
             if big and kinds[offsets] == 4:
                 kinds[offsets] = 16
             tags[offsets] = numbers(kinds[offsets], [append(out, one, gap) for one in data])
-            tags[counts] = numbers(kinds.setdefault(counts, 4), map(len, data))
-    if 513 in tags and 273 in tags:
-        tags[513], tags[514] = numbers(4, [number(tags[273])]), numbers(4, [number(tags[279])])
-        kinds[514] = 4
+            if counts in tags:
+                tags[counts] = numbers(kinds[counts], map(len, data))
+    for copy, original in [(513, 273), (514, 279)]:
+        if copy in tags:
+            tags[copy] = numbers(4, [number(tags.get(original, b""))])
     if 320 in tags:
         tags[320] = noise(tags[320], 6 * 2 ** min(number(tags.get(258, b"")[:2]), 8))
     if 347 in tags:
