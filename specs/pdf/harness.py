@@ -21,7 +21,10 @@ MOST_PAGES = 64
 MOST_PIXELS = 1 << 16
 
 # Names that the installed pypdf does not have yet read as None.
-DOCUMENT = "pdf_header is_encrypted page_labels page_layout page_mode threads xfa user_access_permissions"
+DOCUMENT = (
+    "pdf_header is_encrypted page_labels page_layout page_mode threads xfa user_access_permissions "
+    "are_permissions_valid"
+)
 INFORMATION = "title author subject creator producer keywords creation_date modification_date"
 PAGE = "mediabox cropbox bleedbox trimbox artbox rotation user_unit page_number annotations"
 BOX = "left bottom right top width height lower_left lower_right upper_left upper_right"
@@ -88,7 +91,9 @@ def _objects(reader: Any) -> dict[str, Any]:
     for number, generation in sorted(listed):
         found = reader.get_object(generic.IndirectObject(number, generation, reader))
         value = _plain(found)
-        if isinstance(found, generic.StreamObject):
+        if isinstance(found, generic.TextStringObject):
+            value = (value, bytes(found.original_bytes))
+        elif isinstance(found, generic.StreamObject):
             _check_size(found.get("/Width"), found.get("/Height"))
             # pypdf decrypts cross-reference streams when asked for them, though they are never encrypted.
             if not (reader.is_encrypted and found.get("/Type") == "/XRef"):
@@ -99,9 +104,13 @@ def _objects(reader: Any) -> dict[str, Any]:
 
 def _page(page: Any) -> dict[str, Any]:
     pieces = []
+    positions = []
 
     def visit(text: str, matrix: Any, text_matrix: Any, font: Any, size: Any) -> None:
         pieces.append(_plain([text, matrix, text_matrix, size]))
+
+    def visit_operator(operator: bytes, operands: Any, matrix: Any, text_matrix: Any) -> None:
+        positions.append((operator, *map(float, text_matrix[4:])))
 
     contents = page.get_contents()
     operations = [] if contents is None else contents.operations
@@ -114,8 +123,9 @@ def _page(page: Any) -> dict[str, Any]:
         "properties": _properties(page, PAGE),
         "box": _properties(page.mediabox, BOX),
         "operations": _plain(operations),
-        "text": page.extract_text(visitor_text=visit),
+        "text": page.extract_text(visitor_text=visit, visitor_operand_after=visit_operator),
         "pieces": pieces,
+        "positions": positions,
     }
     if operators & {b"BT", b"Do"}:
         result["layout"] = page.extract_text(extraction_mode="layout", layout_mode_strip_rotated=False)

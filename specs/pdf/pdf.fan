@@ -1,8 +1,8 @@
 # PDF files, after ISO 32000-1 and ISO 32000-2. Section numbers are those of part 1.
 # Encrypted files have the empty user password.
 #
-# Left out: AES and public-key encryption, linearization, signatures, JBIG2 and JPEG 2000 data, and
-# the outlines of embedded fonts. A branch that is written twice is drawn twice as often.
+# Left out: AES and public-key encryption, linearization, signatures, JBIG2 data, the outlines of
+# embedded fonts and the body of ICC profiles. A branch that is written twice is drawn twice as often.
 #
 # The rules write a draft in PDF's own syntax, with each object where it is first referred to.
 # layout() numbers the objects and writes the cross-references. Its marks start with @:
@@ -10,7 +10,7 @@
 #   @^ @.      a reference to the enclosing object, to this one    @1 @9  to the first page, the last
 #   @p @w      this object is a page, a widget                @c     the number of pages in this object
 #   @s @k      /Prev and /Next; /First and /Last              @n     the number of items in this object
-#   @W @A      the widgets, if this is the first page: bare, or as an /Annots entry
+#   @W @A      the widgets on this page (all are on the first): bare, or as /Annots if there is a form
 #   @B ... @E  stream data                                    @@     an at sign
 
 import base64
@@ -29,9 +29,13 @@ import zlib
 <special> ::= <encrypted> | <encrypted> | <encrypted> | <many_pages> | <unusual>
 <encrypted> ::= <any_bytes> := layout(<header>, <secret_trailer>, <file_style>, <cross_reference>, b"", <encryption>)
 <many_pages> ::= <any_bytes> := plain(<page_labels>, BLANK_PAGE * 7)
-<unusual> ::= <no_pages> | <bytes_before_header> | <rare_entry> | <seldom_supported>
+<unusual> ::= <no_pages> | <bytes_before_header> | <rare_entry> | <untyped_entries> | <long_stream> | <seldom_supported>
 <no_pages> ::= <any_bytes> := plain(b"", b"")
 <bytes_before_header> ::= rb"[a-z]{1,20}\n" <plain_file>
+<untyped_entries> ::= <any_bytes> := plain(b"", <page>, cross_reference=b"stream|0 2 0|")
+# Long enough to fill LZW's table and to cross the buffers of readers.
+<long_stream> ::= <any_bytes> := plain(b"/XXPrivate " + stream(b"", hashlib.shake_128(bytes(<word>)).digest(4500), <long_storage>), BLANK_PAGE)
+<long_storage> ::= b"/Length #|\n|\n|" <filter>
 <plain_file> ::= <any_bytes> := plain(b"", <page>)
 
 <header> ::= b"%PDF-" rb"(1\.[67]|2\.0)" <eol> rb"(%[\x80-\xff]{4}\n)?"
@@ -165,7 +169,7 @@ import zlib
 <filter> ::= <flate> | <flate> | <lzw> | <run_length> | <ascii_hex> | <ascii85>
 <flate> ::= b"FlateDecode:" rb"[0169]:" <prediction> b";"
 # Its style is the number of entries after which the table is cleared.
-<lzw> ::= b"LZWDecode:" rb"(3000|20):" <prediction> b";"
+<lzw> ::= b"LZWDecode:" rb"(3837|20):" <prediction> b";"
 <run_length> ::= b"RunLengthDecode:" <runs> b":;"
 <runs> ::= <literal_runs> | <repeated_runs>
 <literal_runs> ::= b"literal"
@@ -233,7 +237,9 @@ import zlib
 <split_contents> ::= <standard_resources> b"/Contents[" <opening_stream> b" " <closing_stream> b"]"
 <opening_stream> ::= <any_bytes> := stream(b"", b"BT/F1 9 Tf " + bytes(<string>), <storage>)
 <closing_stream> ::= <any_bytes> := stream(b"", b"Tj ET")
-<form_xobject> ::= b"/Resources<</XObject<</X1 " <form_stream> b">>>>/Contents " <painting_stream>
+<form_xobject> ::= b"/Resources<</Font<</F1<</Type/Font/Subtype/Type1/BaseFont/Courier>>>>/XObject<</X1 " <form_stream> b">>>>/Contents " <calling_stream>
+<calling_stream> ::= <any_bytes> := stream(b"", <form_call>)
+<form_call> ::= rb"(BT/F1 9 Tf\x28before\x29Tj ET )?/X1 Do"
 <form_stream> ::= <any_bytes> := stream(<form_entries>, <text_content>, <storage>)
 <form_entries> ::= rb"(/Type/XObject)?/Subtype/Form/BBox\[0 0 99 99\](/Matrix\[2 0 0 2 5 5\])?" <standard_resources>
 <painting_stream> ::= <any_bytes> := stream(b"", b"q 9 0 0 9 5 5 cm/X1 Do Q")
@@ -323,33 +329,48 @@ import zlib
 # Images (8.9). Each is three rows high.
 
 <image_xobject> ::= b"/Resources<</XObject<</X1 " <image> b">>>>/Contents " <painting_stream>
-<image> ::= <sampled_image> | <sampled_image> | <sampled_image> | <sampled_image> | <masked_image> | <fax_image> | <jpeg_image>
+<image> ::= <sampled_image> | <sampled_image> | <sampled_image> | <sampled_image> | <masked_image> | <matted_image> | <fax_image> | <jpeg_image> | <jpeg2000_image>
 <sampled_image> ::= <any_bytes> := image(<samples>, <storage>)
 <samples> ::= <grey> | <low_depth> | <deep_grey> | <rgb> | <cmyk> | <indexed> | <icc_based> | <spot_colour> | <stencil_mask>
 <twelve_bytes> ::= rb"\|([\x00-\xff]{4}|\x00{4}|\xff{4})[\x00-\xff]{8}"
-<grey> ::= rb"/Width 4/BitsPerComponent 8/ColorSpace(/DeviceGray|\[/CalGray<</WhitePoint\[1 1 1\]>>\])(/Decode\[1 0\])?" <twelve_bytes>
+<grey> ::= rb"/Width 4/BitsPerComponent 8/ColorSpace/DeviceGray(/Decode\[1 0\])?" <twelve_bytes>
 <low_depth> ::= rb"/ColorSpace/DeviceGray(/Width 3[0-2]/BitsPerComponent 1|/Width 15/BitsPerComponent 2|/Width [78]/BitsPerComponent 4)" <twelve_bytes>
 <deep_grey> ::= b"/Width 2/BitsPerComponent 16/ColorSpace/DeviceGray" <twelve_bytes>
-<rgb> ::= rb"(/Width 4/BitsPerComponent 8|/Width 8/BitsPerComponent 4)/ColorSpace(/DeviceRGB|\[/CalRGB<</WhitePoint\[1 1 1\]>>\])(/Mask\[0 9 0 9 0 9\])?\|[\x00-\xff]{36}"
+<rgb> ::= rb"(/Width 4/BitsPerComponent 8|/Width 8/BitsPerComponent 4)/ColorSpace(/DeviceRGB|\[/CalRGB<</WhitePoint\[1 1 1\]>>\])(/Interpolate true)?\|[\x00-\xff]{36}"
 <cmyk> ::= rb"/Width 1/BitsPerComponent 8/ColorSpace/DeviceCMYK(/Decode\[1 0 1 0 1 0 1 0\])?" <twelve_bytes>
 <indexed> ::= rb"(/Width 4/BitsPerComponent 8|/Width 8/BitsPerComponent 4|/Width 32/BitsPerComponent 1)/ColorSpace\[/Indexed" <palette> rb"\]\|[\x00\x01]{12}"
-<palette> ::= rb"(/DeviceRGB 1<[0-9A-F]{12}>|/DeviceGray 1\x28[a-z]{2}\x29|/DeviceCMYK 1<[0-9A-F]{16}>|/DeviceRGB 1 @\{<</Length 6>>stream\n@B[a-z]{6}@E\nendstream@\})"
-<icc_based> ::= b"/Width 4/BitsPerComponent 8/ColorSpace[/ICCBased @{<</N 1" rb"(/Alternate/DeviceGray)?" b"/Length 0>>stream\n@B@E\nendstream@}]" <twelve_bytes>
-<spot_colour> ::= rb"/Width 4/BitsPerComponent 8/ColorSpace\[(/Separation/(Gold|Black)|/DeviceN\[/(Gold|Black)\])" b"/DeviceCMYK<</FunctionType 2/Domain[0 1]/N 1/C0[0 0 0 0]/C1[0 0 1 1]>>]" <twelve_bytes>
+<palette> ::= <device_palette> | <device_palette> | <palette_in_stream> | <colorant_palette>
+<device_palette> ::= rb"(/DeviceRGB 1<[0-9A-F]{12}>|/DeviceGray 1\x28[a-z]{2}\x29|/DeviceCMYK 1<[0-9A-F]{16}>)"
+<palette_in_stream> ::= <any_bytes> := b"/DeviceRGB 3 " + stream(b"", bytes(<twelve_bytes>)[1:], <storage>)
+<colorant_palette> ::= rb"\[(/Separation/Cyan|/DeviceN\[/Cyan\])" <tint> rb"\]1<[0-9A-F]{4}>"
+<tint> ::= b"/DeviceCMYK<</FunctionType 2/Domain[0 1]/N 1/C0[0 0 0 0]/C1[1 0 0 0]>>"
+<icc_based> ::= rb"/BitsPerComponent 8(/Width 4/ColorSpace\[/ICCBased @\{<</N 1(/Alternate/DeviceGray)?|/Width 1/ColorSpace\[/ICCBased @\{<</N 4)" b"/Length 0>>stream\n@B@E\nendstream@}]" <twelve_bytes>
+<spot_colour> ::= rb"/Width 4/BitsPerComponent 8/ColorSpace\[(/Separation/(Gold|Black)|/DeviceN\[/(Gold|Black)\])" <tint> b"]" <twelve_bytes>
 <stencil_mask> ::= rb"/Width 32/ImageMask true(/Decode\[1 0\])?" <twelve_bytes>
-<masked_image> ::= <any_bytes> := stream(b"/Subtype/Image/Height 3/Width 4/BitsPerComponent 8/ColorSpace/DeviceRGB/SMask " + bytes(<soft_mask>), bytes(range(36)), <storage>)
+<masked_image> ::= <any_bytes> := image(b"/SMask " + bytes(<soft_mask>) + bytes(<masked_samples>), <storage>)
+<masked_samples> ::= <grey> | <rgb> | <cmyk> | <indexed>
+<matted_image> ::= <any_bytes> := stream(b"/Subtype/Image/Height 3/Width 4/BitsPerComponent 8/ColorSpace/DeviceRGB/SMask " + bytes(<matte>), bytes(range(36)), <storage>)
+<matte> ::= <any_bytes> := image(b"/Matte[0 0 0]" + bytes(<grey>), b"/Length #|\n|\n|")
 <soft_mask> ::= <any_bytes> := image(<alpha_samples>, <storage>)
-<alpha_samples> ::= rb"/ColorSpace/DeviceGray(/Width 4/BitsPerComponent 8(/Matte\[0 0 0\])?|/Width 32/BitsPerComponent 1)" <twelve_bytes>
+<alpha_samples> ::= rb"/ColorSpace/DeviceGray(/Width 4/BitsPerComponent 8|/Width 32/BitsPerComponent 1)" <twelve_bytes>
 # Three white rows of eight pixels, in group 4 or group 3.
 <fax_image> ::= <any_bytes> := image(<fax_rows>, b"/Length #|\n|\n|")
-<fax_rows> ::= rb"/Width 8/BitsPerComponent 1/ColorSpace/DeviceGray/Filter/CCITTFaxDecode/DecodeParms<</Columns 8(/Rows 3)?(/BlackIs1 true)?(/K -1>>\|\xe0\x02\x00\x20|/EndOfLine true>>\|\x00\x19\x80\x0c\xc0\x06\x60)"
+<fax_rows> ::= rb"/Width 8/BitsPerComponent 1/ColorSpace/DeviceGray/Filter\[/CCITTFaxDecode\]/DecodeParms\[<</Columns 8(/Rows 3)?(/BlackIs1 true)?(/K -1>>\]\|\xe0\x02\x00\x20|/EndOfLine true>>\]\|\x00\x19\x80\x0c\xc0\x06\x60)"
 <jpeg_image> ::= <any_bytes> := image(b"/Width 4/BitsPerComponent 8/ColorSpace/DeviceGray/Filter/DCTDecode|" + bytes(<jpeg>), b"/Length #|\n|\n|")
 # One flat block, with a single code in each Huffman table.
 <jpeg> ::= rb"\xff\xd8\xff\xdb\x00\x43\x00[\x01-\x20]\x01{63}\xff\xc0\x00\x0b\x08\x00\x03\x00\x04\x01\x01\x11\x00\xff\xc4\x00\x26\x00\x01\x00{15}\x03\x10\x01\x00{16}\xff\xda\x00\x08\x01\x01\x00\x00\x3f\x00[\x07\x27\x57\x77]\xff\xd9"
+<jpeg2000_image> ::= <any_bytes> := image(bytes(<jpx_entries>) + bytes(<jp2_boxes>) + bytes(<codestream>), b"/Length #|\n|\n|")
+<jpx_entries> ::= rb"/Width 4(/BitsPerComponent 8/ColorSpace/DeviceGray)?/Filter/JPXDecode\|"
+<jp2_boxes> ::= rb"\x00{3}\x0cjP  \r\n\x87\n\x00{3}\x14ftypjp2 \x00{4}jp2 \x00{3}\x2djp2h\x00{3}\x16ihdr\x00{3}\x03\x00{3}\x04\x00\x01\x07\x07\x00\x00\x00{3}\x0fcolr\x01\x00{5}\x11\x00{4}jp2c"
+# One tile with one empty packet, which is mid grey.
+<codestream> ::= rb"\xff\x4f\xff\x51\x00\x29\x00\x00(\x00{3}\x04\x00{3}\x03\x00{8}){2}\x00\x01\x07\x01\x01\xff\x52\x00\x0c\x00{3}\x01\x00\x00\x04\x04\x00\x01\xff\x5c\x00\x04\x40\x40\xff\x90\x00\x0a\x00{5}\x0f\x00\x01\xff\x93\x00\xff\xd9"
 
 <inline_image> ::= <standard_resources> b"/Contents " <inline_stream>
 <inline_stream> ::= <any_bytes> := stream(b"", <inline_content>, <storage>)
-<inline_content> ::= b"q BI" <inline_data> rb"[ \n]EI[ \n]Q( BT /F1 9 Tf\x28after\x29Tj ET)?"
+<inline_content> ::= <saved_image> | <saved_image> | <marked_image> | <image_at_end>
+<saved_image> ::= b"q BI" <inline_data> rb"[ \n]EI[ \n]Q( BT /F1 9 Tf\x28after\x29Tj ET)?"
+<marked_image> ::= b"/Figure BMC BI" <inline_data> b"\nEI\nEMC\n"
+<image_at_end> ::= b"BI" <inline_data> rb"\nEI(|\n| 0\.5 g| /F1 9 Tf)"
 <inline_data> ::= <raw_inline> | <filtered_inline> | <filtered_inline> | <filtered_inline> | <jpeg_inline>
 <inline_entries> ::= rb"(/W 4/H 3/BPC 8/CS/G|/W 2/H 2/BPC 8/CS/RGB/I true|/W 32/H 3/IM true/D\[1 0\]| /Width 1 /Height 3 /BitsPerComponent 8 /ColorSpace /DeviceCMYK)"
 <raw_inline> ::= <inline_entries> rb" ID[ \n](abcd| EI\x80)[\x80-\xff]{8}"
@@ -428,13 +449,14 @@ import zlib
 <text_field> ::= <widget> rb"/FT/Tx(/Ff 4096/DV\x28x\x29)?/V " <field_text>
 <field_text> ::= <text_string> | <text_in_stream>
 <text_in_stream> ::= <any_bytes> := stream(b"", <word>)
-<appearances> ::= <any_bytes> := b"/AP<</N<</Yes $/Off $>>>>".replace(b"$", stream(b"/Subtype/Form/BBox[0 0 9 9]", b"n"))
+<appearances> ::= <any_bytes> := bytes(<states>).replace(b"$", stream(b"/Subtype/Form/BBox[0 0 9 9]", b"n"))
+<states> ::= rb"/AP<</N<</Yes \$(/Off \$)?>>>>"
 <check_box> ::= <widget> rb"/FT/Btn(/V/Yes/AS/Yes|/V/Off/AS/Off)" <appearances>
 <radio_group> ::= rb"/FT/Btn/Ff (32768|49152)/V/Yes/Kids\[@\{<</Parent @\^/AS/Yes" <widget> <appearances> b">>@}]"
 <choice_field> ::= <widget> rb"/FT/Ch(/Ff 131072/V\x28a\x29|/Ff 2097152/V\[\x28a\x29\x28b\x29\])" b"/Opt[(a)[(b)(Bee)]]"
 <push_button> ::= <widget> b"/FT/Btn/Ff 65536/AA<</U<</S/ResetForm>>>>"
 <signature_field> ::= <widget> b"/FT/Sig"
-<field_hierarchy> ::= b"/FT/Tx/Kids[@{<</Parent @^/T(a)/V(1)" <widget> b">>@} @{<</Parent @^/T(b)/Kids[@{<</Parent @^/T(a)/FT/Tx/V(2)" <widget> b">>@}]>>@}]"
+<field_hierarchy> ::= b"/FT/Tx/Kids[@{<</Parent @^/T(a)/FT/Tx/V(1)" <widget> b">>@} @{<</Parent @^/T(b)/Kids[@{<</Parent @^/T(a)/FT/Tx/V(2)" <widget> b">>@}]>>@}]"
 <xfa> ::= <any_bytes> := b"/XFA[(template)" + stream(b"", b"<template/>", <storage>) + b"]"
 
 # Embedded files (7.11)
@@ -483,12 +505,13 @@ import zlib
 <predicted_single_column> ::= <any_bytes> := stream(b"", <word>, b"/Length #|\n|\n|LZWDecode:3000:/Predictor 12;")
 
 # Legal, but refused by some readers. Together they make under 1% of all inputs.
-<seldom_supported> ::= <identity_crypt_filter> | <indirect_filter> | <late_code_change> | <object_header_on_lines> | <text_after_inline_image>
+<seldom_supported> ::= <identity_crypt_filter> | <indirect_filter> | <late_code_change> | <object_header_on_lines> | <text_after_inline_image> | <page_without_widgets>
 <identity_crypt_filter> ::= <any_bytes> := plain(b"/XXPrivate " + stream(b"/Filter/Crypt/DecodeParms<</Name/Identity>>", <word>), BLANK_PAGE)
 <indirect_filter> ::= <any_bytes> := plain(b"/XXPrivate " + stream(b"/Filter[@{/DCTDecode@}]", <jpeg>), BLANK_PAGE)
 <late_code_change> ::= <any_bytes> := plain(b"/XXPrivate " + stream(b"", <long_file>, b"/Length #|\n|\n|LZWDecode:3000:/EarlyChange 0;"), BLANK_PAGE)
 <object_header_on_lines> ::= <any_bytes> := plain(b"", BLANK_PAGE, b"#\n#\nobj\n$\nendobj\n", b"stream|1 2 1|")
 <text_after_inline_image> ::= <any_bytes> := plain(b"", b"@{<</Type/Page@p/Parent @^" + bytes(<standard_resources>) + b"/Contents " + stream(b"", TIGHT_CONTENT) + b">>@}")
+<page_without_widgets> ::= <any_bytes> := plain(b"/AcroForm<</Fields[@{<<@w/Subtype/Widget/Rect[0 0 9 9]/FT/Tx/T(a)>>@}]>>", b"@{<</Type/Page@p/Parent @^@A>>@} " + BLANK_PAGE)
 
 BLANK_PAGE = b"@{<</Type/Page@p/Parent @^>>@} "
 TIGHT_CONTENT = b"q BI/W 1/H 1/BPC 8/CS/G/F/LZW ID \x80\x00\x20\x20\nEI Q BT/F1 9 Tf ET"
@@ -785,8 +808,8 @@ def expand(mark, one, pages, widgets):
         at = row.index(one)
         sides = [(b"/Prev ", at - 1), (b"/Next ", at + 1)]
         return b"".join([key + row[other].reference() for key, other in sides if 0 <= other < len(row)])
-    if mark in (b"W", b"A") and widgets and one is pages[0]:
-        listed = b" ".join([widget.reference() for widget in widgets])
+    if mark in (b"W", b"A") and widgets:
+        listed = b" ".join([widget.reference() for widget in widgets if one is pages[0]])
         return listed if mark == b"W" else b"/Annots[" + listed + b"]"
     return b"@" if mark == b"@" else b""
 
@@ -915,7 +938,8 @@ class Writer:
             members.append((self.new_number(), 0, (b"(hidden)", b"", b"")))
         if members:
             self.pack(members)
-        self.link_free_entries()
+        if not self.form[1].startswith(b"0"):
+            self.link_free_entries()
         if self.form[0] == b"stream":
             self.finish(self.xref_stream(self.trailer + self.previous))
         elif hybrid and members:
