@@ -7,15 +7,18 @@ do not recurse stay free, so that the end of an input is as varied as its start.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
+from math import floor
 from random import Random
 
 from compas_ci.errors import SpecError
 from compas_ci.generation.steering import Steering
+from compas_ci.generation.tables import Tables
 from compas_ci.model.derivation import BITS, Node, assemble, bits_of, concatenate
-from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, Seq
+from compas_ci.model.grammar import Alt, Call, Expr, Pattern, Ref, Repeat, Seq
 from compas_ci.spec.parsing import terminal_kind
 from compas_ci.spec.patterns import characters, draw_count, pattern_drawer, run_drawer
-from compas_ci.spec.runtime import Discard, Replay, describe
+from compas_ci.spec.runtime import Discard, describe
 from compas_ci.spec.views import View
 
 MOST_ITEMS = 1_000_000
@@ -26,6 +29,11 @@ _LAST_FUEL = -12
 _MOST_NEEDS = 1000
 
 Draw = Callable[[], Node]
+_Move = tuple[int, int, list[int]]
+"""The part that has a value, the value, and all parts that could."""
+
+# The closures fill their nodes in themselves: going through `Node.__init__` takes twice as long.
+_blank = object.__new__
 
 
 @dataclass(slots=True)
@@ -58,20 +66,17 @@ class Drawer:
         self._random = state.rng.random
         searches = [s for e in self.runtime.computed for code in e.bounds or () for _, s in code.searches]
         self._remembered = {list(search.names())[-1] for search in searches}
+        self._tables = Tables(steering, self._remembered)
 
     def rule(self, expr: Expr) -> str:
         return self.shape.grammar.rules[self.shape.owner[expr]].name
 
     def _compile(self, expr: Expr) -> Draw:
-        if isinstance(expr, Literal | Bit):
-            node = literal_node(expr)
-            return lambda: node
+        if table := self._tables[expr]:
+            nodes, size, random = table.nodes, len(table.nodes), self._random
+            return (lambda: nodes[floor(random() * size)]) if table.is_choice else repeat(nodes[0]).__next__
         if isinstance(expr, Pattern):
-            try:
-                text, kind = pattern_drawer(expr.source, self.state.rng, self.rule(expr)), terminal_kind(expr)
-            except (KeyError, ValueError) as error:
-                raise SpecError(f"<{self.rule(expr)}>: cannot draw from {expr.source!r}: {error}") from None
-            return lambda: Node(expr, (), text(), kind)
+            return self._pattern(expr)
         if isinstance(expr, Ref):
             return self._ref(expr)
         if isinstance(expr, Alt):
@@ -79,18 +84,42 @@ class Drawer:
         if isinstance(expr, Repeat):
             return self._repeat(expr)
         if isinstance(expr, Call):
-            return lambda: self.call(expr, [self.free[arg]() for arg in expr.args], 0)
+            return self._call(expr, [0] * len(expr.args), 0)
+        assert isinstance(expr, Seq)
         return self._seq(expr, [0] * len(expr.items))
+
+    def _pattern(self, expr: Pattern) -> Draw:
+        try:
+            text, kind = pattern_drawer(expr.source, self.state.rng, self.rule(expr)), terminal_kind(expr)
+        except (KeyError, ValueError) as error:
+            raise SpecError(f"<{self.rule(expr)}>: cannot draw from {expr.source!r}: {error}") from None
+
+        def draw() -> Node:
+            node = _blank(Node)
+            node.expr, node.kids, node.choice = expr, (), None
+            node.data, node.mask = text(), kind
+            return node
+
+        return draw
 
     def _ref(self, expr: Ref, need: int = 0) -> Draw:
         free, body, last = self._having(need), self.shape.below[expr][0], self.state.last
-        if isinstance(body, Literal | Bit) and expr.name not in self._remembered:
-            node = assemble(self.marks, expr, (literal_node(body),))
-            return lambda: node
+        inner: Draw
+
+        def first() -> Node:
+            """The rule is compiled only now, since it may lead back here."""
+            nonlocal inner
+            inner = free[body]
+            return inner()
+
+        inner = first
 
         def draw() -> Node:
-            kid = free[body]()
-            return Node(expr, (kid,), kid.data, kid.mask)
+            kid = inner()
+            node = _blank(Node)
+            node.expr, node.kids, node.choice = expr, (kid,), None
+            node.data, node.mask = kid.data, kid.mask
+            return node
 
         def remembered() -> Node:
             node = last[expr.name] = draw()
@@ -111,7 +140,10 @@ class Drawer:
                 kids.append(kid)
                 pieces.append(kid.data)
                 mask |= kid.mask
-            return Node(expr, kids, join(pieces), mask)
+            node = _blank(Node)
+            node.expr, node.kids, node.choice = expr, kids, None
+            node.data, node.mask = join(pieces), mask
+            return node
 
         return draw
 
@@ -119,16 +151,20 @@ class Drawer:
         steering, state, random, free = self.steering, self.state, self._random, self.free
         branches = steering.branches(expr)
         least = min(steering.sizes[expr.items[at]] for at in branches)
-        every = [(at, expr.items[at], steering.side(expr, at), self.shape.recurses(expr.items[at])) for at in branches]
-        exits = [option for option in every if not option[3] or steering.sizes[option[1]] == least]
+        items = expr.items
+        every = [(at, free[items[at]], steering.side(expr, at), self.shape.recurses(items[at])) for at in branches]
+        exits = [option for option in every if not option[3] or steering.sizes[items[option[0]]] == least]
 
         def draw() -> Node:
             options = every if state.fuel > 0 else exits
-            at, item, mark, recursive = options[int(random() * len(options))]
+            at, item, mark, recursive = options[floor(random() * len(options))]
             if recursive:
                 state.fuel -= 2
-            kid = free[item]()
-            return Node(expr, (kid,), kid.data, kid.mask | mark, at)
+            kid = item()
+            node = _blank(Node)
+            node.expr, node.kids, node.choice = expr, (kid,), at
+            node.data, node.mask = kid.data, kid.mask | mark
+            return node
 
         return draw
 
@@ -166,14 +202,25 @@ class Drawer:
         return lambda count: Node(expr, (), text(count).encode(encoding), kind if count else 0)
 
     def _repeat(self, expr: Repeat) -> Draw:
-        if run := self.run(expr):
-            return lambda: run(self.count(expr, 4))
         state, random, free, item = self.state, self._random, self.free, expr.item
         low, high = self.steering.counts(expr)
+        if run := self.run(expr):
+            if expr.bounds or low == high:
+                return lambda: run(self.count(expr, 4))
+            return lambda: run(draw_count(random, low, high, 4))
         empty, present = assemble(self.marks, expr, ()), self.steering.side(expr, 1)
         recursive, is_fixed = self.shape.recurses(item), bool(expr.bounds) or low == high
         cost = 0 if is_fixed or (high == 1 and not recursive) else 1
         join = concatenate if self.runtime.parser.kinds[expr] & BITS else b"".join
+
+        def optional() -> Node:
+            if random() < 0.5:
+                return empty
+            kid = free[item]()
+            node = _blank(Node)
+            node.expr, node.kids, node.choice = expr, (kid,), None
+            node.data, node.mask = kid.data, kid.mask | present
+            return node
 
         def draw() -> Node:
             if is_fixed:
@@ -191,21 +238,31 @@ class Drawer:
                 kids.append(kid)
                 pieces.append(kid.data)
                 mask |= kid.mask
-            return Node(expr, kids, join(pieces), mask)
+            node = _blank(Node)
+            node.expr, node.kids, node.choice = expr, kids, None
+            node.data, node.mask = join(pieces), mask
+            return node
+
+        return optional if high == 1 and not is_fixed and not cost else draw
+
+    def _call(self, expr: Call, shares: Sequence[int], need: int) -> Draw:
+        draws = [self._having(share)[arg] for arg, share in zip(expr.args, shares, strict=True)]
+        hidden, forbidden = self.steering.model.call_masks[expr], self.steering.forbidden
+        rest, random, call = need & ~self.steering.steerable(expr, need), self._random, self.runtime.call
+        # What Python decides by itself can only be had by asking again.
+        tries = range(1 if self.runtime.stateful or not (rest or forbidden) else 24)
+
+        def draw() -> Node:
+            args = []
+            for arg in draws:
+                args.append(arg())
+            for _ in tries:
+                node = call(expr, args, (floor(random() * 2**48), need & hidden, forbidden & hidden))
+                if not (rest and rest & ~node.mask) and not node.mask & forbidden:
+                    break
+            return node
 
         return draw
-
-    def call(self, expr: Call, args: Sequence[Node], need: int) -> Node:
-        hidden = self.steering.model.call_masks[expr]
-        rest = need & ~self.steering.steerable(expr, need)
-        forbidden = self.steering.forbidden
-        # What Python decides by itself can only be had by asking again.
-        for _ in range(1 if self.runtime.stateful or not (rest or forbidden) else 24):
-            replay = Replay(int(self._random() * 2**48), need & hidden, forbidden & hidden)
-            node = self.runtime.call(expr, args, replay)
-            if not rest & ~node.mask and not node.mask & forbidden:
-                break
-        return node
 
     def draw(self, expr: Expr, need: int = 0) -> Node:
         """A derivation with each value in `need`, which the site must be able to hold."""
@@ -231,18 +288,25 @@ class Drawer:
             return self._steered_repeat(expr, shares)
         parts = expr.args if isinstance(expr, Call) else self.shape.below[expr]
         is_settled = all(not reach[part] & need & ~share for part, share in zip(parts, shares, strict=True))
-        if isinstance(expr, Seq) and is_settled:
-            return self._seq(expr, shares)
+        assert isinstance(expr, Seq | Call)
+
+        def compiled(moved: Sequence[int]) -> Draw:
+            return self._call(expr, moved, need) if isinstance(expr, Call) else self._seq(expr, moved)
+
+        if is_settled:
+            return compiled(shares)
         dealt: dict[tuple[int, ...], Draw] = {}
+        moves = [
+            (source, bit, [at for at, part in enumerate(parts) if reach[part] & bit])
+            for source, share in enumerate(shares)
+            for bit in bits_of(share)
+        ]
 
         def draw() -> Node:
-            moved = shares if is_settled or state.fuel <= _LAST_FUEL else tuple(self._deal(parts, shares))
-            if isinstance(expr, Call):
-                return self.call(expr, [self.draw(*pair) for pair in zip(parts, moved, strict=True)], need)
-            assert isinstance(expr, Seq)
+            moved = shares if state.fuel <= _LAST_FUEL else self._deal(parts, shares, moves)
             if len(dealt) > 64:
                 dealt.clear()
-            return (dealt.get(moved) or dealt.setdefault(moved, self._seq(expr, moved)))()
+            return (dealt.get(moved) or dealt.setdefault(moved, compiled(moved)))()
 
         return draw
 
@@ -258,10 +322,13 @@ class Drawer:
         surest = options[steering.way(expr, need)]
 
         def draw() -> Node:
-            at, item, closures, mark, cost = every[int(random() * len(every))] if state.fuel > _LAST_FUEL else surest
+            at, item, closures, mark, cost = every[floor(random() * len(every))] if state.fuel > _LAST_FUEL else surest
             state.fuel -= cost
             kid = closures[item]()
-            return Node(expr, (kid,), kid.data, kid.mask | mark, at)
+            node = _blank(Node)
+            node.expr, node.kids, node.choice = expr, (kid,), at
+            node.data, node.mask = kid.data, kid.mask | mark
+            return node
 
         return draw
 
@@ -281,22 +348,13 @@ class Drawer:
 
         return draw
 
-    def _deal(self, parts: Sequence[Expr], shares: Sequence[int]) -> list[int]:
+    def _deal(self, parts: Sequence[Expr], shares: Sequence[int], moves: Sequence[_Move]) -> tuple[int, ...]:
         """Moves values from a known placement to other parts that can hold them too."""
-        reach, holds, moved = self.steering.reach, self.steering.can_hold, list(shares)
-        for source, share in enumerate(shares):
-            for bit in bits_of(share):
-                takers = [at for at, part in enumerate(parts) if reach[part] & bit]
-                at = takers[int(self._random() * len(takers))]
-                if at != source and holds(parts[at], moved[at] | bit) and holds(parts[source], moved[source] ^ bit):
-                    moved[source] ^= bit
-                    moved[at] |= bit
-                    self.state.fuel -= 1
-        return moved
-
-
-def literal_node(expr: Literal | Bit) -> Node:
-    if isinstance(expr, Bit):
-        return Node(expr, (), str(expr.value), BITS)
-    data = expr.value if isinstance(expr.value, bytes) else expr.value.encode("utf-8", "surrogatepass")
-    return Node(expr, (), data, terminal_kind(expr))
+        holds, moved = self.steering.can_hold, list(shares)
+        for source, bit, takers in moves:
+            at = takers[floor(self._random() * len(takers))]
+            if at != source and holds(parts[at], moved[at] | bit) and holds(parts[source], moved[source] ^ bit):
+                moved[source] ^= bit
+                moved[at] |= bit
+                self.state.fuel -= 1
+        return tuple(moved)
