@@ -16,25 +16,27 @@ import zlib
 
 <file> ::= <with_sections> | <with_sections> | <with_sections> | <with_sections> | <with_sections> | <with_sections> | <with_sections> | <unusual>
 <unusual> ::= <without_sections> | <without_sections> | <without_sections> | <without_sections> | <without_sections> | <special>
-<with_sections> ::= <target> <os_abi> <section_table> <symbols> <other_sections> <notes>
+<with_sections> ::= <notes> <os_abi> <section_table> <symbols> <other_sections>
 <without_sections> ::= <machine> <os_abi> <segments_only>
 <segments_only> ::= <core> | <core> | <core> | <bare_executable> | <bare_dynamic>
 <bare_executable> ::= <executable> <text>
 <bare_dynamic> ::= <text> <dynamic_linking>
-<special> ::= <header_only> | <header_only> | <extended_segment_count> | <seldom_supported>
+<special> ::= <header_only> | <powerpc64_object> | <extended_segment_count> | <seldom_supported>
+<powerpc64_object> ::= <local_entry_point> <section_table> <relocatable> <text>
 <header_only> ::= <machine> <os_abi> <relocatable>
 <extended_segment_count> ::= <machine> <os_abi> <executable> <text> <segment_count_in_section>
 <segment_count_in_section> ::= <any_bytes> := item(b"options", b"phnum ")
 # Legal, but refused by some readers. Together they make under 1% of all inputs.
 <seldom_supported> ::= <zstd_compressed> | <later_riscv_attributes>
-<zstd_compressed> ::= <machine> <os_abi> <section_table> <relocatable> <zstd_section>
-<later_riscv_attributes> ::= <riscv_with_later_tags> <os_abi> <section_table> <relocatable>
+<zstd_compressed> ::= <plain_object> <zstd_section>
+<later_riscv_attributes> ::= <plain_object> <later_riscv_section>
+<plain_object> ::= <any_bytes> := item(b"machine", b"\x02\x01\x00\xf3" + bytes(12)) + item(b"os_abi", bytes(2)) + item(b"type", b"\x01") + item(b"options")
 
 # Identification
 
-<target> ::= <any_machine> | <any_machine> | <any_machine> | <any_machine> | <any_machine> | <with_processor_data>
+<target> ::= <any_machine> | <any_machine> | <any_machine> | <any_machine> | <any_machine> | <with_attributes>
 <any_machine> ::= <machine>
-<with_processor_data> ::= <arm_attributes> | <arm_attributes> | <riscv_attributes> | <x86_properties> | <aarch64_properties>
+<with_attributes> ::= <arm_attributes> | <arm_attributes> | <riscv_attributes>
 <machine> ::= <any_bytes> := item(b"machine", <architecture>)
 # Class, byte order, e_machine, e_flags, and the relocation types for a word, an address, a PC-relative word and one more.
 <architecture> ::= <x86_64> | <i386> | <arm> | <aarch64> | <mips> | <powerpc> | <powerpc64> | <s390x> | <riscv> | <loongarch> | <bpf> | <sparc64>
@@ -169,10 +171,11 @@ import zlib
 <function> ::= b"\x02"
 <gnu_ifunc> ::= b"\x0a"
 <symbol_details> ::= <visibility> <address> <word> <symbol_name>
-<visibility> ::= <default_visibility> | <default_visibility> | <default_visibility> | <restricted> | <restricted> | <processor_bits>
+<visibility> ::= <default_visibility> | <default_visibility> | <default_visibility> | <internal> | <hidden> | <protected>
 <default_visibility> ::= b"\x00"
-<restricted> ::= rb"[\x01-\x03]"
-<processor_bits> ::= rb"[\x20\x60\x80\xe2]"
+<internal> ::= b"\x01"
+<hidden> ::= b"\x02"
+<protected> ::= b"\x03"
 <symbol_name> ::= <short_name> | <short_name> | <long_name> | <utf8_name>
 <short_name> ::= rb"([ab]{1,2}|main|[a-z_]{1,6})"
 <long_name> ::= rb"_ZN[a-zA-Z0-9]{6,70}"
@@ -256,11 +259,13 @@ import zlib
 <needed_versions> ::= rb"( [\x00\x02]V_[0-9]\.[0-9]{1,2}){1,2}"
 <version> ::= rb"[\x00\x02]V_[0-9]\.[0-9]{1,2}"
 
-# Notes: type, owner, descriptor.
+# Notes: type, owner, descriptor. Some belong to one machine, so the machine is drawn here.
 
 <notes> ::= <no_note> | <no_note> | <note>
-<no_note> ::= b""
-<note> ::= <any_bytes> := item(b"notes", <note_entries>)
+<no_note> ::= <target>
+<note> ::= <generic_notes> | <generic_notes> | <generic_notes> | <generic_notes> | <x86_properties> | <aarch64_properties>
+<generic_notes> ::= <target> <note_section>
+<note_section> ::= <any_bytes> := item(b"notes", <note_entries>)
 <note_entries> ::= <note_entry>{1,3}
 <note_entry> ::= <plain_note> | <plain_note> | <plain_note> | <property_note>
 <plain_note> ::= <any_bytes> := item(b"note", <note_type>)
@@ -300,6 +305,9 @@ import zlib
 <aarch64_properties> ::= <any_bytes> := with_property(<aarch64>, <aarch64_property>)
 <aarch64_property> ::= rb"\xc0\x00\x00\x00I:\x00\x00\x00[\x00-\x03]"
 
+# PowerPC64 keeps the distance to a function's second entry point beside its visibility.
+<local_entry_point> ::= <any_bytes> := with_symbol(<powerpc64>, <local_entry_symbol>)
+<local_entry_symbol> ::= rb"\x01\x02\x00\x01[\x20\x40\x60\x62\xc0]\x00{11}\x10[a-z]{1,6}"
 <arm_attributes> ::= <any_bytes> := with_attributes(<arm>, b".ARM.attributes aeabi ", <arm_scopes>)
 <arm_scopes> ::= <arm_scope>{1,2}
 <arm_scope> ::= <any_bytes> := item(b"scope", <scope>, <arm_attribute_list>)
@@ -318,7 +326,7 @@ import zlib
 <riscv_attributes> ::= <any_bytes> := with_attributes(<riscv>, b".riscv.attributes riscv ", <riscv_scope>)
 <riscv_scope> ::= <any_bytes> := item(b"scope", <scope>, <riscv_attribute_list>)
 <riscv_attribute_list> ::= rb"(\x04[\x04\x10]|\x05rv(32|64)i2p1(_m2p0)?\x00|\x08\x01){1,3}"
-<riscv_with_later_tags> ::= <any_bytes> := with_attributes(<riscv>, b".riscv.attributes riscv ", item(b"scope", b"\x01", <later_riscv_tags>))
+<later_riscv_section> ::= <any_bytes> := item(b"attributes", b".riscv.attributes riscv ", item(b"scope", b"\x01", <later_riscv_tags>))
 # Unaligned access, the privileged specification's minor version, the atomic ABI, the use of x3.
 <later_riscv_tags> ::= rb"(\x06[\x00\x01]|\x0a\x0b|[\x0e\x10][\x00-\x03]){1,2}"
 
@@ -340,6 +348,9 @@ def items(draft):
 
 def with_property(machine, one):
     return item(b"machine", machine) + item(b"notes", item(b"properties", item(b"property", one)))
+
+def with_symbol(machine, symbol):
+    return item(b"machine", machine) + item(b"os_abi", bytes(2)) + item(b"symtab", b"o", item(b"symbol", symbol))
 
 def with_attributes(machine, names, scopes):
     return item(b"machine", machine) + item(b"attributes", names, scopes)

@@ -13,7 +13,7 @@ from elftools.elf.hash import ELFHashSection, GNUHashSection
 MOST_BYTES = 1 << 20
 """Of one section or segment, by its declared size."""
 MOST_SEEKS = 5000
-"""Bounds the work on huge counts and circular chains. Generated files need under 2,000."""
+"""Bounds the work on huge counts and circular chains. Generated files need a few hundred."""
 NEED_ADDENDS = ("EM_AARCH64", "EM_PPC64", "EM_S390")
 """Machines for which pyelftools can apply only RELA entries."""
 

@@ -24,7 +24,7 @@ import zlib
 
 <audio> ::= <layer_3> | <layer_3> | <layer_3> | <layer_3> | <layer_3> | <layer_3> | <layer_2> | <other_audio>
 <other_audio> ::= <layer_1> | <layer_1> | <layer_1> | <layer_1> | <short_stream> | <short_stream> | <rare_audio>
-<rare_audio> ::= <cut_short> | <cut_short> | <seldom_supported>
+<rare_audio> ::= <cut_short> | <cut_short> | <cut_short> | <seldom_supported>
 # The version, then the layer and protection, sampling rate, padding, mode, and each frame's bit rate.
 <layer_3> ::= <any_bytes> := audio(<layer_3_stream>, <first_frame>)
 <layer_3_stream> ::= <layer_3_version> <protection> <sampling_rate> <padding_slot> <mode> <bit_rates>
@@ -39,12 +39,14 @@ import zlib
 <padding_slot> ::= <never> | <every_other_frame>
 <never> ::= b"\x00"
 <every_other_frame> ::= b"\x01"
-# With the mode extension, copyright, original and emphasis bits.
-<mode> ::= <stereo> | <joint_stereo> | <dual_channel> | <mono>
-<stereo> ::= rb"[\x00\x01\x04\x07\x08\x0c]"
-<joint_stereo> ::= rb"[\x40\x44\x54\x64\x6c\x70]"
-<dual_channel> ::= rb"[\x80\x84\x88]"
-<mono> ::= rb"[\xc0\xc4\xc5\xcc]"
+<mode> ::= <any_bytes> := bytes([sum(bytes(<mode_bits>))])
+# With the copyright, original and emphasis bits.
+<mode_bits> ::= <channel_mode> rb"[\x00\x01\x04\x07\x08\x0c]"
+<channel_mode> ::= <stereo> | <joint_stereo> | <dual_channel> | <mono>
+<stereo> ::= b"\x00"
+<joint_stereo> ::= b"\x40" rb"[\x00\x10\x20\x30]"
+<dual_channel> ::= b"\x80"
+<mono> ::= b"\xc0"
 <bit_rates> ::= <constant_rate> | <variable_rate>
 <constant_rate> ::= <any_bytes> := bytes(<bit_rate>) * 5
 <bit_rate> ::= rb"[\x01-\x0e]"
