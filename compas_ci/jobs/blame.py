@@ -11,6 +11,8 @@ from compas_ci.generation.generator import Generator
 from compas_ci.jobs.panel import Split
 from compas_ci.model.slices import Recipe, Slice
 
+_MOST_NEEDED = 6
+"""More values than this are those of an input that was hardly reduced, and say nothing."""
 _IDLE = 2
 """A value is dropped unless inputs with it disagree more than so many times as often as those without."""
 _TELLING, _LEAST_SPLIT = 4, 8
@@ -48,7 +50,7 @@ def borne_out(generator: Generator, values: Sequence[str], mask: int, split: Spl
         having, lacking = with_and_without(value, kept)
         return _rate(having) / _rate(lacking) if sum(having) >= _LEAST_SPLIT else 0
 
-    kept = list(values)
+    kept = list(values) if len(values) <= _MOST_NEEDED else []
     while (best := max((v for v in labels if v not in kept), key=lift, default="")) and lift(best) >= _TELLING:
         kept.append(best)
     untried = list(kept)
@@ -59,7 +61,7 @@ def borne_out(generator: Generator, values: Sequence[str], mask: int, split: Spl
         having, lacking = with_and_without(value, others)
         if others and any(lacking) and _IDLE * sum(lacking) / len(lacking) >= _rate(having):
             kept, untried = others, [*outer, *untried]
-    for value in [value for value in kept if value not in values]:
+    for value in [value for value in kept if value not in values or len(values) > _MOST_NEEDED]:
         if any(implies(other, value) for other in kept):
             kept.remove(value)
     return kept

@@ -185,9 +185,9 @@ class _Comparer:
         return Disagreement(name, features, count, answers, where, path, len(data), preview(data), found.options)
 
     def disagreements(self, trials: Sequence[Trial]) -> tuple[list[Disagreement], list[Trial]]:
-        """The disagreements, and the split inputs that none of them accounts for."""
+        """The disagreements, and the split inputs that no value accounts for."""
         waiting = sorted((trial for trial in trials if not trial.split.is_unanimous), key=lambda trial: trial.size)
-        total, found, flaky = len(waiting), list[_Reduced](), list[Trial]()
+        total, found, flaky = len(waiting), list[_Reduced](), 0
         tries, unanimous = Counter[Split](), [trial for trial in trials if trial.split.is_unanimous]
         while waiting and tries.total() < MOST_REDUCED:
             self.progress("Reducing", total - len(waiting), total)
@@ -196,7 +196,7 @@ class _Comparer:
             tries[trial.split] += 1
             others = [one for one in waiting if one is not trial]
             if (new := self._examine(trial, [*unanimous, *others], found)) is None:
-                flaky, waiting = [*flaky, trial], others
+                flaky, waiting = flaky + 1, others
                 continue
             for old in [old for old in found if new.covers(old)]:
                 found.remove(old)
@@ -207,14 +207,17 @@ class _Comparer:
             found, waiting = [*found, new], rest
         if flaky:
             self.notes.append(
-                f"Inputs whose outcome did not repeat in fresh processes: {len(flaky):,}. A result may vary by itself."
+                f"Inputs whose outcome did not repeat in fresh processes: {flaky:,}. A result may vary by itself."
             )
         if waiting:
             self.notes.append(
                 f"Inputs with a disagreement left after the limit of {MOST_REDUCED} reductions: {len(waiting):,}."
                 " `--slice` can leave out known ones, as in `feature!=value`."
             )
-        return sorted(map(self._publish, found), key=lambda one: (-one.count, one.features)), [*waiting, *flaky]
+        traced = [one for one in found if one.needs]
+        split = (trial for trial in trials if not trial.split.is_unanimous)
+        left = [trial for trial in split if not any(one.accounts_for(trial.split, trial.mask) for one in traced)]
+        return sorted(map(self._publish, found), key=lambda one: (-one.count, one.features)), left
 
 
 def _complaint(outcome: Outcome, layout: Layout) -> str:

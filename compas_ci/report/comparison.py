@@ -24,7 +24,7 @@ def _feature_line(feature: FeatureAgreement, width: int) -> Line:
 
 
 def _disagreement_lines(found: Disagreement, out: Path) -> Iterator[Line]:
-    needs = f"only with {' and '.join(found.features)}" if found.features else "with no particular value"
+    needs = f"only with {' and '.join(found.features)}" if found.features else "not traced to any value"
     yield "bad", f"Disagreement {needs} ({plural(found.count, 'input')})"
     yield from (("", f"    | {line}") for line in found.preview.splitlines()[:12])
     if found.difference:

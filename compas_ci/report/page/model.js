@@ -109,6 +109,7 @@ function bar(segments, whole) {
 
 /** Fills `list` with the first few items, and returns a button for the rest. */
 function firstFew(list, items, count, render) {
+  if (items.length <= count + 2) count = items.length;
   list.append(...items.slice(0, count).map(render));
   if (items.length <= count) return null;
   const button = el("button.more", { type: "button" }, `Show all ${number(items.length)}`);

@@ -57,18 +57,20 @@ class SourceView {
 
   label(route) {
     if (!route.owner) return KINDS.get(route.by) ?? route.by;
-    return route.slices.length > 1 ? `${route.owner} or …` : route.owner;
+    return route.own.includes(route.owner) ? route.owner : `${route.owner} or …`;
   }
 
   blocks() {
     const blocks = [];
-    let last = "";
+    let last = "", lastAt = 0;
     this.file.text.split("\n").forEach((text, at) => {
       const line = at + 1, route = this.statements[line]?.route, label = route ? this.label(route) : "";
       const isHead = /^\s*(async def|def|class) /.test(text);
       const kind = route ? `${KINDS.has(route.by) ? route.by : "unknown"}.${this.subject.hue(route.owner)}` : "plain";
+      const isLabelled = label && (label !== last || line - lastAt > 15);
+      if (isLabelled) lastAt = line;
       const row = el(`div.line.${kind}.${isHead ? "head" : ""}`, { id: `line-${line}`, role: "option" },
-        el("span.label", null, label !== last && label && el("bdi", { title: label }, label)),
+        el("span.label", null, isLabelled && el("bdi", { title: label }, label)),
         el("span.number", null, line),
         el("span.text", null, text, (this.marks.get(line) ?? []).map((mark) => el("mark", null, mark))));
       last = isHead ? "" : label || last;
