@@ -2,7 +2,8 @@
 # Encrypted files have the empty user password.
 #
 # Left out: AES and public-key encryption, linearization, signatures, JBIG2 data, the outlines of
-# embedded fonts and the body of ICC profiles. A branch that is written twice is drawn twice as often.
+# embedded fonts and the body of ICC profiles.
+# A branch that is written twice is drawn twice as often.
 #
 # The rules write a draft in PDF's own syntax, with each object where it is first referred to.
 # layout() numbers the objects and writes the cross-references. Its marks start with @:
@@ -432,8 +433,8 @@ import zlib
 
 # Annotations and forms (12.5, 12.7)
 
-<annotations> ::= <no_annotations> | <no_annotations> | <no_annotations> | <no_annotations> | <annotated>
-<no_annotations> ::= b"@A"
+<annotations> ::= <none_but_widgets> | <none_but_widgets> | <none_but_widgets> | <none_but_widgets> | <annotated>
+<none_but_widgets> ::= b"@A"
 <annotated> ::= b"/Annots[@{<</Type/Annot/Rect[0 0 20 20]" <annotation> b">>@} @W]"
 <annotation> ::= <note> | <link> | <markup> | <file_annotation>
 <note> ::= b"/Subtype/Text/Open true/Name/Comment/Contents" <text_string>
