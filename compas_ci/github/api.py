@@ -6,12 +6,12 @@ arrived. Here a POST is only repeated by `create`, after a look at what exists.
 
 import contextlib
 import json
-import time
 import urllib.error
 import urllib.request
 from collections.abc import Callable, Iterator
 from email.message import Message
 from http.client import HTTPException
+from time import sleep, time
 from typing import Any
 from urllib.parse import urlencode
 
@@ -38,10 +38,6 @@ class ApiError(CompasError):
         return not self.status or self.status >= 500
 
 
-class RateLimited(ApiError):
-    pass
-
-
 def _complaint(error: urllib.error.HTTPError) -> str:
     with error, contextlib.suppress(ValueError, KeyError, TypeError, OSError, HTTPException):
         return str(json.loads(error.read(MEGABYTE))["message"])[:300]
@@ -55,15 +51,15 @@ def _rate_limit_wait(status: int, headers: Message, complaint: str) -> float | N
     if after.isdecimal():
         return int(after)
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
-        return max(int(reset) - time.time(), 0) + 1
+        return max(int(reset) - time(), 0) + 1
     return 60 if status == 429 or "rate limit" in complaint.lower() else None
 
 
 class Api:
-    def __init__(self, url: str, repository: str, token: str, sleep: Callable[[float], None] = time.sleep) -> None:
+    def __init__(self, url: str, repository: str, token: str) -> None:
         self.repo = f"/repos/{repository}"
         """The start of the paths about this repository."""
-        self._url, self._token, self._sleep = url.rstrip("/"), token, sleep
+        self._url, self._token = url.rstrip("/"), token
         self._waited = 0.0
 
     def _once(self, method: str, path: str, body: object) -> tuple[bytes, Message]:
@@ -90,15 +86,15 @@ class Api:
                 if (wait := _rate_limit_wait(error.code, error.headers, complaint)) is not None:
                     self._waited += max(wait, 10)
                     if self._waited > LONGEST_WAIT:
-                        raise RateLimited(f"{failure} (the rate limit lasts too long to wait)", 429) from None
-                    self._sleep(wait)
+                        raise ApiError(f"{failure} (the rate limit lasts too long to wait)", 429) from None
+                    sleep(wait)
                     continue
             except (OSError, HTTPException) as error:
                 failure = ApiError(f"GitHub did not answer {method} {path}: {error}")
             failures += 1
             if method == "POST" or not failure.is_passing or failures == ATTEMPTS:
                 raise failure
-            self._sleep(2**failures)
+            sleep(2**failures)
 
     def _json(self, method: str, path: str, body: object = None) -> tuple[Any, Message]:
         content, headers = self._send(method, path, body)
@@ -132,7 +128,7 @@ class Api:
             except ApiError as error:
                 if not error.is_passing:
                     raise
-            self._sleep(2**failures)
+            sleep(2**failures)
             if found := existing():
                 return found
         return self._json("POST", path, body)[0]
