@@ -36,14 +36,24 @@ class Logic:
             for combination in lifted.impossible:
                 self._solver.add_clause([-switch, *(-literal for literal in self._literals(combination))])
 
+    def _live_sites(self) -> set[Expr]:
+        """Those that a derivation which ends can pass. Left to SAT, a recursion would vouch for itself."""
+        shape, sizes = self.model.shape, self.model.shape.sizes()
+        live, pending = set[Expr](), list[Expr]([shape.grammar.start])
+        for expr in pending:
+            if expr not in live and sizes[expr] < math.inf:
+                live.add(expr)
+                pending += shape.below[expr]
+        return live
+
     def _encode(self) -> None:
         shape, site, add = self.model.shape, self._site, self._solver.add_clause
-        sizes = shape.sizes()
+        live = self._live_sites()
         sources: dict[int, list[int]] = {bit: [] for bit in self.model.bit.values()}
         add([site[shape.grammar.start]])
         for expr, this in site.items():
             below = [site[part] for part in shape.below[expr]]
-            if sizes[expr] == math.inf:
+            if expr not in live:
                 add([-this])
             if shape.above[expr]:
                 add([-this, *(site[whole] for whole in shape.above[expr])])

@@ -24,9 +24,9 @@ def editable(node: Node, path: Path = ()) -> Iterator[tuple[Path, Node]]:
 
 
 def outside_outputs(root: Node, path: Path) -> Path:
-    """The path, cut short at the first generator into whose output it leads."""
+    """The path, cut short at the first generator into whose output, or run of characters into which, it leads."""
     for depth, step in enumerate(path):
-        if type(root.expr) is Call and step == len(root.kids) - 1:
+        if step >= len(drawn_kids(root)):
             return path[:depth]
         root = root.kids[step]
     return path

@@ -13,8 +13,9 @@ from compas_ci.features.logic import Logic
 from compas_ci.features.model import FeatureModel
 from compas_ci.generation.drawing import Drawer, State
 from compas_ci.generation.editing import Editor, editable
+from compas_ci.generation.fallback import Fallback, can_relabel
 from compas_ci.generation.mutation import Mutator
-from compas_ci.generation.repair import Repairer
+from compas_ci.generation.repair import Repairer, Unsolved
 from compas_ci.generation.steering import Steering
 from compas_ci.model.derivation import BYTES, KINDS, Node, whole_bytes
 from compas_ci.model.grammar import Alt, Call, Pattern, Repeat
@@ -27,6 +28,8 @@ ATTEMPTS = 200
 """Fresh derivations that are tried for one input."""
 REPAIRS = 40
 """Of those, the ones whose repair may fail."""
+_FIRST_BUDGET, _LAST_BUDGET = 40, 12_000
+"""The checker's work for one repair. A fresh start often beats a long search, so it only grows as starts fail."""
 LONGEST_PARSED = 8192
 _FUELS = (4, 8, 8, 16, 16, 32, 64)
 
@@ -69,6 +72,10 @@ class Generator:
     def _mutator(self) -> Mutator:
         return Mutator(self.model, self.editor, self.state.rng)
 
+    @cached_property
+    def _fallback(self) -> Fallback | None:
+        return Fallback(self.model, self.checker) if self.checker.clauses and can_relabel(self.model) else None
+
     def _tools(self, chosen: Slice) -> Tools:
         """Raises `EmptySlice`, with the reason, if the slice is impossible."""
         model = self.model
@@ -78,10 +85,12 @@ class Generator:
         drawer = self._drawer(forbidden)
         if not drawer.steering.can_hold(model.grammar.start, required):
             self.logic.check(chosen)
-            rules = dict.fromkeys(f"<{model.features[v.partition('=')[0]].rule}>" for v in chosen.required)
+            named = chosen.required or chosen.forbidden
+            rules = dict.fromkeys(f"<{model.features[value.partition('=')[0]].rule}>" for value in named)
+            reason = "has room for all of its values" if chosen.required else "can end without what it rules out"
             raise EmptySlice(
-                f"{model.grammar.name}: the slice `{chosen}` has no input: no derivation has room for all"
-                f" of its values (see {' and '.join(rules) or '<start>'})."
+                f"{model.grammar.name}: the slice `{chosen}` has no input: no derivation {reason}"
+                f" (see {' and '.join(rules) or '<start>'})."
             )
         return Tools(required, drawer, Repairer(self.checker, self.editor, drawer))
 
@@ -101,6 +110,15 @@ class Generator:
         with self.runtime.guarded():
             return self._make(recipe)
 
+    def probe(self, recipe: Recipe, attempts: int | None = None) -> int | None:
+        """The values of a drawn input, if so many attempts find it without Fandango's solver."""
+        try:
+            tools = self.tools(recipe.slice)
+            with self.batch():
+                return self._valid(recipe, tools, attempts or ATTEMPTS, None).mask & ~KINDS
+        except EmptySlice:
+            return None
+
     def _make(self, recipe: Recipe) -> Input:
         tools = self.tools(recipe.slice)
         if recipe.sample and not recipe.steps:
@@ -108,8 +126,7 @@ class Generator:
             tree = self.parse(data) or Node(self.model.grammar.start, (), data, BYTES)
             return Input(recipe, tree, data, tree.mask & ~KINDS)
         if not recipe.steps:
-            self.seed(str(recipe))
-            tree = self._valid(recipe.slice, tools)
+            tree = self._valid(recipe, tools, ATTEMPTS, self._fallback)
             return Input(recipe, tree, whole_bytes(tree.data), tree.mask & ~KINDS)
         parent = self._parent(Recipe(recipe.seed, recipe.slice, recipe.index, recipe.steps[:-1], recipe.sample))
         self.seed(str(recipe))
@@ -130,9 +147,9 @@ class Generator:
             return None
         return tree if tree and not self.checker.violations(tree) else None
 
-    def _finish(self, tree: Node, tools: Tools) -> Node:
+    def _finish(self, tree: Node, tools: Tools, budget: int = 10 * _FIRST_BUDGET) -> Node:
         if self.checker.is_needed:
-            tree = tools.repairer.repair(tree, tools.required)
+            tree = tools.repairer.repair(tree, tools.required, budget)
         if missing := tools.required & ~tree.mask:
             raise Discard(f"{self._place(missing)} did not come up")
         if stray := tools.drawer.steering.forbidden & tree.mask:
@@ -144,26 +161,34 @@ class Generator:
         feature = self.model.features[value.partition("=")[0]]
         return f"`{value}` (in {feature.rule}())" if feature.kind == "python" else f"`{value}` (in <{feature.rule}>)"
 
-    def _valid(self, chosen: Slice, tools: Tools) -> Node:
-        state, start = self.state, self.model.grammar.start
+    def _valid(self, recipe: Recipe, tools: Tools, attempts: int, fallback: Fallback | None) -> Node:
+        self.seed(str(recipe))
+        state, start, chosen = self.state, self.model.grammar.start, recipe.slice
         reasons: Counter[str] = Counter()
         repairs = 0
-        for _ in range(ATTEMPTS):
+        for _ in range(attempts):
             state.fuel = _FUELS[int(state.rng.random() * len(_FUELS))]
             state.last.clear()
             self.runtime.reset()
             try:
                 tree = tools.drawer.draw(start, tools.required)
-                repairs += bool(self.checker.clauses)
-                return self._finish(tree, tools)
+                return self._finish(tree, tools, min(int(_FIRST_BUDGET * 1.3**repairs), _LAST_BUDGET))
             except Discard as reason:
                 reasons[str(reason)] += 1
+                self.runtime.began = monotonic()
+                repairs += isinstance(reason, Unsolved) and bool(self.checker.clauses)
                 if repairs >= REPAIRS:
                     break
+        solver = ""
+        if fallback and repairs:
+            try:
+                return fallback.tree(recipe)
+            except Discard as failure:
+                solver = f" Fandango's solver {failure}."
         subject = f"the slice `{chosen}`" if chosen.terms else "the spec"
         raise EmptySlice(
             f"{self.model.grammar.name}: found no input for {subject} in {reasons.total()} attempts:"
-            f" {reasons.most_common(1)[0][0]}."
+            f" {reasons.most_common(1)[0][0]}.{solver}"
         )
 
     def _varied(self, tree: Node, tools: Tools) -> Node:

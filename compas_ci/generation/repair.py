@@ -4,6 +4,8 @@ A field that an equation defines is computed. For any other failure, a part that
 at is drawn again, and the change is kept unless it makes things worse.
 """
 
+from collections.abc import Iterator
+
 from compas_ci.errors import SpecError
 from compas_ci.generation.drawing import MOST_ITEMS, Drawer
 from compas_ci.generation.editing import Editor, editable, outside_outputs
@@ -17,8 +19,16 @@ _PATIENCE = 40
 _MOST_STEPS = 600
 
 
+class Unsolved(Discard):
+    """A clause would not hold. The message names it."""
+
+
 def _badness(violations: list[Violation]) -> float:
     return sum(violation.badness for violation in violations)
+
+
+def _overlap(first: Path, second: Path) -> bool:
+    return first[: len(second)] == second[: len(first)]
 
 
 class Repairer:
@@ -31,33 +41,44 @@ class Repairer:
 
         Nothing at, above or below `keep` is touched.
         """
-        violations = self._checker.violations(root)
+        return self._compute(root, self._checker.violations(root), [] if keep is None else [keep], None, 0)
+
+    def _compute(
+        self, root: Node, violations: list[Violation], kept: list[Path], fresh: Path | None, required: int
+    ) -> tuple[Node, list[Violation]]:
+        """`fresh` was just drawn: where an equation has two sides, the other one gives way."""
+        written: set[tuple[Path, bytes | str]] = set()
         for _ in range(_ROUNDS_OF_EQUATIONS):
             edits: dict[Path, Node] = {}
-            touched = [] if keep is None else [keep]
             for violation in violations:
-                for path, node in self._fixes(root, violation):
-                    if not any(path[: len(other)] == other[: len(path)] for other in touched):
+                for path, node in self._fixes(root, violation, [*kept, *edits], fresh, required):
+                    # A field that is to get an earlier text again is pulled two ways.
+                    if (path, node.data) not in written:
+                        written.add((path, node.data))
                         edits[path] = node
-                        touched.append(path)
                         break
             if not edits:
                 break
             root = self._editor.replace(root, edits)
-            violations = self._checker.violations(root)
+            violations = self._checker.recheck(root, edits, violations)
         return root, violations
 
-    def _fixes(self, root: Node, violation: Violation) -> list[tuple[Path, Node]]:
+    def _fixes(
+        self, root: Node, violation: Violation, taken: list[Path], fresh: Path | None, required: int
+    ) -> Iterator[tuple[Path, Node]]:
         if violation.count:
-            return self._resize(root, violation.places[0], *violation.count)
-        found = []
-        for path, value in violation.fixes:
-            if outside_outputs(root, path) == path:
-                node = self._drawer.runtime.parse_value(node_at(root, path).expr, value)
-                if node and not node.mask & self._drawer.steering.forbidden:
-                    found.append((path, node))
+            if not any(_overlap(violation.places[0], other) for other in taken):
+                yield from self._resize(root, violation.places[0], *violation.count)
+            return
         # `<a> == <b>` can be mended on either side; the later one follows the earlier.
-        return sorted(found, key=lambda fix: fix[0], reverse=True)
+        fixes = sorted(violation.fixes, key=lambda fix: (fresh is None or not _overlap(fix[0], fresh), fix[0]))
+        for path, value in reversed(fixes):
+            if not any(_overlap(path, other) for other in taken) and outside_outputs(root, path) == path:
+                old = node_at(root, path)
+                node = self._drawer.runtime.parse_value(old.expr, value)
+                if node and not node.mask & self._drawer.steering.forbidden:
+                    is_loss = old.mask & required & ~node.mask
+                    yield from () if is_loss and len(fixes) > 1 else [(path, node)]
 
     def _resize(self, root: Node, path: Path, low: int, high: int) -> list[tuple[Path, Node]]:
         node, count = node_at(root, path), max(low, 0)
@@ -70,16 +91,16 @@ class Repairer:
         more = [self._drawer.draw(node.expr.item) for _ in range(count - len(node.kids))]
         return [(path, assemble(self._drawer.marks, node.expr, [*node.kids[:count], *more]))]
 
-    def repair(self, root: Node, required: int) -> Node:
-        """Raises `Discard`, with the clause that would not hold, if the search leads nowhere."""
-        root, violations = self.compute(root)
-        idle = 0
+    def repair(self, root: Node, required: int, budget: int) -> Node:
+        """Raises `Unsolved` if the search leads nowhere, or has cost the checker more work than `budget`."""
+        root, violations = self._compute(root, self._checker.violations(root), [], None, required)
+        idle, end = 0, self._checker.work + budget
         for _ in range(_MOST_STEPS):
-            if not violations or idle > _PATIENCE:
+            if not violations or idle > _PATIENCE or self._checker.work > end:
                 break
             idle += 1
             try:
-                changed, remaining = self._step(root, self._rng.choice(violations), required)
+                changed, remaining = self._step(root, violations, required)
             except Discard:
                 continue
             keeps_values = not root.mask & required & ~changed.mask
@@ -88,19 +109,20 @@ class Repairer:
                 root, violations = changed, remaining
         if violations:
             failed = violations[0]
-            raise Discard(f"{failed.clause} " + (f"raised {failed.error}" if failed.error else "does not hold"))
+            raise Unsolved(f"{failed.clause} " + (f"raised {failed.error}" if failed.error else "does not hold"))
         return root
 
-    def _step(self, root: Node, violation: Violation, required: int) -> tuple[Node, list[Violation]]:
+    def _step(self, root: Node, violations: list[Violation], required: int) -> tuple[Node, list[Violation]]:
         rng = self._rng
-        path = outside_outputs(root, rng.choice(violation.places))
+        path = outside_outputs(root, rng.choice(rng.choice(violations).places))
         roll = rng.random()
         if roll < 0.35:
             inner = [at for at, node in editable(node_at(root, path), path) if not isinstance(node.expr, Literal | Bit)]
             path = rng.choice(inner or [path])
         elif roll < 0.55:
             path = path[: max(0, len(path) - rng.randint(1, 4))]
-        return self.compute(self._editor.replace(root, {path: self.redraw(node_at(root, path), required)}))
+        root = self._editor.replace(root, {path: self.redraw(node_at(root, path), required)})
+        return self._compute(root, self._checker.recheck(root, [path], violations), [], path, required)
 
     def redraw(self, node: Node, required: int) -> Node:
         """Another derivation of the node's expression that keeps its required values."""

@@ -27,6 +27,12 @@ class Steering:
         self._failed: set[tuple[Expr, int]] = set()
         self._doubted: set[tuple[Expr, int]] = set()
         self._steps = 0
+        """Those left for the current question."""
+
+    def forget(self) -> None:
+        """Frees what was remembered about placements. Not for a steering that a drawer uses."""
+        self._ways.clear()
+        self._failed.clear()
 
     def side(self, expr: Expr, at: int) -> int:
         sides = self.model.marks.get(expr)
@@ -68,8 +74,8 @@ class Steering:
         own = self.model.call_masks[expr]
         return need & mask & ~own
 
-    def can_hold(self, expr: Expr, need: int) -> bool:
-        """Whether one derivation of the site can have all these values."""
+    def can_hold(self, expr: Expr, need: int, steps: int | None = None) -> bool:
+        """Whether one derivation of the site can have all these values. Raises `EmptySlice` after `steps`."""
         key = (expr, need)
         if not need:
             return self.sizes[expr] < math.inf
@@ -78,7 +84,7 @@ class Steering:
         if need & ~self.reach[expr] or key in self._failed:
             return False
         # Around a recursion a first answer of "no" may be premature: ask until nothing new is found.
-        self._steps = 0
+        self._steps = steps or STEP_LIMIT
         while True:
             known, self._doubted = len(self._ways), set()
             if self._holds(expr, need):
@@ -142,8 +148,8 @@ class Steering:
                 return
             bit, tried = rest[index], set()
             for at in sorted(takers[bit], key=lambda at: shares[at].bit_count()):
-                self._steps += 1
-                if self._steps > STEP_LIMIT:
+                self._steps -= 1
+                if self._steps < 0:
                     raise EmptySlice("no place was found for so many values at once; ask for fewer")
                 if (parts[at], shares[at]) not in tried and self._holds(parts[at], shares[at] | bit):
                     tried.add((parts[at], shares[at]))

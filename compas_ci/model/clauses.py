@@ -105,6 +105,14 @@ def searches(formula: Formula) -> list[Search]:
     return ranges + [search for code in codes(formula) for _, search in code.searches]
 
 
+def has_index(formula: Formula) -> bool:
+    """Whether the formula picks children by position."""
+    pending = searches(formula)
+    for search in pending:
+        pending += [part for part in (search.base, search.inner) if part]
+    return any(search.kind == "item" for search in pending)
+
+
 def mentioned(formula: Formula) -> set[str]:
     """The symbols that a formula names, bound ones included."""
     return {name for search in searches(formula) for name in search.names()}

@@ -79,6 +79,8 @@ class Rule:
     """From Fandango's standard library."""
     observed: bool = False
     """Below a generator's output, where choices can be seen but not steered."""
+    generator: Code | None = None
+    """The symbol's generator, whether or not this context calls it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +92,8 @@ class Grammar:
     python: str = ""
     files: tuple[tuple[str, str], ...] = ()
     """The path and digest of the spec's file, then of each included one."""
+    statements: tuple[tuple[str, str], ...] = ()
+    """Each statement of `python` as it stands there, and as the spec has it, with its comments."""
 
 
 def parts(expr: Expr) -> tuple[Expr, ...]:

@@ -4,21 +4,24 @@ The meaning is Fandango's, but for two cases that it lets pass: here a compariso
 fails, and a computed count binds a bare terminal too.
 """
 
+import contextlib
 import math
 import operator
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import product
-from typing import Any
+from typing import Any, Literal
 
 from compas_ci.errors import SpecError
-from compas_ci.model.clauses import Clause, Code, Compare, Formula, Junction, Search, Test
+from compas_ci.model.clauses import Clause, Code, Compare, Formula, Junction, Search, Test, codes, mentioned
 from compas_ci.model.derivation import BYTES, Node, Path
-from compas_ci.model.grammar import Repeat
+from compas_ci.model.grammar import Call, Ref, Repeat
+from compas_ci.spec.parsing import Parser
 from compas_ci.spec.runtime import Runtime, describe
 from compas_ci.spec.views import View
 
 Scope = Mapping[str, Any]
+_BYTE_ORDERS: tuple[Literal["big", "little"], ...] = ("big", "little")
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -43,6 +46,23 @@ class Violation:
     """For a computed repetition, which is the first place: the bounds that it must keep."""
     error: str = ""
     clause: str = ""
+    number: int = -1
+    """Of the clause, among those that are checked."""
+
+
+class _Root(View):
+    """The whole derivation, which every clause searches."""
+
+    __slots__ = ("_found",)
+
+    def __init__(self, parser: Parser, node: Node) -> None:
+        super().__init__(parser, node)
+        self._found: dict[str, list[View]] = {}
+
+    def find_subtrees(self, symbol: Any) -> Iterator[View]:
+        if (found := self._found.get(name := str(symbol))) is None:
+            found = self._found[name] = list(super().find_subtrees(name))
+        return iter(found)
 
 
 def _find(search: Search, tree: View, scope: Scope, direct: bool = False) -> list[View]:
@@ -83,19 +103,53 @@ class Checker:
         computed = set(runtime.computed)
         self._has_computed = shape.gather(lambda expr: expr in computed) if computed else {}
         self.is_needed = bool(self.clauses or computed)
+        self.work = 0
+        """Counts what checking has cost so far, in a way that is the same on every machine."""
+        self._reads = [self._symbols_read(clause) for clause in self.clauses]
+
+    def _symbols_read(self, clause: Clause) -> int:
+        """The symbols whose change can change the clause's truth."""
+        runtime = self._runtime
+        if runtime.stateful or not all(runtime.python.is_pure(code.text) for code in codes(clause.formula)):
+            return -1
+        return sum(runtime.shape.symbol_bit.get(name, 0) for name in mentioned(clause.formula))
 
     def violations(self, root: Node) -> list[Violation]:
-        tree = View(self._runtime.parser, root)
+        return self._violations(root, None, [])
+
+    def recheck(self, root: Node, edited: Iterable[Path], before: list[Violation]) -> list[Violation]:
+        """The violations after some edits. Clauses that look elsewhere keep those that they had."""
+        shape, touched = self._runtime.shape, 0
+        for path in edited:
+            node = root
+            for step in path:
+                if type(node.expr) is Call:
+                    break
+                if type(node.expr) is Ref:
+                    touched |= shape.symbol_bit[node.expr.name]
+                node = node.kids[step]
+            touched |= shape.symbols[node.expr]
+        return self._violations(root, touched, before)
+
+    def _violations(self, root: Node, touched: int | None, before: list[Violation]) -> list[Violation]:
+        tree = _Root(self._runtime.parser, root)
+        self.work += 4 + min(len(root.data) // 4, 200)
         found = list(self._counts(root, (), tree)) if self._has_computed else []
-        for clause in self.clauses:
-            found += self.of_clause(clause, tree, {})
+        for number, clause in enumerate(self.clauses):
+            if touched is None or self._reads[number] & touched:
+                for violation in self.of_clause(clause, tree, {}):
+                    violation.number = number
+                    found.append(violation)
+            else:
+                found += [violation for violation in before if violation.number == number]
         return found
 
     def of_clause(self, clause: Clause, tree: View, scope: Scope) -> list[Violation]:
         self._runtime.running = f"the clause at {clause.place}"
         found = self._check(clause.formula, tree, scope)
+        words = f"`{' '.join(clause.text.split()):.120}` ({clause.place})" if found else ""
         for violation in found:
-            violation.clause = f"`{' '.join(clause.text.split()):.120}` ({clause.place})"
+            violation.clause = words
         return found
 
     def _check(self, formula: Formula, tree: View, scope: Scope) -> list[Violation]:
@@ -127,9 +181,9 @@ class Checker:
         return nearest
 
     def _check_atom(self, atom: Test | Compare, tree: View, scope: Scope) -> list[Violation]:
-        codes = [atom.code] if isinstance(atom, Test) else [atom.left, atom.right]
+        sides = [atom.code] if isinstance(atom, Test) else [atom.left, atom.right]
         names, choices = [], list[list[Any]]()
-        for name, search in (pair for code in codes for pair in code.searches):
+        for name, search in (pair for code in sides for pair in code.searches):
             found = _find(search, tree, scope)
             names.append(name)
             choices.append([len(found)] if search.kind == "count" else [found] if search.kind == "star" else found)
@@ -147,6 +201,7 @@ class Checker:
 
     def _try(self, atom: Test | Compare, variables: Scope) -> Violation | None:
         evaluate = self._runtime.evaluate
+        self.work += 1
         try:
             if isinstance(atom, Test):
                 return None if evaluate(atom.code, variables) else Violation([])
@@ -160,8 +215,8 @@ class Checker:
             return Violation([], error=describe(error))
         if atom.operator == "==":
             for code, own, other in ((atom.left, left, right), (atom.right, right, left)):
-                if (view := _whole_tree(code, variables, own)) is not None:
-                    violation.fixes.append((view.path, other))
+                if len(code.searches) == 1 and isinstance(view := variables[code.searches[0][0]], View) and view.rule:
+                    violation.fixes += [(view.path, value) for value in _solutions(view, own, other)]
         return violation
 
     def _counts(self, node: Node, path: Path, tree: View) -> Iterator[Violation]:
@@ -193,11 +248,22 @@ class Checker:
         return int(self._runtime.evaluate(code, variables))
 
 
-def _whole_tree(code: Code, variables: Scope, value: Any) -> View | None:
-    """The one symbol that a side of an equation is about, if the side's value is simply its text."""
-    if len(code.searches) != 1 or not isinstance(view := variables[code.searches[0][0]], View):
-        return None
-    try:
-        return view if view.rule and (value is view or value is view._real or view == value) else None
-    except Exception:
-        return None
+def _solutions(view: View, own: Any, wanted: Any) -> list[Any]:
+    """Guesses at the text that would make a side of an equation, now `own`, come out as `wanted`.
+
+    The side may be the symbol's text, or the number that this spells in a usual way.
+    """
+    with contextlib.suppress(Exception):
+        if own is view or own is view._real or view == own:
+            return [wanted]
+    data, found = view.node.data, list[Any]()
+    if type(own) is not int or type(wanted) is not int or not isinstance(data, bytes) or not 0 < len(data) <= 32:
+        return []
+    for order in _BYTE_ORDERS:
+        if int.from_bytes(data, order) == own and 0 <= wanted < 256 ** len(data):
+            found.append(wanted.to_bytes(len(data), order))
+    for base, letter in ((8, "o"), (16, "x"), (16, "X")):
+        with contextlib.suppress(ValueError):
+            if int(data, base) == own:
+                found.append(f"{wanted:0{len(data)}{letter}}")
+    return found

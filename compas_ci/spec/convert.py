@@ -145,7 +145,8 @@ class _Rules:
                 body = Call(name, _code(*found.generator), args, self._expr(found.body, None, found.place))
             else:
                 body = self._expr(found.body, path, found.place)
-            rules[key] = Rule(name, body, found.standard, observed=path is None)
+            generator = _code(*found.generator) if found.generator else None
+            rules[key] = Rule(name, body, found.standard, path is None, generator)
         return rules
 
     def _expr(self, node: Any, path: frozenset[str] | None, place: str) -> Expr:

@@ -5,12 +5,13 @@ This one first finds where each expression can end, then builds one derivation.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import chain, permutations
 from typing import Any
 
 from compas_ci.model.derivation import BITS, BYTES, TEXT, Marks, Node, as_bits, assemble
-from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Repeat, Seq
+from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, Seq
 from compas_ci.model.shape import Shape
 from compas_ci.spec.patterns import characters, is_run, width
 
@@ -30,17 +31,35 @@ def terminal_kind(expr: Expr) -> int:
 
 
 class Parser:
-    def __init__(self, shape: Shape, marks: Marks, bounds: Bounds, watched: int) -> None:
-        """`watched` is the mask of the symbols that clauses look at."""
+    def __init__(self, shape: Shape, marks: Marks, bounds: Bounds, watched: int, indexed: int) -> None:
+        """`watched` is the mask of the symbols that clauses look at, `indexed` of those whose children they count."""
         self.shape, self.marks, self.bounds = shape, marks, bounds
         self.kinds = shape.gather(terminal_kind)
         self._marked = shape.gather(lambda expr: expr in marks)
-        self._watched = watched
+        self._watched, self._indexed = watched, indexed
         self._runs: dict[Expr, Any] = {}
+        self.single = shape.solve(False, self._is_single)
+        """Whether each site always gives one character."""
+        self.letters: dict[tuple[Expr, str, str], Node | None] = {}
+        """The derivation of such a site for a character in an encoding, once it has been worked out."""
+        self.unfold = lru_cache(maxsize=256)(self._unfold)
+        """A plain run's leaf, as a node with a kid for each character."""
+
+    def _is_single(self, expr: Expr, table: Mapping[Expr, bool]) -> bool:
+        if isinstance(expr, Literal):
+            return len(expr.value) == 1 and (isinstance(expr.value, bytes) or expr.value.isascii())
+        if isinstance(expr, Pattern):
+            return characters(self.shape, expr) is not None
+        return isinstance(expr, Ref | Alt) and all(table[part] for part in self.shape.below[expr])
+
+    def _unfold(self, run: Node) -> Node:
+        return self.parse(run.expr, run.data, unfold=True) or run
 
     def is_plain_run(self, expr: Repeat) -> bool:
         """Whether the repetition is mere characters, which a derivation keeps as one leaf."""
         if self._marked[expr] or self.shape.symbols[expr] & self._watched:
+            return False
+        if self.shape.symbol_bit[self.shape.grammar.rules[self.shape.owner[expr]].name] & self._indexed:
             return False
         return characters(self.shape, expr.item) is not None
 
@@ -106,6 +125,8 @@ class _Attempt:
 
     def ends(self, expr: Expr, start: int, only: int | None = None) -> frozenset[int]:
         """Where the expression can end. With `only`, the end of the text, others may be left out."""
+        if self.parser.single[expr]:
+            return frozenset([start + self.unit]) if self._letter(expr, start) else _NOTHING
         key = (expr, start)
         if (found := self.known.get(key)) is not None:
             return found
@@ -121,6 +142,23 @@ class _Attempt:
         if self.steps > STEP_LIMIT:
             raise TooHard
         return found
+
+    def _letter(self, expr: Expr, start: int) -> Node | None:
+        at = start // self.unit
+        if start % self.unit or at >= len(self.tape):
+            return None
+        letters, key = self.parser.letters, (expr, self.tape[at], self.encoding)
+        if key not in letters:
+            node = None
+            if isinstance(expr, Literal | Pattern):
+                node = self._leaf(expr, start, start + self.unit) if at + 1 in self._terminal_ends(expr, at) else None
+            else:
+                for branch, part in enumerate(self.below[expr]):
+                    if kid := self._letter(part, start):
+                        node = assemble(self.parser.marks, expr, (kid,), branch if isinstance(expr, Alt) else None)
+                        break
+            letters[key] = node
+        return letters[key]
 
     def _ends(self, expr: Expr, start: int) -> Iterable[int]:
         if isinstance(expr, Bit):
@@ -195,6 +233,8 @@ class _Attempt:
         """`above` holds the enclosing sites with this same span, to get out of cyclic rules."""
         if isinstance(expr, Bit):
             return Node(expr, (), str(expr.value), BITS)
+        if self.parser.single[expr]:
+            return self._letter(expr, start)
         if isinstance(expr, Literal | Pattern) or (isinstance(expr, Repeat) and self._run(expr)):
             return self._leaf(expr, start, end)
         if expr in above:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import groupby
 from random import Random
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
@@ -21,6 +22,9 @@ _CATEGORIES: dict[str, Ranges] = {
 }
 _SURROGATES: Ranges = ((0xD800, 0xDFFF),)
 _TRIES = 200
+_BACK_REFERENCE = re.compile(r"\\[1-9]|\(\?P=")
+"""It may match where there is none, which only costs time."""
+_BYTES = bytes(range(256))
 
 
 def draw_count(random: Callable[[], float], low: int, high: int | None, mean: float) -> int:
@@ -95,6 +99,19 @@ def fixed_text(expr: Expr) -> str | bytes | None:
     return None
 
 
+def listed_matches(source: str | bytes) -> list[bytes]:
+    """For a plain text or a choice between some: each, in the order in which `pattern_drawer` has them."""
+    items = _parsed(source)
+    while len(items) == 1 and str(items[0][0]) == "SUBPATTERN":
+        items = items[0][1][3]
+    is_choice = len(items) == 1 and str(items[0][0]) == "BRANCH"
+    branches = sorted(items[0][1][1], key=len) if is_choice else [items]
+    if any(str(op) != "LITERAL" for branch in branches for op, _ in branch):
+        return []
+    encoding = "latin-1" if isinstance(source, bytes) else "utf-8"
+    return ["".join(chr(point) for _, point in branch).encode(encoding, "surrogatepass") for branch in branches]
+
+
 def characters(shape: Shape, expr: Expr, depth: int = 0) -> tuple[bool, Ranges] | None:
     """If the expression always gives one character: whether that is a byte, and which it can be."""
     expr = shape.resolve(expr)
@@ -124,13 +141,25 @@ def is_run(source: str | bytes) -> bool:
 
 def run_drawer(ranges: Ranges, rng: Random) -> Callable[[int], str]:
     """Draws so many characters. A wide range counts no more than 64 characters would."""
-    random = rng.random
+    random, bits = rng.random, rng.getrandbits
     if ranges == ((0, 255),):
-        return lambda count: rng.randbytes(count).decode("latin-1")
+        return lambda count: bits(8 * count).to_bytes(count, "little").decode("latin-1")
     if all(high < 256 for _, high in ranges):
-        pool = "".join(chr(point) for low, high in ranges for point in range(low, high + 1))
+        pool = b"".join(_BYTES[low : high + 1] for low, high in ranges).decode("latin-1")
         size = len(pool)
-        return lambda count: "".join([pool[int(random() * size)] for _ in range(count)])
+        # Random bytes, each looked up in the pool. Those past its last whole copy would be unfair, and go.
+        table, unfair = (pool * (256 // size + 1))[:256].encode("latin-1"), _BYTES[256 - 256 % size :]
+
+        def run(count: int) -> str:
+            if count == 1:
+                return pool[int(random() * size)]
+            drawn, more = b"", count + count // 2 + 2
+            while len(drawn) < count:
+                drawn += bits(8 * more).to_bytes(more, "little").translate(table, unfair)
+            return drawn[:count].decode("latin-1")
+
+        if size <= 256:
+            return run
     weighted = [r for r in ranges for _ in range(min(r[1] - r[0] + 1, 64))]
 
     def one() -> str:
@@ -142,15 +171,30 @@ def run_drawer(ranges: Ranges, rng: Random) -> Callable[[int], str]:
 
 
 class _Compiler:
-    def __init__(self, binary: bool, rng: Random, least: bool) -> None:
-        self.binary, self.rng, self.least = binary, rng, least
+    def __init__(self, binary: bool, rng: Random, least: bool, refers_back: bool) -> None:
+        self.binary, self.rng, self.least, self.refers_back = binary, rng, least, refers_back
         self.groups: dict[int, str] = {}
         self.exact = True
         """False once the pattern has a condition that drawing ignores, such as a lookahead."""
 
     def sequence(self, items: Any) -> Draw:
-        draws = [self.item(op, argument) for op, argument in items]
-        return draws[0] if len(draws) == 1 else lambda: "".join([draw() for draw in draws])
+        if all(str(op) == "LITERAL" for op, _ in items):
+            text = "".join(chr(point) for _, point in items)
+            return lambda: text
+        draws: list[Draw] = []
+        for is_literal, group in groupby(items, lambda item: str(item[0]) == "LITERAL"):
+            alike = list(group)
+            draws += [self.sequence(alike)] if is_literal else [self.item(*item) for item in alike]
+        if len(draws) == 1:
+            return draws[0]
+
+        def joined() -> str:
+            text = ""
+            for draw in draws:
+                text += draw()
+            return text
+
+        return joined
 
     def run(self, ranges: Ranges) -> Callable[[int], str]:
         if self.least:
@@ -161,9 +205,6 @@ class _Compiler:
 
     def item(self, op: Any, argument: Any) -> Draw:
         random = self.rng.random
-        if str(op) == "LITERAL":
-            text = chr(argument)
-            return lambda: text
         if ranges := _members((op, argument), self.binary):
             run = self.run(ranges)
             return lambda: run(1)
@@ -200,16 +241,16 @@ class _Compiler:
             text = self.groups[number or 0] = draw()
             return text
 
-        return draw if number is None else remembered
+        return remembered if number is not None and self.refers_back else draw
 
 
 def pattern_drawer(source: str | bytes, rng: Random, rule: str, least: bool = False) -> Callable[[], bytes]:
     """Draws matches of a pattern, as bytes; with `least`, a short and plain one."""
     binary = isinstance(source, bytes)
     encoding = "latin-1" if binary else "utf-8"
-    compiler = _Compiler(binary, rng, least)
+    compiler = _Compiler(binary, rng, least, bool(_BACK_REFERENCE.search(repr(source))))
     draw = compiler.sequence(_parsed(source))
-    if compiler.exact and not re.compile(source).flags & re.IGNORECASE:
+    if compiler.exact and not _parsed(source).state.flags & re.IGNORECASE:
         return lambda: draw().encode(encoding, "surrogatepass")
     if least:
         return pattern_drawer(source, rng, rule)

@@ -6,7 +6,7 @@ through us, so that it can be labelled and forced like a choice in the grammar.
 
 import ast
 import builtins
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from compas_ci.model.clauses import codes
@@ -30,6 +30,8 @@ class HiddenChoice:
     """The variable, key or argument that receives the result, if any."""
     options: tuple[object, ...]
     """The constants; a named one is an `ast.Name`."""
+    function: str
+    """`random.choice` or `choice`, as the spec calls it."""
 
 
 def _names(tree: ast.AST) -> set[str]:
@@ -62,9 +64,12 @@ def _bindings(body: Iterable[ast.AST]) -> dict[str, ast.expr | None]:
     for node in body:
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
             for target in node.targets if isinstance(node, ast.Assign) else [node.target]:
+                values: dict[ast.expr, ast.expr | None] = {target: node.value}
+                if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
+                    values = dict(zip(target.elts, node.value.elts, strict=False))
                 for name in (n for n in ast.walk(target) if isinstance(n, ast.Name)):
                     if isinstance(name.ctx, ast.Store):
-                        found[name.id] = None if name.id in found or name is not target else node.value
+                        found[name.id] = None if name.id in found else values.get(name)
     return found
 
 
@@ -84,6 +89,18 @@ def _target(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> str:
             break
         node = parent
     return ""
+
+
+def _is_only_compared(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> bool:
+    """Whether a tree's symbol is just tested or looked up, rather than taken apart or kept."""
+    parent = parents.get(node)
+    if isinstance(parent, ast.Attribute):
+        if parent.attr in ("name", "format_as_spec"):
+            return _is_only_compared(parents[parent], parents)
+        return parent.attr.startswith("is_")
+    if isinstance(parent, ast.Call) and ast.unparse(parent.func) == "str":
+        return _is_only_compared(parent, parents)
+    return isinstance(parent, ast.Compare) or (isinstance(parent, ast.Subscript) and parent.slice is node)
 
 
 class SpecPython:
@@ -145,6 +162,26 @@ class SpecPython:
                 found.add(node.module or "")
         return {name.partition(".")[0] for name in found}
 
+    def mentions(self, *attributes: str) -> bool:
+        nodes = (node for tree in self._trees for node in ast.walk(tree))
+        return any(isinstance(node, ast.Attribute) and node.attr in attributes for node in nodes)
+
+    def named_symbols(self, symbols: Collection[str]) -> set[str]:
+        """The symbols that the code might tell by their names: all, if it computes with names."""
+        nodes = [node for tree in self._trees for node in ast.walk(tree)]
+        parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        reads = [n for n in nodes if isinstance(n, ast.Attribute) and n.attr in ("symbol", "nonterminal")]
+        if not all(_is_only_compared(node, parents) for node in reads):
+            return set(symbols)
+        texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+        return {
+            name
+            for text in texts
+            if "<" in text or ">" in text or reads
+            for name in symbols
+            if f"<{name}>" in text or (reads and len(text) > 2 and text in f"<{name}>")
+        }
+
     def functions_behind(self, tree: ast.AST) -> list[_Function]:
         """The spec's functions that the code can call, directly or not."""
         names, reached = _names(tree), list[_Function]()
@@ -194,8 +231,8 @@ class SpecPython:
             if options := _options(node.args[0], known):
                 target = _target(node, parents) or (node.args[0].id if isinstance(node.args[0], ast.Name) else "")
                 node.args.insert(0, ast.copy_location(ast.Constant(len(self.choices)), node))
+                self.choices.append(HiddenChoice(scope, target, options, ast.unparse(node.func)))
                 node.func = ast.copy_location(ast.Name(CHOOSE, ast.Load()), node)
-                self.choices.append(HiddenChoice(scope, target, options))
         return set(range(first, len(self.choices)))
 
 

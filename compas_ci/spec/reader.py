@@ -9,8 +9,9 @@ import ast
 import logging
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,7 @@ from fandango.logger import LOGGER
 from compas_ci.errors import CompasError, SpecError, did_you_mean
 from compas_ci.model.clauses import Clause, Quantified, atoms, mentioned
 from compas_ci.model.grammar import Grammar
+from compas_ci.spec.blocks import set_python_aside
 from compas_ci.spec.convert import Definition, convert_formula, convert_rules
 from compas_ci.spec.locate import find_include
 
@@ -59,7 +61,9 @@ def _blaming(place: str) -> Iterator[None]:
     except RecursionError:
         raise
     except Exception as error:
-        message = str(error).strip() or type(error).__name__
+        # Fandango's syntax errors print as `None`.
+        said = error.args[0] if isinstance(error, SyntaxError) and error.args else error
+        message = str(said).strip() or type(error).__name__
         if found := re.match(r".*?, line (\d+), column \d+: (.*)", message, re.DOTALL):
             place, message = f"{place}:{found[1]}", found[2].partition(" expecting {")[0][:200]
         raise SpecError(f"{place}: {message}") from None
@@ -74,7 +78,7 @@ def _split(name: str, text: str) -> _Splitter:
 
 def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[str, str]) -> _Parts:
     text, files[str(path)] = read_file(path)
-    text += "\n"
+    text, blocks = set_python_aside(text + "\n")
     name = os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path.name
     splitter = _split(name, text)
     own = _Parts(
@@ -82,6 +86,7 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
             splitter.productions, splitter.constraints, splitter.python_code
         ))
     )  # fmt: skip
+    own.python = [(blocks.get(ctx.start.line, ctx), name, text) for ctx in splitter.python_code]
     folders = [path.parent, *folders]
     for included, line in splitter.included:
         try:
@@ -131,17 +136,31 @@ def _clause(ctx: Any, file: str, text: str, known: set[str]) -> Clause:
         constraint = ConstraintProcessor(None, {}, {}).visitConstraint(ctx)
         formula = convert_formula(constraint)
     bound = {atom.bound.strip("<>") for atom in atoms(formula) if isinstance(atom, Quantified)}
-    for name in sorted(mentioned(formula) - known - bound):
+    # Fandango lets a quantifier's body name a symbol that does not exist, and real specs do.
+    checked = set(formula.search.names()) if isinstance(formula, Quantified) else mentioned(formula)
+    for name in sorted(checked - known - bound):
         raise SpecError(f"{place}: <{name}> is not defined.{did_you_mean(name, known)}")
     source = text[ctx.start.start : ctx.stop.stop + 1].strip()
     return Clause(source, place, formula, soft=bool(ctx.MINIMIZING() or ctx.MAXIMIZING()))
 
 
-def _python(ctx: Any, file: str) -> str:
+def _python(ctx: Any, file: str, text: str) -> tuple[str, str]:
+    """A statement as Fandango understands it, and as it is written if that means the same."""
+    if isinstance(ctx, str):
+        with warnings.catch_warnings(action="ignore"):
+            return ast.unparse(ast.parse(ctx)), ctx
     with _blaming(f"{file}:{ctx.start.line}"):
         source = ast.unparse(ast.fix_missing_locations(PythonProcessor().get_code([ctx])))
         compile(source, file, "exec")
-        return source
+    lines = text[ctx.start.start :].split("\n")[: ctx.stop.line - ctx.start.line + 1]
+    for size in (len(lines), len(lines) - 1):  # A block's last token may lie on the next statement's line.
+        written = lines[:size]
+        while written and (not written[-1].strip() or written[-1].startswith("#")):
+            written.pop()
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):
+            if ast.unparse(ast.parse("\n".join(written))) == source:
+                return source, "\n".join(written)
+    return source, source
 
 
 def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
@@ -160,5 +179,6 @@ def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
 
     start, rules = convert_rules(definition)
     clauses = tuple(_clause(ctx, file, text, known) for ctx, file, text in found.constraints)
-    python = "\n".join(_python(ctx, file) for ctx, file, _ in found.python)
-    return Grammar(name, start, rules, clauses, python, tuple(files.items()))
+    statements = tuple(_python(*statement) for statement in found.python)
+    python = "\n".join(source for source, _ in statements)
+    return Grammar(name, start, rules, clauses, python, tuple(files.items()), statements)

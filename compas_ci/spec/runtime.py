@@ -3,21 +3,23 @@
 import contextlib
 import copy
 import inspect
+import math
 import random
+import re
 import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from compas_ci.errors import SpecError
-from compas_ci.model.clauses import Code, mentioned
-from compas_ci.model.derivation import BITS, KINDS, Marks, Node
-from compas_ci.model.grammar import Call, Expr, Repeat
+from compas_ci.model.clauses import Code, has_index, mentioned
+from compas_ci.model.derivation import BITS, BYTES, KINDS, Marks, Node
+from compas_ci.model.grammar import Call, Expr, Pattern, Ref, Repeat
 from compas_ci.model.shape import Shape
 from compas_ci.spec.parsing import Parser, TooHard
 from compas_ci.spec.python import CHOOSE, SpecPython
@@ -36,12 +38,18 @@ class _Overdue(BaseException):
     """Not an `Exception`, so that the spec's own handlers let it pass."""
 
 
-class Replay(NamedTuple):
-    """What makes a generator draw the same again: its seed, and the hidden values asked of it."""
+Replay = tuple[int, int, int]
+"""What makes a generator draw the same again: its seed, and the hidden values that it must and must not have."""
 
-    seed: int
-    required: int
-    forbidden: int
+
+class _Generator(NamedTuple):
+    """What each call of a generator needs."""
+
+    code: CodeType
+    title: str
+    variables: list[tuple[str, int]]
+    """The name under which the code knows each argument, and the argument's position."""
+    opaque: Callable[[bytes], Node | None] | None
 
 
 @cache
@@ -52,12 +60,13 @@ def _compiled(text: str) -> CodeType:
 class Runtime:
     def __init__(self, shape: Shape, python: SpecPython, marks: Marks, hidden: Sequence[Sequence[int]]) -> None:
         """`hidden` has the value mask of each option of each hidden choice."""
-        self.shape, self._python, self._hidden = shape, python, hidden
+        self.shape, self.python, self._hidden = shape, python, hidden
         grammar = shape.grammar
         self.computed = [e for e in shape.order if isinstance(e, Repeat) and e.bounds]
         watched = {name for clause in grammar.clauses if not clause.soft for name in mentioned(clause.formula)}
         watched.update(n for e in self.computed for c in e.bounds or () for _, s in c.searches for n in s.names())
-        self.parser = Parser(shape, marks, self._static_bounds, sum(shape.symbol_bit.get(n, 0) for n in watched))
+        mask = sum(shape.symbol_bit.get(name, 0) for name in watched)
+        self.parser = Parser(shape, marks, self._static_bounds, mask, _indexed_rules(shape))
         self.stateful = bool(python.shared)
         self.running = "its Python"
         """What to blame if time runs out."""
@@ -65,14 +74,15 @@ class Runtime:
         """`began` is when work on the current input did."""
         imports = python.imports()
         self._borrowed = python.undefined_names()
-        self._real_trees = "fandango" in imports or not self._borrowed.isdisjoint({"NonTerminal", "is_before"})
-        self._random = bool(self._borrowed or imports - {"struct", "zlib", "binascii", "hashlib", "base64"})
-        self._calls = {call: compile(tree, _FILE, "eval") for call, tree in python.generators.items()}
-        self._replay, self._chosen = Replay(0, 0, 0), 0
+        self._real_trees = "fandango" in imports or "NonTerminal" in self._borrowed
+        self._random = bool(self._borrowed or "random" in imports or imports - sys.stdlib_module_names)
+        self._calls: dict[Call, _Generator] = {}
+        self._replay: Replay = (0, 0, 0)
+        self._chosen = 0
         self._globals: dict[str, Any] | None = None
         self._pristine: dict[str, Any] | None = None
         self._parse_output = lru_cache(maxsize=512)(self.parser.parse)
-        self.has_code = bool(self._calls or grammar.clauses or self.computed)
+        self.has_code = bool(python.generators or grammar.clauses or self.computed)
 
     def _check_time(self, _signal: int, _frame: FrameType | None) -> None:
         if time.monotonic() - self.began > TIME_LIMIT:
@@ -103,6 +113,15 @@ class Runtime:
                 signal.setitimer(signal.ITIMER_REAL, *timer)
                 signal.signal(signal.SIGALRM, handler)
 
+    @contextlib.contextmanager
+    def unhurried(self) -> Iterator[None]:
+        """Stops the clock, for work that is not the spec's."""
+        self.began = math.inf
+        try:
+            yield
+        finally:
+            self.began = time.monotonic()
+
     @property
     def namespace(self) -> dict[str, Any]:
         if self._globals is None:
@@ -124,14 +143,14 @@ class Runtime:
             sys.path.append(folder)
         random.seed(0)
         try:
-            exec(compile(self._python.module, _FILE, "exec"), namespace)
+            exec(compile(self.python.module, _FILE, "exec"), namespace)
         except (Exception, SystemExit) as error:
             raise SpecError(f"{grammar.name}: its Python raised {describe(error)}") from None
         return namespace
 
     def _snapshot(self, namespace: Mapping[str, Any]) -> dict[str, Any] | None:
         """A copy of the shared state, unless it sits where only running the code again resets it."""
-        state = {name: namespace[name] for name in self._python.shared if name in namespace}
+        state = {name: namespace[name] for name in self.python.shared if name in namespace}
         if any(inspect.isclass(value) or inspect.isfunction(value) for value in state.values()):
             return None
         try:
@@ -145,7 +164,7 @@ class Runtime:
             if self._pristine is None:
                 self._globals = self._start()
             else:
-                for name in self._python.shared - self._pristine.keys():
+                for name in self.python.shared - self._pristine.keys():
                     if type(self._globals.get(name)).__name__ != "Faker":
                         self._globals.pop(name, None)
                 self._globals.update(copy.deepcopy(self._pristine))
@@ -183,24 +202,34 @@ class Runtime:
             self._chosen |= masks[at]
         return options[at]
 
+    def _prepare(self, expr: Call) -> _Generator:
+        position = {ref.name: at for at, ref in enumerate(expr.args)}
+        found = self._calls[expr] = _Generator(
+            compile(self.python.generators[expr], _FILE, "eval"),
+            f"the generator of <{expr.rule}>",
+            [(name, position[search.name]) for name, search in expr.code.searches],
+            _opaque_output(self.shape, expr.output),
+        )
+        return found
+
     def call(self, expr: Call, args: Sequence[Node], replay: Replay) -> Node:
         """Runs a generator on these arguments, and parses what it returns into its rule."""
-        parser = self.parser
-        views = {ref.name: View(parser, arg) for ref, arg in zip(expr.args, args, strict=True)}
-        if self._globals is None:
-            _ = self.namespace
-        self.running = f"the generator of <{expr.rule}>"
+        namespace = self._globals or self.namespace
+        code, self.running, variables, opaque = self._calls.get(expr) or self._prepare(expr)
         if self._random:
-            random.seed(replay.seed)
+            random.seed(replay[0])
             if faker := sys.modules.get("faker.generator"):
-                faker.random.seed(replay.seed)
+                faker.random.seed(replay[0])
         self._replay, self._chosen = replay, 0
         try:
-            value = self._evaluate(self._calls[expr], {name: views[s.name] for name, s in expr.code.searches})
+            for name, at in variables:
+                view = View(self.parser, args[at])
+                namespace[name] = view.real() if self._real_trees else view
+            value = eval(code, namespace)
         except (Exception, SystemExit) as error:
             raise Discard(f"the generator of <{expr.rule}> raised {describe(error)}") from None
         mask = self._chosen
-        output = self.parse_value(expr.output, value)
+        output = opaque(value) if opaque and type(value) is bytes else self.parse_value(expr.output, value)
         if output is None:
             raise Discard(f"the generator of <{expr.rule}> returned {value!r:.60}, which does not fit its rule")
         for arg in args:
@@ -231,6 +260,38 @@ class Runtime:
     def _bit_counts(self) -> Mapping[Expr, float]:
         """The least number of bits of each expression that is made of bits alone."""
         return self.shape.sizes(overhead=0)
+
+
+def _opaque_output(shape: Shape, expr: Expr) -> Callable[[bytes], Node | None] | None:
+    """Most generators' rules only name a pattern of bytes, and need no parser."""
+    chain = [expr]
+    while isinstance(chain[-1], Ref) and len(chain) < 8:
+        chain.append(shape.below[chain[-1]][0])
+    if not isinstance(pattern := chain.pop(), Pattern) or not isinstance(pattern.source, bytes):
+        return None
+    matches = None if pattern.source == rb"[\x00-\xff]*" else re.compile(pattern.source).fullmatch
+    chain.reverse()
+
+    def leaf(data: bytes) -> Node | None:
+        if matches and not matches(data):
+            return None
+        node = Node(pattern, (), data, BYTES)
+        for ref in chain:
+            node = Node(ref, (node,), data, BYTES)
+        return node
+
+    return leaf
+
+
+def _indexed_rules(shape: Shape) -> int:
+    """The symbols whose children a clause may pick by position, as in `<a>[2]`."""
+    formulas = (clause.formula for clause in shape.grammar.clauses if not clause.soft)
+    names = {name for formula in formulas if has_index(formula) for name in mentioned(formula)}
+    mask = 0
+    for expr in shape.order:
+        if isinstance(expr, Ref) and expr.name in names:
+            mask |= shape.symbols[expr]
+    return mask
 
 
 def _real(value: Any) -> Any:

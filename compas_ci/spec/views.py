@@ -49,22 +49,20 @@ def _delegate(apply: Callable[[Any, Any], Any]) -> Callable[["View", Any], Any]:
 class View:
     """A symbol or a terminal of a derivation, with the nodes between symbols left out."""
 
-    __slots__ = ("_below", "_real", "node", "parent", "parser", "steps")
+    __slots__ = ("_below", "_order", "_real", "node", "parent", "parser", "rule", "steps")
 
     def __init__(self, parser: Parser, node: Node, parent: "View | None" = None, steps: Path = ()) -> None:
         self.parser, self.node, self.parent = parser, node, parent
+        self.rule = node.expr.name if type(node.expr) is Ref else ""
         self.steps = steps
         """The path from the parent's node to this one."""
         self._below: tuple[list[View], list[View]] | None = None
         self._real: Any = None
+        self._order: dict[tuple[str, Any], int] | None = None
 
     @property
     def path(self) -> Path:
         return self.parent.path + self.steps if self.parent is not None else self.steps
-
-    @property
-    def rule(self) -> str:
-        return self.node.expr.name if type(self.node.expr) is Ref else ""
 
     def _expand(self) -> tuple[list["View"], list["View"]]:
         if self._below is None:
@@ -75,8 +73,14 @@ class View:
 
     def _collect(self, node: Node, steps: Path, into: tuple[list["View"], list["View"]]) -> None:
         kind = type(node.expr)
+        while kind is Alt and node.kids:
+            node, steps = node.kids[0], (*steps, 0)
+            kind = type(node.expr)
+        if kind is Ref:
+            into[0].append(View(self.parser, node, self, steps))
+            return
         if kind is Repeat and node.data and not node.kids:
-            node = self.parser.parse(node.expr, node.data, unfold=True) or node
+            node = self.parser.unfold(node)
         if kind is Call and node.kids:
             into[1].extend(View(self.parser, kid, self, (*steps, at)) for at, kid in enumerate(node.kids[:-1]))
             self._collect(node.kids[-1], (*steps, len(node.kids) - 1), into)
@@ -94,6 +98,8 @@ class View:
     def sources(self) -> list["View"]:
         """The arguments of this symbol's generator."""
         return self._expand()[1]
+
+    _children, _sources = children, sources
 
     @property
     def symbol(self) -> Symbol:
@@ -120,11 +126,26 @@ class View:
                 if not symbols[shape.below[expr][0]] & bit:
                     continue
             for group in view._expand():
-                queue += [kid for kid in group if symbols.get(kid.node.expr, 0) & bit]
+                for kid in group:
+                    if symbols.get(kid.node.expr, 0) & bit:
+                        queue.append(kid)
 
     def find_direct_trees(self, symbol: Any) -> list["View"]:
-        name = str(symbol).strip("<>")
-        return [view for group in self._expand() for view in group if view.rule == name]
+        name, (children, sources) = str(symbol).strip("<>"), self._expand()
+        return [view for view in (children + sources if sources else children) if view.rule == name]
+
+    def get_index(self, target: Any) -> int:
+        """Where the first tree like the target comes, in reading order. `is_before` rests on this."""
+        if not isinstance(target, View):
+            return int(self.real().get_index(target))
+        if self._order is None:
+            self._order, stack, count = {}, [self], 0
+            while stack:
+                view = stack.pop()
+                self._order.setdefault((view.rule, view.node.data), count)
+                stack += reversed(view.children)
+                count += 1
+        return self._order.get((target.rule, target.node.data), -1)
 
     def plain(self) -> str | bytes | int:
         """The text, in the type of the terminals that it is made of."""
