@@ -635,6 +635,9 @@ def coded(data, coding):
     if not filters:
         return b"", data
     for name, style, parameters in reversed(filters):
+        # Filters can double the data, and mutation can make a chain of any length.
+        if len(data) > 20000:
+            raise ValueError("too much data for another filter")
         data = encode(data, name, style, parameters)
     shape = b"[%s]" if coding.startswith(b"[") else b"%s"
     entries = b"/Filter" + shape % b"".join([b"/" + one[0] for one in filters])
