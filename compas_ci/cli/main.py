@@ -8,6 +8,7 @@ import click
 
 from compas_ci.cli import (
     finding_commands,
+    github_commands,
     init_command,
     map_commands,
     run_commands,
@@ -29,6 +30,7 @@ def compas() -> None:
 for _module in (
     init_command,
     finding_commands,
+    github_commands,
     shard_commands,
     spec_commands,
     map_commands,

@@ -8,7 +8,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compas_ci.execution.lanes import Lanes
 from compas_ci.execution.outcome import CRASH, HANG
@@ -17,9 +17,10 @@ from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.findings.judging import Candidate
 from compas_ci.jobs.bench import Supply
-from compas_ci.jobs.options import Progress
+from compas_ci.jobs.options import Progress, RunOptions
 from compas_ci.jobs.trials import Batch, Tally
-from compas_ci.model.slices import Slice
+from compas_ci.model.result import Plan, Reason
+from compas_ci.model.slices import Recipe, Slice
 from compas_ci.planning.mix import Mix
 from compas_ci.planning.selection import Aim, Selection
 
@@ -57,6 +58,33 @@ def watched_points(selection: Selection, points: Points) -> tuple[dict[Aim, list
             chains[aim] = chain + [points.of(aim.key, s) for s in source.scopes[statement.scope][:1] if aim.needed]
     changed = (points.of(key, statement) for (key, _), statement in selection.changed.items() if key in points.numbers)
     return chains, frozenset([*changed, *(point for chain in chains.values() for point in chain)])
+
+
+def start_mix(selection: Selection, supply: Supply, options: RunOptions) -> tuple[Plan, Mix]:
+    """The plan as the loaded spec allows it, and its first inputs."""
+    plan, found = selection.plan, selection.map
+    model = supply.generator.model
+    mix = Mix(options.seed or 0, model.values, supply.possible)
+    if options.slices:
+        slices = [Slice.of(terms) for terms in options.slices]
+        for chosen in slices:
+            supply.generator.tools(chosen)
+        mix.only(slices)
+        terms = tuple(tuple(chosen.terms) for chosen in slices)
+        values = tuple(dict.fromkeys(value for chosen in slices for value in chosen.required))
+        return Plan("slices", terms, values, (), (Reason("asked for by name", "slices", slices=terms),)), mix
+    if gone := [value for value in plan.features if value not in model.bit]:
+        selection.widen("all", f"the map names {gone[0]}, which the spec no longer has")
+        plan = selection.plan
+    if plan.mode == "all":
+        known = (terms for terms in plan.slices if all(value in model.bit for value in terms))
+        plan = replace(plan, slices=tuple(dict.fromkeys([*known, *((value,) for value in model.values)])))
+    mix.start(plan, [Slice.of(terms) for terms in found.cover] if found else [], selection.wants_mutants)
+    seeds = (Recipe.parse(text) for text in selection.seeds)
+    usable = [r for r in seeds if supply.possible(r.slice) and (not r.sample or r.sample in supply.generator.samples)]
+    mix.first += usable[: (options.inputs or 1000) // 5 + 1]
+    mix.add_samples(list(supply.generator.samples))
+    return plan, mix
 
 
 class Campaign:

@@ -16,15 +16,13 @@ from compas_ci.findings.judging import FIXED, Candidate
 from compas_ci.findings.storage import earlier_findings, input_path, store
 from compas_ci.findings.triage import Found, Triage, Verdicts, finding_id, with_failure
 from compas_ci.jobs.bench import Supply, check_code_runs, refuses_everything, warm
-from compas_ci.jobs.campaign import Campaign, Limits, watched_points
+from compas_ci.jobs.campaign import Campaign, Limits, start_mix, watched_points
 from compas_ci.jobs.options import Progress, RunOptions
 from compas_ci.jobs.select import Planned
 from compas_ci.jobs.sides import BaseTree, Sides, base_layout, load_base
 from compas_ci.jobs.specs import subject_generator
 from compas_ci.jobs.trials import Trials
-from compas_ci.model.result import ChangedLine, Finding, Plan, Reason, SliceRun, SubjectResult
-from compas_ci.model.slices import Recipe, Slice
-from compas_ci.planning.mix import Mix
+from compas_ci.model.result import ChangedLine, Finding, Plan, SliceRun, SubjectResult
 
 
 class _Run:
@@ -54,7 +52,7 @@ class _Run:
         chains, watched = watched_points(self.selection, self.points)
         own = Trials(self.supply, sides, self.points, self.traced, watched, (worker, other))
         self._check(own)
-        plan, mix = self._mix()
+        plan, mix = start_mix(self.selection, self.supply, self.options)
         options = self.options
         limits = Limits(options.inputs, deadline, options.budget is not None, options.shard, self.selection.counts_hits)
         jobs = min(self.options.jobs or cores(), max((self.options.inputs or 10**6) // 100, 1))
@@ -78,33 +76,6 @@ class _Run:
             raise error
         if not self.subject.command:
             check_code_runs(head, self.supply, trials.brief)
-
-    def _mix(self) -> tuple[Plan, Mix]:
-        plan, found, supply = self.selection.plan, self.selection.map, self.supply
-        model = supply.generator.model
-        mix = Mix(self.options.seed or 0, model.values, supply.possible)
-        if self.options.slices:
-            slices = [Slice.of(terms) for terms in self.options.slices]
-            for chosen in slices:
-                supply.generator.tools(chosen)
-            mix.only(slices)
-            terms = tuple(tuple(chosen.terms) for chosen in slices)
-            values = tuple(dict.fromkeys(value for chosen in slices for value in chosen.required))
-            return Plan("slices", terms, values, (), (Reason("asked for by name", "slices", slices=terms),)), mix
-        if gone := [value for value in plan.features if value not in model.bit]:
-            self.selection.widen("all", f"the map names {gone[0]}, which the spec no longer has")
-            plan = self.selection.plan
-        if plan.mode == "all":
-            known = (terms for terms in plan.slices if all(value in model.bit for value in terms))
-            plan = replace(plan, slices=tuple(dict.fromkeys([*known, *((value,) for value in model.values)])))
-        mix.start(plan, [Slice.of(terms) for terms in found.cover] if found else [], self.selection.wants_mutants)
-        seeds = (Recipe.parse(text) for text in self.selection.seeds)
-        usable = [
-            r for r in seeds if supply.possible(r.slice) and (not r.sample or r.sample in supply.generator.samples)
-        ]
-        mix.first += usable[: (self.options.inputs or 1000) // 5 + 1]
-        mix.add_samples(list(supply.generator.samples))
-        return plan, mix
 
     def _replay(self, trials: Trials, campaign: Campaign) -> None:
         """Earlier findings run first. They do not count as inputs, and stand back for the run's own."""

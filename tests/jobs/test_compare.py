@@ -210,7 +210,7 @@ def test_the_toml_example_finds_what_the_docs_say(examples):
 
 def test_the_png_example_finds_what_the_docs_say(examples):
     if not shutil.which("cc") or subprocess.call(["cc", "-o", "read_png", "read_png.c", "-lpng"], cwd=examples.root):
-        assert not os.environ.get("CI"), "CI needs a C compiler and libpng-dev"
+        assert not os.environ.get("COMPAS_TEST_EVERYTHING"), "CI needs a C compiler and libpng-dev"
         pytest.skip("needs a C compiler and libpng's headers")
     only = "--slice", "color=grey grey.grey_key=absent size=one_pixel animation=still"
     found = compare(

@@ -20,7 +20,7 @@ MARKUP = "</script><!--<script><img/src/onerror=alert(1)>\"'&amp;{{7*7}}"
 @pytest.fixture(scope="module")
 def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("CI"):
+    if not chromium and not os.environ.get("COMPAS_TEST_EVERYTHING"):
         pytest.skip("there is no chromium on PATH")
     assert chromium, "CI needs chromium on PATH"
     with sync_playwright() as playwright:

@@ -1,0 +1,39 @@
+"""What holds for every bundled format."""
+
+import pytest
+import yaml
+
+from benchmarks.subjects import NAMES, ROOT
+from compas_ci.config import load_config
+from compas_ci.execution.client import Worker
+from compas_ci.execution.layout import locate_head
+from compas_ci.featuremap.store import read_map
+from compas_ci.jobs.bench import Supply
+from compas_ci.jobs.specs import subject_generator
+from compas_ci.model.slices import Recipe, Slice
+from compas_ci.spec.locate import bundled_names, spec_digest
+
+
+def test_the_ten_formats_are_bundled():
+    assert bundled_names() == sorted(NAMES)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_format(name):
+    config = load_config(ROOT)
+    subject = config.subjects[name]
+    facts = yaml.safe_load((ROOT / "specs" / name / "subject.yml").read_text(encoding="utf-8"))
+    assert (list(subject.sources), list(subject.rejects)) == (facts["sources"], facts["rejects"])
+    assert read_map(config.map_path(subject)).spec == spec_digest(subject.spec, ROOT), "run `compas map build`"
+
+    supply = Supply(subject, subject_generator(config, subject))
+    model = supply.generator.model
+    for value in model.values:
+        assert value in model.labels(supply.generator.make(Recipe(0, Slice((value,)), 0)).mask)
+
+    layout = locate_head(config, subject)
+    cases = [supply.case(made) for made in supply.make(Recipe(1, Slice(), index) for index in range(100))]
+    with Worker(layout, layout, {}) as worker:
+        first, again = worker.run(cases, timeout=30), worker.run(cases[:20], timeout=30)
+    assert sum(outcome.status == "ok" for outcome in first) >= 95
+    assert [outcome.digest for outcome in again] == [outcome.digest for outcome in first[:20]]
