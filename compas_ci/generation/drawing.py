@@ -27,6 +27,8 @@ MOST_ITEMS = 1_000_000
 _LAST_FUEL = -12
 """Below this, a forced value takes the way that is sure to end."""
 _MOST_NEEDS = 1000
+_MOST_MOVED = 6
+"""More values than this stay in their known placement: looking for another takes too long."""
 
 Draw = Callable[[], Node]
 _Move = tuple[int, int, list[int]]
@@ -293,7 +295,7 @@ class Drawer:
         def compiled(moved: Sequence[int]) -> Draw:
             return self._call(expr, moved, need) if isinstance(expr, Call) else self._seq(expr, moved)
 
-        if is_settled:
+        if is_settled or need.bit_count() > _MOST_MOVED:
             return compiled(shares)
         dealt: dict[tuple[int, ...], Draw] = {}
         moves = [
@@ -313,7 +315,7 @@ class Drawer:
     def _steered_alt(self, expr: Alt, need: int) -> Draw:
         steering, state, random = self.steering, self.state, self._random
         options = {}
-        for at in steering.branches(expr):
+        for at in steering.branches(expr) if need.bit_count() <= _MOST_MOVED else [steering.way(expr, need)]:
             item, mark = expr.items[at], steering.side(expr, at)
             if steering.can_hold(item, need & ~mark):
                 options[at] = (at, item, self._having(need & ~mark), mark, 2 * self.shape.recurses(item))
