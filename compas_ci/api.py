@@ -75,7 +75,7 @@ def run(
     loaded = _config(config)
     clear_reports(Path(out))
     result = execute(plan_run(loaded, base, subjects), RunOptions(Path(out), inputs, budget, seed))
-    write_reports(result, Path(out))
+    write_reports(result, Path(out), loaded.root)
     return json.loads(result.to_json())
 
 

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -72,6 +73,6 @@ def test_the_decorator_under_xdist(repo):
     command = [sys.executable, "-m", "pytest", "-n", "2", "-q", "-p", "no:hypothesispytest", "test_kv.py"]
     output = subprocess.run(command, cwd=repo.root, capture_output=True, text=True).stdout
     assert "1 failed, 2 passed" in output
-    assert r"Input: b'loud\na=$" in output
+    assert re.search(r"Input: b'loud\\n[a-z]=\$..\\n'\n", output)
     assert "Features: value=colour\n" in output
     assert "Seed: 5 " in output

@@ -35,7 +35,7 @@ def replay(finding: Path, relatives: bool, base: str | None, config: Path | None
     clear_reports(options.out)
     with progress() as show:
         result = execute(plan_run(loaded, base, [replayed.stored.subject]), options, show)
-    write_reports(result, options.out)
+    write_reports(result, options.out, loaded.root)
     show_lines(result_lines(result))
     return int(replayed.reproduces or result.verdict == "fail")
 

@@ -57,6 +57,7 @@ def select(subjects: tuple[str, ...], base: str | None, diff: str | None, as_jso
 @click.option("--slice", "slices", multiple=True, metavar="'VALUE...'", help="Run this slice only. Can be repeated.")
 @click.option("--at", multiple=True, metavar="FILE:LINE", help="Aim at this line, and disclose. Can be repeated.")
 @click.option("--alarms", type=click.Path(path_type=Path), metavar="FILE", help="Aim at the lines in a SARIF file.")
+@click.option("--t-wise", type=click.IntRange(2, 3), help="Also cover every pair (2) or triple (3) of values.")
 @click.option("--inputs", type=click.IntRange(1), help="Run so many inputs for each affected subject.")
 @click.option("--budget", type=click.FloatRange(0, 10**6, min_open=True), metavar="SECONDS", help="Stop after so long.")
 @click.option("--seed", type=click.IntRange(0, 2**64), help="The same seed gives the same inputs. [default: 0]")
@@ -71,6 +72,7 @@ def run(
     slices: tuple[str, ...],
     at: tuple[str, ...],
     alarms: Path | None,
+    t_wise: int | None,
     inputs: int | None,
     budget: float | None,
     seed: int | None,
@@ -95,6 +97,8 @@ def run(
     is_aimed = bool(at or alarms)
     if is_aimed and (base or slices):
         raise click.UsageError("--at and --alarms go with neither --base nor --slice.")
+    if t_wise and slices:
+        raise click.UsageError("--t-wise does not go with --slice.")
     if is_aimed:
         from compas_ci.jobs.aiming import plan_spots, read_alarms
         from compas_ci.jobs.explain import parse_place
@@ -103,10 +107,12 @@ def run(
     else:
         planning = plan_run(loaded, base, [loaded.only(subjects).name] if slices else subjects)
     terms = tuple(tuple(text.replace(",", " ").split()) for text in slices)
-    options = RunOptions(out, inputs, budget, seed, jobs, parse_shard(shard or "1/1"), disclose or is_aimed, terms)
+    options = RunOptions(
+        out, inputs, budget, seed, jobs, parse_shard(shard or "1/1"), disclose or is_aimed, terms, t_wise
+    )
     with progress() as show:
         result = execute(planning, options, show, _STARTED)
-    write_reports(result, out)
+    write_reports(result, out, loaded.root)
     show_lines(result_lines(result, aimed=is_aimed))
     return int(result.verdict == "fail")
 

@@ -7,7 +7,7 @@ import click
 
 from compas_ci.cli.console import config_option, show_lines
 from compas_ci.cli.map_commands import build_and_report
-from compas_ci.config import load_config
+from compas_ci.config import find_config, load_config
 from compas_ci.errors import CompasError
 
 
@@ -51,7 +51,8 @@ def merge(folders: tuple[Path, ...], out: Path, config: Path | None) -> int:
     if not results:
         raise CompasError(f"There is no result.json and no part of a map in {', '.join(map(str, folders))}.")
     result = merge_results(results, out)
-    write_reports(result, out)
+    found = config or find_config(Path.cwd())
+    write_reports(result, out, load_config(found).root if found else None)
     show_lines(result_lines(result))
     return int(result.verdict == "fail")
 

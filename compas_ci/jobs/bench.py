@@ -8,7 +8,7 @@ from functools import partial
 from compas_ci.config import Scalar, Subject
 from compas_ci.errors import CompasError, EmptySlice
 from compas_ci.execution.client import Case, Worker
-from compas_ci.execution.outcome import OK, Outcome, failure_of
+from compas_ci.execution.outcome import HANG, OK, Outcome, failure_of
 from compas_ci.generation.generator import Generator, Input
 from compas_ci.model.slices import Recipe, Slice
 
@@ -27,6 +27,7 @@ class Supply:
             for name, settings in subject.options.items()
         }
         self._made: set[Slice] = set()
+        self._probes: list[Case] | None = None
 
     def make(self, recipes: Iterable[Recipe], deadline: float = math.inf) -> list[Input]:
         made = []
@@ -59,7 +60,9 @@ class Supply:
 
     def probes(self, count: int = PROBES) -> list[Case]:
         """The first inputs of every worker. They are always the same, and so is its state after them."""
-        return [self.case(self.generator.make(Recipe(0, Slice(), index))) for index in range(count)]
+        if self._probes is None:
+            self._probes = [self.case(self.generator.make(Recipe(0, Slice(), index))) for index in range(PROBES)]
+        return self._probes if count == PROBES else self._probes[:count]
 
     def each_value(self) -> list[Case]:
         """More probes, for a subject that only a few inputs suit."""
@@ -78,13 +81,19 @@ class Supply:
 
 
 def warm(workers: Sequence[Worker], probes: list[Case]) -> tuple[list[list[Outcome]], float]:
-    """Returns each worker's outcomes, and a generous time for one input."""
+    """Returns each worker's outcomes, and a generous time for one input.
+
+    A probe that hangs is taken out of the list, with those after it, so that no later worker waits for it.
+    """
     for worker in workers:
         worker.ready()
     began = time.monotonic()
     for worker in workers:
         worker.submit(probes, warm=True, hangs=1, timeout=2 * worker.layout.subject.timeout)
     outcomes = [worker.collect() for worker in workers]
+    if hung := [len(side) - 1 for side in outcomes if side and side[-1].status == HANG]:
+        del probes[min(hung) :]
+        return outcomes, 0
     return outcomes, min(time.monotonic() - began, 0.5)
 
 

@@ -10,12 +10,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from compas_ci.errors import CompasError
 from compas_ci.execution.lanes import Lanes
 from compas_ci.execution.outcome import CRASH, HANG
 from compas_ci.execution.points import Points
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.findings.judging import Candidate
+from compas_ci.generation.twise import covering_slices
 from compas_ci.jobs.bench import Supply
 from compas_ci.jobs.options import Progress, RunOptions
 from compas_ci.jobs.trials import Batch, Tally
@@ -83,6 +85,12 @@ def start_mix(selection: Selection, supply: Supply, options: RunOptions) -> tupl
     seeds = (Recipe.parse(text) for text in selection.seeds)
     usable = [r for r in seeds if supply.possible(r.slice) and (not r.sample or r.sample in supply.generator.samples)]
     mix.first += usable[: (options.inputs or 1000) // 5 + 1]
+    if options.t_wise:
+        mix.combine(covering_slices(supply.generator, options.t_wise, Slice(), mix.seed)[0])
+        if options.inputs and options.inputs < len(mix.first):
+            raise CompasError(
+                f"{supply.subject.name}: --t-wise {options.t_wise} needs --inputs {len(mix.first)} or more."
+            )
     mix.add_samples(list(supply.generator.samples))
     return plan, mix
 
@@ -181,7 +189,7 @@ class Campaign:
             return 10**12, "budget"
         if self._unreached():
             return EXHAUSTED, "exhausted"
-        return max(EXERCISED, 30 * values if self.mix.is_wide else 0), "exercised"
+        return max(EXERCISED, 30 * values if self.mix.is_wide else 0, self._issued + len(self.mix.first)), "exercised"
 
     def run(self) -> None:
         most = self.limits.inputs or math.inf

@@ -21,3 +21,5 @@ class RunOptions:
     disclose: bool = False
     slices: tuple[tuple[str, ...], ...] = ()
     """To run these and no others."""
+    t_wise: int | None = None
+    """To begin with inputs that have every feasible combination of so many values."""

@@ -8,7 +8,7 @@ from compas_ci.changes.change import Change, since
 from compas_ci.changes.git import Repository
 from compas_ci.config import DEFAULT_FAIL_ON, Config, Subject, parse_config
 from compas_ci.errors import CompasError
-from compas_ci.execution.layout import Layout, locate_head, relative
+from compas_ci.execution.layout import Layout, interpreter, locate, locate_head, relative
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.featuremap.store import from_bytes, read_map
 from compas_ci.files import decode
@@ -98,8 +98,27 @@ def _map(config: Config, subject: Subject, change: Change) -> tuple[FeatureMap |
         return None, [f"This change edits {name}, and the base's is damaged, so no map was used."]
 
 
+def _locate_for_patch(config: Config, subject: Subject) -> Layout:
+    """A patch can be placed by the map alone, so a library that the map knows need not be installed."""
+    layout = locate(subject, interpreter(config), config.root)
+    found = read_map(config.map_path(subject)) if layout.missing else None
+    for entry in layout.missing:
+        stem = entry.replace(".", "/")
+        paths = [
+            path
+            for path in (f"{stem}.py", stem)
+            for key in (found.files if found else ())
+            if f"{key}/".startswith(f"{path}/")
+        ]
+        if not paths:
+            return locate_head(config, subject)
+        layout.owned.append(paths[0])
+        layout.installed.add(paths[0])
+    return layout
+
+
 def _plan(config: Config, old_config: Config | None, subject: Subject, change: Change) -> Planned:
-    layout = locate_head(config, subject)
+    layout = locate_head(config, subject) if change.repository else _locate_for_patch(config, subject)
     old = old_config.subjects.get(subject.name) if old_config else None
     old_sources = [entry for entry in old.sources if entry not in subject.sources] if old else []
     found, notes = None, list[str]()

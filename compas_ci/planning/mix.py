@@ -73,6 +73,12 @@ class Mix:
     def only(self, slices: Sequence[Slice]) -> None:
         self._set("own", 1, slices, 0.25)
 
+    def combine(self, slices: Sequence[Slice]) -> None:
+        """Adds a t-wise suite. One valid input of each slice comes first, so that none is left out."""
+        self.first += [Recipe(self.seed, chosen, 0) for chosen in slices]
+        self._drawn.update(slices)
+        self._set("t-wise", 12, slices, 0.25)
+
     def _pairs(self, slices: Sequence[Slice]) -> Iterator[Slice]:
         rng, values = Random(self.seed), list(self.values)
         while values:

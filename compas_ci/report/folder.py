@@ -16,7 +16,9 @@ _NAMES = ("comment.md", "result.sarif", "junit.xml", "result.json")
 def clear_reports(out: Path) -> None:
     """A run that cannot finish must not leave an earlier verdict standing."""
     try:
-        out.mkdir(parents=True, exist_ok=True)
+        if not out.exists():
+            out.mkdir(parents=True)
+            (out / ".gitignore").write_text("*\n")  # Or its files would count as part of the next change.
         for name in _NAMES:
             (out / name).unlink(missing_ok=True)
     except OSError as error:

@@ -91,3 +91,10 @@ def test_aiming_at_lines_and_alarms(repo):
     assert f"{FILE}:{lines[1]}: reached {hits} times without failure" in repo.output
     assert f"{FILE}:{lines[2]}: not reached" in repo.output
     assert hits > 50
+
+
+def test_a_pairwise_run_leaves_no_value_out(repo):
+    repo.run("--t-wise", 2, base=None, status=2, inputs=1)
+    needed = int(repo.output.split()[-3])
+    assert needed < 12
+    assert repo.run("--t-wise", 2, base=None, status=0, inputs=needed)["left_out"] == []
