@@ -30,6 +30,8 @@ class _Section:
     is_exact: bool = False
     """The names are from `rename` lines, which have no prefix."""
     is_submodule: bool = False
+    only_mode: bool = False
+    """Its permissions change, and nothing has said that its content does."""
     body: list[str] = field(default_factory=list)
 
 
@@ -86,6 +88,8 @@ def _sections(lines: list[str], place: str) -> Iterator[_Section]:
             section.is_exact = True
             name = None if found.group(1, 2) == ("copy", "from") else _name(found[3])
             setattr(section, "old" if found[2] == "from" else "new", name)
+        elif re.match(r"(new mode \d{6}|index \w+\.\.\w+)$", line):
+            section.only_mode = line.startswith("new")
         elif re.match(r"(index \S+|new file mode|deleted file mode) \d{6}$", line):
             section.is_submodule = line.endswith("160000")
             section.old = "/dev/null" if line.startswith("new") else section.old
@@ -119,12 +123,8 @@ def read_patch(data: bytes, place: str, prefix: str = ".") -> Change:
     files = []
     for section in _sections([line.removesuffix("\r") for line in text.split("\n")], place):
         old, new = (path and path.removeprefix(f"{prefix}/") for path in _paths(section))
-        if section.body or section.is_exact or not section.both or old != new or not _is_mode_change(text, section):
+        if section.body or section.is_exact or not section.only_mode:
             files.append(FileChange(old, new, hunks=_hunks(section, place), is_submodule=section.is_submodule))
     if text.strip() and not files and "\nnew mode " not in text:
         raise CompasError(f"{place} is not a unified diff. Make one with `git diff` or `diff -u`.")
     return Change(files)
-
-
-def _is_mode_change(text: str, section: _Section) -> bool:
-    return bool(re.search(rf"(?m)^diff --git {re.escape(section.both)}\nold mode \d+\nnew mode \d+\n(?!index)", text))

@@ -5,12 +5,14 @@ in order, since a tenth of all statements have a twin in their own function.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cached_property
 
 from compas_ci.featuremap.model import FINGERPRINT_LENGTH, Entry, FeatureMap
 from compas_ci.source.statements import Source, Statement
+
+_IMPORT_FOLDERS = ("src", "lib", "Lib")
 
 
 def same_file(first: str, second: str) -> int:
@@ -23,7 +25,34 @@ def same_file(first: str, second: str) -> int:
         (n for n, (a, b) in enumerate(zip(ours, theirs, strict=False)) if a != b), min(len(ours), len(theirs))
     )
     rests = [ours[shared:], theirs[shared:]]
-    return shared if any(rest in ([], ["src"], ["lib"], ["Lib"]) for rest in rests) else 0
+    return shared if any("/".join(rest) in ("", *_IMPORT_FOLDERS) for rest in rests) else 0
+
+
+def _tails(path: str) -> list[str]:
+    parts = path.split("/")
+    return ["/".join(parts[at:]) for at in range(len(parts))]
+
+
+def _from_package(path: str) -> list[str]:
+    return _tails(path)[: 2 if path.partition("/")[0] in _IMPORT_FOLDERS else 1]
+
+
+class Paths:
+    """Finds a file under any prefix, at a cost that the number of files does not raise."""
+
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._keys = dict.fromkeys(keys)
+        self._by_tail: dict[str, str] = {}
+        self._by_whole: dict[str, str] = {}
+        for key in reversed(self._keys):
+            self._by_tail.update(dict.fromkeys(_tails(key), key))
+            self._by_whole.update(dict.fromkeys(_from_package(key), key))
+
+    def find(self, path: str) -> str | None:
+        if path in self._keys:
+            return path
+        near = (*map(self._by_tail.get, _from_package(path)), *map(self._by_whole.get, _tails(path)))
+        return max(filter(None, near), key=lambda key: same_file(key, path), default=None)
 
 
 def short(statement: Statement) -> str:
@@ -35,7 +64,17 @@ def align(statements: Sequence[Statement], entries: Sequence[Entry]) -> dict[Sta
     if ours == theirs:
         return dict(zip(statements, entries, strict=True))
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
-    return {statements[a + n]: entries[b + n] for a, b, size in blocks for n in range(size)}
+    places = {a + n: b + n for a, b, size in blocks for n in range(size)}
+    # A statement without a twin is found even if its block was reordered.
+    counts, single = Counter(ours), {found: theirs.index(found) for found, n in Counter(theirs).items() if n == 1}
+    places |= {at: single[found] for at, found in enumerate(ours) if counts[found] == 1 and found in single}
+    known, earliest = {}, dict[tuple[Statement | None, str], int]()
+    for at in sorted(places, reverse=True):
+        statement, place = statements[at], places[at]
+        # One that has overtaken another in its block may be reached by more inputs than the map says.
+        if place <= earliest.get((statement.parent, statement.arm), place):
+            earliest[statement.parent, statement.arm], known[statement] = place, entries[place]
+    return dict(reversed(known.items()))
 
 
 class Anchors:
@@ -44,18 +83,12 @@ class Anchors:
         self._known: dict[tuple[str, Source, str], tuple[dict[Statement, Entry], tuple[Entry, ...]]] = {}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        table: dict[str, list[str]] = {}
-        for key in self.map.files:
-            table.setdefault(key.rpartition("/")[2], []).append(key)
-        return table
+    def _paths(self) -> Paths:
+        return Paths(self.map.files)
 
     def file(self, path: str) -> str | None:
         """The map's key for a path that may have another prefix."""
-        if path in self.map.files:
-            return path
-        best = max(self._by_name.get(path.rpartition("/")[2], ()), key=lambda key: same_file(key, path), default=None)
-        return best if best and same_file(best, path) else None
+        return self._paths.find(path)
 
     @cached_property
     def _holders(self) -> dict[str, list[tuple[str, str]]]:

@@ -121,24 +121,19 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
     layout = locate_head(config, subject) if change.repository else _locate_for_patch(config, subject)
     old = old_config.subjects.get(subject.name) if old_config else None
     old_sources = [entry for entry in old.sources if entry not in subject.sources] if old else []
-    found, notes = None, list[str]()
     # Most changes touch no subject, and a large map takes longer to read than all the rest.
-    selection = Planner(layout, None, old_sources).plan(change)
+    if old == subject and not Planner(layout, None, old_sources).is_affected(change):
+        name = relative(config.map_path(subject), config.root)
+        notes = [f"This change edits {name}." for file in change.files if name in file.paths and file.differs]
+        return Planned(layout, Selection(None), old, tuple(notes))
+    found, notes = (None, []) if subject.command else _map(config, subject, change)
+    selection = Planner(layout, found, old_sources).plan(change)
     if old != subject:
         selection.widen("all", "the config changed", config.path.name)
-    if selection.plan.mode != "none" and not subject.command:
-        found, notes = _map(config, subject, change)
-    if found:
-        selection = Planner(layout, found, old_sources).plan(change)
-        if old != subject:
-            selection.widen("all", "the config changed", config.path.name)
-        if found.spec != spec_digest(subject.spec, config.root):
-            notes.append("The map was built with another version of the spec; `compas map build` refreshes it.")
-    elif selection.plan.mode == "cover":
+    if found and found.spec != spec_digest(subject.spec, config.root):
+        notes.append("The map was built with another version of the spec; `compas map build` refreshes it.")
+    elif not found and selection.mode == "cover":
         selection.widen("all", "there is no map yet (`compas map build` writes one)")
-    elif selection.plan.mode == "none":
-        name = relative(config.map_path(subject), config.root)
-        notes += [f"This change edits {name}." for file in change.files if name in file.paths and file.differs]
     return Planned(layout, selection, old, tuple(notes))
 
 

@@ -1,25 +1,27 @@
 """From a change and a map to a plan for one subject. Never too little in silence."""
 
+import ast
 import os
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
-from pathlib import Path
 
 from compas_ci.changes.change import Change, FileChange
 from compas_ci.changes.edits import Edits, compare
 from compas_ci.changes.fragments import contents, guess_statements
 from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout, relative
-from compas_ci.featuremap.anchor import Anchors, same_file
+from compas_ci.featuremap.anchor import Anchors, Paths, same_file
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.planning.routes import Located, Router, Ways
 from compas_ci.planning.selection import Aim, Selection
+from compas_ci.source.names import bound
 from compas_ci.source.statements import SOURCE_LIMIT_MB, Source, Statement, parse
 from compas_ci.spec.locate import spec_files
 
 LEAST_FIT = 50
 """A map that knows fewer percent of the changed files' statements than this is unfit."""
+_TYPING = ("typing", "typing_extensions", "collections.abc")
 _DOCS = re.compile(
     r"(?i)(\.(md|rst|pyi|pyc|adoc)|(^|/)(readme|licen[cs]e|change(s|log)|authors|notice)[^/]*|py\.typed)$"
 )
@@ -43,6 +45,25 @@ def _parse(data: bytes | None) -> Source:
     return parse(data or b"")
 
 
+def _changed_names(statement: Statement, other: Statement | None) -> set[str] | None:
+    """Of an import that loads no module that was not loaded anyway. `other` is it on the other side."""
+    node = statement.node
+    if not isinstance(node, ast.ImportFrom) or not statement.at_import or not node.module:
+        return None
+    names = {(alias.name, alias.asname) for alias in node.names}
+    if (
+        other
+        and isinstance(twin := other.node, ast.ImportFrom)
+        and (twin.module, twin.level) == (node.module, node.level)
+    ):
+        names -= {(alias.name, alias.asname) for alias in twin.names}
+        if statement.fingerprint == other.fingerprint or any((new or name) in bound(other) for name, new in names):
+            return None  # It moved, or a name that other files may import has another meaning.
+    elif node.level or node.module not in _TYPING:
+        return None
+    return {asname or name for name, asname in names}
+
+
 class Planner:
     def __init__(self, head: Layout, found: FeatureMap | None, old_sources: Collection[str] = ()) -> None:
         """`old_sources` are the base's: a change cannot take its own files out of the subject."""
@@ -50,7 +71,10 @@ class Planner:
         self._anchors = Anchors(found) if found else None
         self._router = Router(self._anchors, head) if self._anchors else None
         self._owned = [*(entry for entry in head.owned if entry not in head.installed), *old_sources]
+        self._paths = Paths(head.files)
         self._known = self._total = 0
+        self._inert: list[tuple[str, int]] = []
+        """Changed lines that can only stop a module from loading."""
         subject = head.subject
         self._spec = {relative(path, head.root) for path in spec_files(subject.spec, head.root)}
         harness = head.harness_file()
@@ -59,21 +83,25 @@ class Planner:
     def plan(self, change: Change) -> Selection:
         for file in change.files:
             self._file(file)
+        for path, line in self._inert if self.selection.mode == "none" else ():
+            self.selection.widen("cover", "type annotations, or imported names that no code uses", path, [line])
         if self._total:
             fit = self.selection.fit = 100 * self._known // self._total
             if fit < LEAST_FIT and self._total > 20:
                 self.selection.widen("all", f"the map knows only {fit}% of the changed files' statements")
         return self.selection
 
+    def is_affected(self, change: Change) -> bool:
+        """Stops at the first file that tells."""
+        return any(self.plan(Change([file])).mode != "none" for file in change.files)
+
     def _key(self, file: FileChange) -> str | None:
         """The file's key if it is one of the subject's sources, whatever prefix a patch gives it."""
         if any(_under(path, self._owned) for path in file.paths):
             return file.path
         for path in file.paths:
-            if file.hunks is not None:
-                keys = [key for key in self.head.files if key.endswith(Path(path).name) and same_file(key, path)]
-                if key := max(keys, key=lambda key: same_file(key, path), default=None):
-                    return key
+            if file.hunks is not None and (key := self._paths.find(path)):
+                return key
             for entry in self.head.installed:
                 if found := re.search(rf"(^|/)({re.escape(entry)}(/.*)?)$", path):
                     return self._installed(file, found[2])
@@ -122,7 +150,7 @@ class Planner:
             edits = compare(_parse(file.old()), _parse(file.new()))
         except SyntaxError:
             return True
-        return bool(edits.added or edits.removed)
+        return bool(edits.added or edits.removed or edits.retyped)
 
     def _python(self, key: str, file: FileChange) -> None:
         old, new = file.old(), file.new()
@@ -143,7 +171,7 @@ class Planner:
             # A module's name is code too: its importers, and a plugin scan, depend on it.
             what = "renamed" if is_moved else "added" if old is None else "deleted"
             self.selection.widen("cover", f"a source file was {what}", file.path)
-        if edits.added or edits.removed:
+        if edits.added or edits.removed or edits.retyped:
             self._edits(key, file, edits)
 
     def _edits(self, key: str, file: FileChange, edits: Edits) -> None:
@@ -160,19 +188,31 @@ class Planner:
         for statement in edits.removed:
             now = after.get(statement)
             line = edits.changed_line(now) if now else self._aim_at_gap(key, edits, statement, after)
-            ways = router.ways(Located(old_key, edits.old, statement))
+            ways = self._ways(router, Located(old_key, edits.old, statement), now)
             if not now and ways.why == "changed lines":
                 ways.why = "deleted lines"
             self._take(ways, file.path, line, {edits.old: (key, after)})
         for statement in edits.added:
-            if statement not in edits.before or statement.at_import:
-                ways = router.ways(Located(key, edits.new, statement))
-                self._take(ways, file.path, edits.changed_line(statement), {})
+            located, line = Located(key, edits.new, statement), edits.changed_line(statement)
+            if statement in edits.moved and not statement.at_import:
+                self._take(router.arrivals(located, edits.moved), file.path, line, {})
+            elif statement not in edits.before or statement.at_import:
+                self._take(self._ways(router, located, edits.before.get(statement)), file.path, line, {})
+        for statement in edits.retyped:
+            self._inert.append((file.path, edits.changed_line(statement)))
+            for route in router.ways(Located(key, edits.new, statement)).own:
+                selection.support(route)
+
+    def _ways(self, router: Router, located: Located, other: Statement | None) -> Ways:
+        if (names := _changed_names(located.statement, other)) is None or located.key.endswith("__init__.py"):
+            return router.ways(located)
+        return router.imported(located, names) if names else Ways()
 
     def _take(
         self, ways: Ways, file: str, line: int, moved: dict[Source, tuple[str, dict[Statement, Statement]]]
     ) -> None:
         self.selection.follow(ways, file, line)
+        self._inert += [] if ways.own else [(file, line)]
         for user in ways.users[:40]:
             key, after = moved.get(user.source, (user.key, None))
             if statement := after.get(user.statement) if after is not None else user.statement:

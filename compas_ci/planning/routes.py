@@ -1,8 +1,11 @@
 """Which routes of a map lead to a statement: one that it knows, a new one, or one that runs at import."""
 
 import ast
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
 
 from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.anchor import Anchors
@@ -13,7 +16,10 @@ from compas_ci.source.statements import SOURCE_LIMIT_MB, Source, Statement
 
 EVERYONE = Route(COMMON, rate=100)
 """For code that nothing narrower can be said about."""
+_BY_NAMES = "import-time code, through the code that uses its names"
 _MOST_HOPS = 6
+_MOST_USERS = 200
+_WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
 @dataclass(frozen=True)
@@ -50,11 +56,15 @@ def _siblings(located: Located) -> list[Statement]:
     return statement.parent.block(statement.arm) if statement.parent else []
 
 
+def _leaves_block(statement: Statement) -> bool:
+    inside = (statement, *statement.descendants())
+    return any(isinstance(s.node, ast.Return | ast.Break | ast.Continue) and s.scope == statement.scope for s in inside)
+
+
 class Router:
     def __init__(self, anchors: Anchors, head: Layout) -> None:
         self._anchors, self._head = anchors, head
-        self._texts: dict[str, bytes] = {}
-        self._named: dict[tuple[str, Source, str, bool], list[Located]] = {}
+        self._named: dict[tuple[str, bool], list[Located]] = {}
 
     def ways(self, located: Located, seen: set[Statement] | None = None, hops: int = 0) -> Ways:
         seen = set() if seen is None else seen
@@ -69,6 +79,9 @@ class Router:
         known, entries = self._anchors.function(located.key, located.source, statement.scope)
         if not entries:
             definition = located.at(located.source.definitions[statement.scope])
+            owner, name = definition.statement.parent, statement.scope.rpartition(".")[2]
+            if re.match(r"__\w+__", name) and owner and isinstance(owner.node, ast.ClassDef):
+                definition = located.at(owner)  # No call names `__init__` or `__eq__`: the class's users lead here.
             found = self._through_names(definition, seen, hops)
             return replace(found, why="a new function, through its callers", own=found.own or [Route()])
         ways = self._known(located) if statement in known else self._unknown(located)
@@ -76,6 +89,16 @@ class Router:
         later = [entry for s, entry in known.items() if s.number > statement.number]
         ways.around += [entry.route for entry in (later if statement in known else entries)]
         return ways
+
+    def arrivals(self, located: Located, moved: Collection[Statement]) -> Ways:
+        """The ways to the place where a statement is now, whatever the map says of those that moved."""
+        if not self._anchors.function(located.key, located.source, located.statement.scope)[1]:
+            return self.ways(located)
+        return replace(self._unknown(located, moved), why="moved lines, by the block that they are in now")
+
+    def imported(self, located: Located, names: Collection[str]) -> Ways:
+        """The ways to the users of some of an import's names."""
+        return replace(self._through_names(located, {located.statement}, 0, names), why=_BY_NAMES)
 
     def _route(self, located: Located, statement: Statement) -> Route | None:
         entry = self._anchors.entry(located.key, located.source, statement)
@@ -112,26 +135,31 @@ class Router:
         route = self._route(located, outer or located.source.scopes[located.statement.scope][0])
         return route if route and route.by in (COMMON, VALUES) else None
 
-    def _unknown(self, located: Located) -> Ways:
+    def _unknown(self, located: Located, moved: Collection[Statement] = ()) -> Ways:
         """A statement that the map lacks runs when its neighbours in the block do."""
         statement, why = located.statement, "new lines, by the block that they are in"
         siblings = _siblings(located)
         at = siblings.index(statement)
-        for neighbour in (*siblings[at + 1 :], *reversed(siblings[:at])):
-            if self._route(located, neighbour):
-                return replace(self._known(located.at(neighbour), arms=False), why=why)
+        known, entries = self._anchors.function(located.key, located.source, statement.scope)
+        inside = [known[s].route for s in statement.descendants() if s in known]
+        ahead = next((n for n in range(at + 1, len(siblings)) if siblings[n] in known and siblings[n] not in moved), 0)
+        # If these lines replace older ones, what left the block there never got to the next line.
+        if (moved or len(known) < len(entries)) and any(map(_leaves_block, siblings[at:ahead])):
+            ahead = 0
+        for neighbour in [siblings[ahead]] if ahead else reversed(siblings[:at]):
+            if neighbour in known and neighbour not in moved:
+                ways = self._known(located.at(neighbour), arms=False)
+                return replace(ways, why=why, rare=ways.rare + inside[:1])
         # Alone in its block. What it wraps, and the block's own head, are the next best guides.
-        inside = [route for s in statement.descendants() if (route := self._route(located, s))]
-        if parent := statement.enclosing:
-            entry = self._anchors.entry(located.key, located.source, parent)
-            if entry:
-                return Ways(why, [(statement.arm == "orelse" and entry.otherwise) or entry.route], inside)
-            return Ways(why, self._unknown(located.at(parent)).own, inside)
-        return Ways(why, [self._anchors.function(located.key, located.source, statement.scope)[1][0].route], inside)
+        if not (parent := statement.enclosing):
+            return Ways(why, [entries[0].route], inside)
+        if parent in known and parent not in moved:
+            return Ways(why, [(statement.arm == "orelse" and known[parent].otherwise) or known[parent].route], inside)
+        return Ways(why, self._unknown(located.at(parent), moved).own, inside)
 
     def _at_import(self, located: Located, seen: set[Statement], hops: int) -> Ways:
         statement, source = located.statement, located.source
-        ways = Ways("import-time code, through the code that uses its names")
+        ways = Ways(_BY_NAMES)
         if isinstance(statement.node, ast.FunctionDef | ast.AsyncFunctionDef):
             # A signature, a default or a decorator acts where the function runs.
             ways.why = "a function's definition"
@@ -153,12 +181,14 @@ class Router:
             ways.why, ways.own = "import-time code", [*ways.own, EVERYONE]
         return ways
 
-    def _through_names(self, located: Located, seen: set[Statement], hops: int) -> Ways:
+    def _through_names(self, located: Located, seen: set[Statement], hops: int, only: Collection[str] = ()) -> Ways:
         ways = Ways()
         is_member = bool(located.statement.scope) and located.statement.at_import
-        names = sorted(bound(located.statement))
+        names = sorted(only or bound(located.statement))
         for name in names:
-            for user in self._users(located, name, is_member):
+            found = list(islice(self._users(located, name, is_member), _MOST_USERS))
+            ways.own += [EVERYONE] if len(found) == _MOST_USERS else []
+            for user in found:
                 if user.statement not in seen:
                     ways.take(self.ways(user, seen, hops + 1))
                     ways.users += [] if user.statement.at_import else [user]
@@ -168,13 +198,7 @@ class Router:
         ways.own = [route for route in ways.own if route.by != UNREACHED] or ways.own
         return ways
 
-    def _users(self, located: Located, name: str, is_member: bool) -> list[Located]:
-        memo = (located.key, located.source, name, is_member)
-        if memo not in self._named:
-            self._named[memo] = list(self._search(located, name, is_member))
-        return self._named[memo]
-
-    def _search(self, located: Located, name: str, is_member: bool) -> Iterator[Located]:
+    def _users(self, located: Located, name: str, is_member: bool) -> Iterator[Located]:
         table = users(located.source)
         for statement in (*table.get(name, ()), *table.get("." + name, ())):
             if statement is not located.statement:
@@ -182,11 +206,23 @@ class Router:
         node = located.statement.node
         if isinstance(node, ast.Import | ast.ImportFrom) and not located.key.endswith("__init__.py"):
             return  # Other files have imports of their own.
-        needle = name.encode()
+        if (name, is_member) not in self._named:
+            self._named[name, is_member] = list(self._search(name, is_member))
+        yield from (user for user in self._named[name, is_member] if user.key != located.key)
+
+    @cached_property
+    def _files_with(self) -> dict[bytes, list[str]]:
+        """For each word, the files that have it, so that only those are parsed."""
+        table: dict[bytes, list[str]] = {}
         for key, path in self._head.files.items():
-            if key not in self._texts:
-                self._texts[key] = read_bytes(path, "source", SOURCE_LIMIT_MB)
-            if key != located.key and needle in self._texts[key] and (source := self._head.source(key)):
+            for word in set(_WORD.findall(read_bytes(path, "source", SOURCE_LIMIT_MB))):
+                table.setdefault(word, []).append(key)
+        return table
+
+    def _search(self, name: str, is_member: bool) -> Iterator[Located]:
+        """The statements that can mean another file's name."""
+        for key in self._files_with.get(name.encode(), ()):
+            if source := self._head.source(key):
                 table = users(source)
                 found = table.get("." + name, [])
                 if not is_member and (".*" in table or any(isinstance(s.node, ast.ImportFrom) for s in found)):

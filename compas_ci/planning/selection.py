@@ -11,6 +11,8 @@ from compas_ci.source.statements import Statement
 
 _MOST_ALSO = 24
 _MOST_SEEDS = 200
+_OFTEN = 10
+"""In percent of all inputs. A line that so many reach needs no pairs of values."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ class Selection:
             is_guess = not route.needs and not route.via
             self.wants_mutants |= route.by == MUTATED
             if is_guess:
-                self.widen("all", f"{why}, which no single feature leads to", file, [line])
+                mode = "cover" if route.by == SOME and route.rate >= _OFTEN else "all"
+                self.widen(mode, f"{why}, which no single feature leads to", file, [line])
                 return
             slices = tuple(self._in_context(terms) for terms in route.slices)
             self._own.update(slices)
@@ -87,16 +90,17 @@ class Selection:
         return tuple(sorted({*terms, *outermost}))
 
     @property
+    def mode(self) -> str:
+        return max((mode for _, mode, _, _ in self._reasons), key=MODES.index, default="none")
+
+    @property
     def plan(self) -> Plan:
         reasons = [
             Reason(why, mode, file, tuple(sorted(lines)), slices)
             for (why, mode, file, slices), lines in self._reasons.items()
         ]
-        mode = max((reason.mode for reason in reasons), key=MODES.index, default="none")
-        own = [terms for terms, _ in self._own.most_common()]
-        # A slice inside another that is selected anyway adds inputs, but no feature worth naming.
-        named = [terms for terms in own if not any(self._within(terms, other) for other in own if other != terms)]
-        named = named or own[:1]
+        mode, own = self.mode, [terms for terms, _ in self._own.most_common()]
+        named = self._outermost(own)
         slices = list(named)
         if self.map and mode in ("cover", "all"):
             slices += self.map.cover
@@ -112,8 +116,14 @@ class Selection:
             self.fit,
         )
 
-    def _within(self, terms: Terms, other: Terms) -> bool:
-        """Whether the first slice is strictly narrower than the second."""
+    def _outermost(self, slices: list[Terms]) -> dict[Terms, None]:
+        """A slice inside another that is selected anyway adds inputs, but no feature worth naming."""
         values = self.map.values if self.map else {}
-        ours, theirs = ({*t}.union(*(values[v].implies for v in t if v in values)) for t in (terms, other))
-        return ours > theirs
+        full = {terms: {*terms}.union(*(values[v].implies for v in terms if v in values)) for terms in slices}
+        counts = Counter(value for implied in full.values() for value in implied)
+        by_rarest: dict[str, list[set[str]]] = {}
+        for implied in filter(None, full.values()):
+            by_rarest.setdefault(min(implied, key=counts.__getitem__), []).append(implied)
+        return dict.fromkeys(
+            terms for terms, ours in full.items() if not any(ours > o for v in ours for o in by_rarest.get(v, ()))
+        )
