@@ -1,0 +1,1 @@
+"""Speed beside Fandango and Atheris. docs/speed.md has the method."""
