@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from pathlib import Path
 
 from compas_ci.errors import CompasError, EmptySlice
 from compas_ci.features.extract import OPTIONS_RULE
@@ -130,6 +131,12 @@ class _Exporter:
             " written out, so the file gives a part of the slice."
             for name in sorted(result.crowded)
         ]
+        folder = Path(model.grammar.files[0][0]).parent
+        self._notes += [
+            f"Not standalone: it imports `{module}`, which lies beside the spec. Keep the two together."
+            for module in sorted(model.python.imports())
+            if module and ((folder / f"{module}.py").is_file() or (folder / module / "__init__.py").is_file())
+        ]
         title = f"The slice `{self._chosen}`" if self._chosen.terms else "All"
         comments = [f"{title} of {model.grammar.name}, written by `compas slice`.", *self._notes]
         header = "\n".join(f"# {' '.join(line.split())}" for line in comments)
@@ -173,8 +180,8 @@ class _Exporter:
         code = self._steered(self._model.python.generators[original])
         if values := self._model.labels(result.hidden.get(variant, 0) | always):
             slots = [slot for slot, _ in body.code.searches]
-            self._wrappers.append(f"def _slice_{name}({', '.join(slots)}):\n    return {code or body.code.text}")
-            code = f"_slice_force({_list(values)}, _slice_{name}, [{', '.join(slots)}])"
+            self._wrappers.append(f"def _slice_make_{name}({', '.join(slots)}):\n    return {code or body.code.text}")
+            code = f"_slice_force({_list(values)}, _slice_make_{name}, [{', '.join(slots)}])"
         return replace(body, code=Code(code, body.code.searches)) if code else body
 
     def _steered(self, tree: ast.AST) -> str:

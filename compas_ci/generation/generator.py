@@ -175,8 +175,9 @@ class Generator:
                 return self._finish(tree, tools, min(int(_FIRST_BUDGET * 1.3**repairs), _LAST_BUDGET))
             except Discard as reason:
                 reasons[str(reason)] += 1
-                self.runtime.began = monotonic()
-                repairs += isinstance(reason, Unsolved) and bool(self.checker.clauses)
+                if isinstance(reason, Unsolved) and self.checker.clauses:
+                    repairs += 1
+                    self.runtime.began = monotonic()  # A search has its own bound, and is not the spec's to answer for.
                 if repairs >= REPAIRS:
                     break
         solver = ""

@@ -15,10 +15,11 @@ from compas_ci.model.slices import Recipe, Slice
 
 MOST_VALUES = {1: 40, 2: 40, 3: 64}
 """That one slice takes on, by strength. More would make fewer inputs, but large ones."""
-_REFUSALS = 24
+_REFUSALS = 16
 _ATTEMPTS = 8
 """For a slice of many values. If it takes more, other seeds might not find an input at all."""
-_STEPS = 2_000
+_STEPS = {1: 200, 2: 1000, 3: 200}
+"""For placing one more value. More steps make fewer slices, but there are many triples to get through."""
 
 Progress = Callable[[int, int], None]
 
@@ -171,13 +172,14 @@ class _Cover:
     def _grow(self, core: int, size: int) -> list[int]:
         """Ever larger sets of values, starting with the core."""
         self._steering.forget()
+        steps = _STEPS[size]
         tally, candidates, stages, refusals = _Tally(), self._common_partners(core), [core], 0
         for some in _subsets(core, size - 1):
             tally.add(self._open[some])
         while len(stages) + size <= MOST_VALUES[size] and refusals < _REFUSALS and (bit := tally.best(candidates)):
             mask = stages[-1] | bit
             candidates &= ~bit
-            if any(not m & ~mask for m in self._empty) or not (self._has_room(mask, _STEPS) and self._is_allowed(mask)):
+            if any(not m & ~mask for m in self._empty) or not (self._has_room(mask, steps) and self._is_allowed(mask)):
                 refusals += 1
                 self._clear_up(stages[-1], bit, size)
                 continue

@@ -5,8 +5,10 @@ import re
 import pytest
 
 from compas_ci.errors import CompasError
+from compas_ci.features.extract import extract
 from compas_ci.generation.export import export
 from compas_ci.model.slices import Slice
+from compas_ci.spec.load import load
 from tests.spec.helpers import model_of, stock, stock_accepts, stock_fuzz
 
 LIST = """
@@ -126,6 +128,14 @@ def test_a_slice_that_is_too_long_to_write_out_says_so():
     result = written('<start> ::= <c>{1,300}\n<c> ::= "+" | "-"\n', "c=plus")
     assert result.notes[0].startswith("Not exact: <start> has more than 64 ways")
     assert all("+" in text for text in stock_fuzz(result.text, 3))
+
+
+def test_a_slice_that_needs_a_module_beside_the_spec_says_so(tmp_path):
+    (tmp_path / "words.py").write_text("WORD = 'w'\n")
+    (tmp_path / "main.fan").write_text('import words\n<start> ::= r"[a-z]" := words.WORD\n')
+    assert (
+        export(extract(load("main.fan", tmp_path)), Slice()).notes[0].startswith("Not standalone: it imports `words`")
+    )
 
 
 def test_an_option_is_not_part_of_the_file():
