@@ -30,7 +30,7 @@ def set_outputs(**outputs: object) -> None:
 
 
 def cache_key() -> str:
-    machine = (sys.executable, sys.version, platform.machine(), platform.libc_ver())
+    machine = (os.path.realpath(sys.executable), sys.version, platform.machine(), platform.libc_ver())
     digest = hashlib.sha256(repr(machine).encode() + REQUIREMENTS.read_bytes() + Path(__file__).read_bytes())
     return f"compas-ci-{sys.platform}-{digest.hexdigest()[:20]}"
 

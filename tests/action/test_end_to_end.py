@@ -70,7 +70,7 @@ def test_only_docs_and_a_python_too_old_for_us(act, project, tmp_path):
     event, clone = project.pull_request(), project.checkout()
     ran = act(WORKFLOWS["compas"], "pull_request", event, clone.root, STAND_IN_PROJECT=old.parent)
     assert ran.passed and "Nothing to test" in ran.summary and not project.hub.comments
-    assert "Success - Main Get Python" in ran.log and len(ran.commands("add-path")) == 1
+    assert "Success - Main Get Python" in ran.log and "add-path" not in ran.log.partition("Main Find Python")[2]
 
 
 def test_a_fork_gets_its_comment_from_the_second_workflow(act, project, tmp_path):
