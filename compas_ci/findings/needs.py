@@ -2,22 +2,25 @@
 
 A value is needed if no input without it was found to fail. Two kinds are tried: the reduced input
 with that one choice made otherwise, and fresh inputs that have the other values but not this one.
+For a mutated input, such inputs are given the same damage.
 """
 
 import contextlib
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 from compas_ci.errors import EmptySlice
 from compas_ci.findings.reduction import Reducer, Spent, Test
 from compas_ci.generation.editing import editable
 from compas_ci.generation.generator import Generator
+from compas_ci.generation.mutation import Mutant
 from compas_ci.model.derivation import KINDS, Node, assemble, own_mask, whole_bytes
 from compas_ci.model.grammar import Alt, Call, Repeat
 from compas_ci.model.slices import Recipe, Slice
 
 _FRESH = 6
+_CONTEXT, _PLACES, _LONGEST_DAMAGED = 16, 3, 1 << 14
 
 
 class _Search:
@@ -64,33 +67,95 @@ class _Search:
                         yield rest  # The value occurs more than once.
                 return
 
-    def strangers(self, bit: int, others: int) -> Iterator[Node]:
-        """Fresh inputs that lack the value, and have as many of the others as they can."""
-        if not self.valid:
-            return
+    def strangers(self, bit: int, others: list[str]) -> Iterator[Node]:
+        """Fresh inputs that lack the value, and have as many of the others as they can, the first ones first."""
         forbidden, logic, kept = tuple(self.model.labels(bit)), self.generator.logic, list[str]()
-        for value in self.model.labels(others)[:12]:
+        for value in others[:12]:
             if logic.allows(Slice((*kept, value), forbidden)):
                 kept.append(value)
         with contextlib.suppress(EmptySlice):
             for index in range(_FRESH):
                 yield self.generator.make(Recipe(0, Slice(tuple(kept), forbidden), index)).tree
 
+    def moved(self, root: Node, bit: int, others: int) -> Iterator[Node]:
+        """For a mutated input: a part of it, damage and all, in a place that does without the value."""
+        if not isinstance(self.reducer.given, Mutant):
+            return
+        with contextlib.suppress(EmptySlice):
+            without = Reducer(self.generator, lambda *_: False, self.valid, tuple(self.model.labels(bit)))
+            roots = (without.edited(root, (), edit) for edit in without.moves(root, others))
+            yield from islice((one for one in roots if one and not one.mask & bit), _FRESH)
+
+    def needed(self, root: Node, needed: int, fails: Test) -> int:
+        """What is left of `needed` once each value has been tried. A second round has fewer in its way."""
+        model, logic = self.model, self.generator.logic
+        with contextlib.suppress(Spent):
+            for _ in range(2):
+                before, untried, tried = needed, model.labels(needed), list[str]()
+                while untried := [value for value in untried if model.bit[value] & needed]:
+                    # Inner choices first: changing an outer one throws away what is inside it.
+                    inner = (
+                        v for v in untried[::-1] if not any(o != v and logic.implies(Slice((o,)), v) for o in untried)
+                    )
+                    untried.remove(value := next(inner, untried[-1]))
+                    others = [v for v in (*tried, *untried[::-1]) if model.bit[v] & needed]
+                    if not any(logic.implies(Slice((v,)), value) for v in others):
+                        bit = model.bit[value]
+                        far = self.strangers(bit, others) if self.valid else self.moved(root, bit, needed & ~bit)
+                        rivals = chain(self.edits(root, bit, needed & ~bit), far)
+                        needed &= next((r.mask for r in rivals if fails(whole_bytes(r.data), r.mask)), needed)
+                        tried.append(value)
+                if needed == before:
+                    break
+        return needed
+
+
+def _common(first: bytes, second: bytes) -> int:
+    """How many bytes the two start with alike."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(first), len(second)))
+
+
+def damaged_alike(valid: bytes, damaged: bytes, other: bytes) -> list[bytes]:
+    """`other` with the damage that `valid` took, at the places that look most like the one where it did."""
+    start = _common(valid, damaged)
+    end = len(valid) - _common(valid[start:][::-1], damaged[start:][::-1])
+    old, new = valid[start:end], damaged[start : len(damaged) - len(valid) + end]
+    is_cut = end == len(valid)
+    before, after = valid[max(start - _CONTEXT, 0) : start][::-1], valid[start if is_cut else end :][:_CONTEXT]
+    width = 0 if is_cut else len(old)
+
+    def likeness(at: int) -> int:
+        ours = other[max(at - _CONTEXT, 0) : at][::-1], other[at + width : at + width + _CONTEXT]
+        return _common(before, ours[0]) + _common(after, ours[1])
+
+    places = [at for at in range(len(other) + 1) if is_cut or other.startswith(old, at)]
+    best = sorted(places, key=likeness, reverse=True)[:_PLACES]
+    return [other[:at] + new + (b"" if is_cut else other[at + width :]) for at in best if old or likeness(at)]
+
+
+def _behind_damage(generator: Generator, mutant: Mutant, needed: int, fails: Test) -> int:
+    """Damage can make one leaf of a whole subtree, whose values no edit gets at. In the valid input, edits do."""
+    valid, damaged = whole_bytes(mutant.origin.data), whole_bytes(mutant.data)
+
+    def fails_damaged(data: bytes, mask: int) -> bool:
+        return any(fails(one, mask) for one in damaged_alike(valid, damaged, data))
+
+    if len(valid) > _LONGEST_DAMAGED:
+        return needed
+    reducer = Reducer(generator, fails_damaged, valid=True)
+    root = reducer.reduce(mutant.origin, thorough=False)
+    return _Search(generator, reducer, valid=True).needed(root, needed & root.mask, fails_damaged)
+
 
 def needed_values(generator: Generator, reducer: Reducer, root: Node, fails: Test, valid: bool) -> tuple[str, ...]:
-    model, logic = generator.model, generator.logic
-    search, needed = _Search(generator, reducer, valid), root.mask & ~KINDS & ~model.mask(logic.fixed.required)
+    model = generator.model
     generator.seed("needs")
-    untried = [value for value in model.values if model.bit[value] & needed]
-    with contextlib.suppress(Spent):
-        while untried := [value for value in untried if model.bit[value] & needed]:
-            # Inner choices first: changing an outer one throws away what is inside it.
-            inner = (v for v in reversed(untried) if not any(o != v and logic.implies(Slice((o,)), v) for o in untried))
-            untried.remove(value := next(inner, untried[-1]))
-            bit = model.bit[value]
-            if not any(logic.implies(Slice((v,)), value) for v in model.labels(needed & ~bit)):
-                rivals = chain(search.edits(root, bit, needed & ~bit), search.strangers(bit, needed & ~bit))
-                needed &= next((r.mask for r in rivals if fails(whole_bytes(r.data), r.mask)), needed)
+    needed = root.mask & ~KINDS & ~model.mask(generator.logic.fixed.required)
+    needed = _Search(generator, reducer, valid).needed(root, needed, fails)
+    is_hidden = any(node.mask & needed for _, node in editable(root) if not node.kids and node.data)
+    if isinstance(reducer.given, Mutant) and is_hidden:
+        needed = _behind_damage(generator, reducer.given, needed, fails)
     return _plainest(generator, model.labels(needed))
 
 

@@ -5,23 +5,29 @@ an input that was invalid anyway is then cut as bytes. Each pass is a generator 
 """
 
 import contextlib
+import heapq
+import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
+from itertools import count
 
-from compas_ci.generation.drawing import literal_node
 from compas_ci.generation.editing import editable
 from compas_ci.generation.generator import Generator
+from compas_ci.generation.tables import literal_node
 from compas_ci.model.derivation import KINDS, Node, Path, assemble, node_at, whole_bytes
 from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat
 from compas_ci.model.slices import Slice
 from compas_ci.spec.parsing import terminal_kind
 from compas_ci.spec.patterns import pattern_drawer
-from compas_ci.spec.runtime import Discard, Replay
+from compas_ci.spec.runtime import Discard
 
 Test = Callable[[bytes, int], bool]
 """Whether an input, given with the mask of its values, still fails in the same way."""
 Edit = Callable[[], Node | None]
+_LONGEST_RECOUNTED = 256
+_FRAMING = 8
+"""So many bytes of a record, such as its type and checksum, may be left out of its length."""
 
 
 class Spent(Exception):
@@ -54,6 +60,29 @@ def _without_chunks(size: int) -> Iterator[tuple[int, int]]:
         width //= 2
 
 
+def _lengths(data: bytes) -> list[tuple[int, int]]:
+    """The places and values of bytes that may be the low end of a binary length."""
+    found = enumerate(data if len(data) <= _LONGEST_RECOUNTED else b"")
+    return [(at, size) for at, size in found if 0 < size < len(data) - at and 0 in data[max(at - 1, 0) : at + 2]]
+
+
+def _without_records(data: bytes) -> Iterator[bytes]:
+    """Without a length, what it counts and a few bytes more, where what follows starts as they did."""
+    for at, size in _lengths(data):
+        for start in range(max(at - 4, 0), at + 1):
+            for end in range(at + 1 + size, at + 2 + size + _FRAMING):
+                if data[start : start + 3] == data[end : end + 3]:
+                    yield data[:start] + data[end:]
+
+
+def _recounted(data: bytes) -> Iterator[bytes]:
+    """With a length lowered by as much as is taken out behind it."""
+    for at, size in _lengths(data):
+        for width in sorted({size - 1, size // 2, 1} - {0}, reverse=True):
+            for start in range(at + 1, min(at + 2 + _FRAMING, len(data) - width + 1)):
+                yield data[:at] + bytes([size - width]) + data[at + 1 : start] + data[start + width :]
+
+
 def reduce_bytes(data: bytes, fails: Callable[[bytes], bool]) -> bytes:
     with contextlib.suppress(Spent):
         while True:
@@ -66,18 +95,23 @@ def reduce_bytes(data: bytes, fails: Callable[[bytes], bool]) -> bytes:
                         data, end = shorter, start
                     else:
                         end -= width if width > 3 else 1
-                width = width // 2 if width > 4 else width - 1
-            if data == before:
+                # Before the narrow widths, which take a call for each byte.
+                while width == 4 and (found := next(filter(fails, _without_records(data)), None)):
+                    data = found
+                width = max(width // 2, 4) if width > 4 else width - 1
+            if data == before and (data := next(filter(fails, _recounted(data)), data)) == before:
                 break
     return data
 
 
 class Reducer:
-    def __init__(self, generator: Generator, fails: Test, valid: bool) -> None:
+    def __init__(self, generator: Generator, fails: Test, valid: bool, forbidden: tuple[str, ...] = ()) -> None:
+        """New parts do without the `forbidden` values where a choice allows it."""
         self._generator, self._fails, self._valid = generator, fails, valid
-        self._model, self._tools = generator.model, generator.tools(Slice())
+        self._model, self._tools = generator.model, generator.tools(Slice((), forbidden))
         self._steering = self._tools.drawer.steering
         self._least: dict[Expr, Node] = {}
+        self.given: Node
         self.best: Node
 
     def smallest(self, expr: Expr, reuse: Mapping[str, Node] | None = None) -> Node:
@@ -96,7 +130,7 @@ class Reducer:
         elif isinstance(expr, Repeat):
             node = assemble(marks, expr, [self.smallest(expr.item, reuse) for _ in range(expr.low)])
         elif isinstance(expr, Call):
-            node = self._model.runtime.call(expr, [self.smallest(arg, reuse) for arg in expr.args], Replay(0, 0, 0))
+            node = self._model.runtime.call(expr, [self.smallest(arg, reuse) for arg in expr.args], (0, 0, 0))
         elif isinstance(expr, Ref) and reuse and expr.key in reuse:
             node = assemble(marks, expr, reuse[expr.key].kids)
         else:
@@ -164,6 +198,51 @@ class Reducer:
             else:
                 yield partial(Node, node.expr, (), data, node.mask)
 
+    @cached_property
+    def _above(self) -> dict[Expr, Expr | None]:
+        """For each site, the one around it in the least input that has it. The nearest to the start come first."""
+        shape, sizes, turn = self._model.shape, self._steering.sizes, count()
+        above: dict[Expr, Expr | None] = {}
+        queue: list[tuple[float, int, Expr, Expr | None]] = [(0, next(turn), shape.grammar.start, None)]
+        while queue:
+            around, _, expr, whole = heapq.heappop(queue)
+            if expr not in above:
+                above[expr] = whole
+                parts = expr.args if isinstance(expr, Call) else shape.below[expr]
+                if isinstance(expr, Alt):
+                    parts = tuple(parts[at] for at in self._steering.branches(expr))
+                for part in parts:
+                    if sizes[part] < math.inf and not (
+                        isinstance(expr, Repeat) and self._steering.counts(expr)[1] == 0
+                    ):
+                        rest = 0 if isinstance(expr, Alt) else max(sizes[expr] - sizes[part], 0)
+                        heapq.heappush(queue, (around + rest, next(turn), part, expr))
+        return above
+
+    def _alone(self, node: Node) -> Node:
+        """The least input around a rule's body, wherever in the grammar that is."""
+        while whole := self._above[part := node.expr]:
+            if isinstance(whole, Alt):
+                node = assemble(self._model.marks, whole, [node], whole.items.index(part))
+            elif isinstance(whole, Repeat):
+                node = assemble(self._model.marks, whole, [node, *[self.smallest(part)] * (whole.low - 1)])
+            elif isinstance(whole, Call):
+                kids = [node if arg is part else self.smallest(arg) for arg in whole.args]
+                node = self._model.runtime.call(whole, kids, (0, 0, 0))
+            else:
+                kids = [node if one is part else self.smallest(one) for one in self._model.shape.below[whole]]
+                node = assemble(self._model.marks, whole, kids)
+        return node
+
+    def moves(self, root: Node, holding: int) -> Iterator[Edit]:
+        """Edits of the root that keep one part alone, if it has a value of `holding` and is not its rule's least."""
+        for path, node in editable(root):
+            if path and isinstance(node.expr, Ref) and node.kids and node.mask & holding:
+                yield partial(self._moved, node.kids[0])
+
+    def _moved(self, body: Node) -> Node | None:
+        return self._alone(body) if body.expr in self._above and body.data != self.smallest(body.expr).data else None
+
     def _sweep(self, passes: Sequence[Callable[[Node], Iterator[Edit]]], path: Path = ()) -> None:
         """Applies the passes at each node until none helps, from the root down."""
         while any(self._try(path, edit) for one in passes for edit in one(node_at(self.best, path))):
@@ -173,15 +252,19 @@ class Reducer:
             with contextlib.suppress(IndexError):  # Mending a computed count can take a sibling away.
                 self._sweep(passes, (*path, at))
 
-    def reduce(self, root: Node) -> Node:
-        self.best = root
+    def reduce(self, root: Node, thorough: bool = True) -> Node:
+        """Unless `thorough`, parts are only dropped or made least, once."""
+        self.given = self.best = root
         self._generator.seed("reduce")
         with contextlib.suppress(Spent):
             self._sweep([self._drop, self._hoist])
             while True:
                 before = self.best
                 self._sweep([self._simplify, self._drop, self._hoist])
+                if not thorough:
+                    break
                 self._sweep([self._switch, self._shorten])
+                any(self._try((), edit) for edit in self.moves(self.best, ~KINDS))
                 if self.best is before:
                     break
         return self.best

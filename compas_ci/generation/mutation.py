@@ -12,13 +12,26 @@ from compas_ci.features.model import FeatureModel
 from compas_ci.generation.editing import Editor, drawn_kids
 from compas_ci.generation.repair import Repairer
 from compas_ci.model.derivation import BYTES, KINDS, Node, Path, bits_of, concatenate, node_at, own_mask, whole_bytes
-from compas_ci.model.grammar import Call, Literal, Repeat
+from compas_ci.model.grammar import Call, Literal, Ref, Repeat
 from compas_ci.spec.runtime import Discard
 
 LARGEST = 1 << 20
 """No mutation makes a part longer than this many bytes."""
 _NUMBERS = [0, 1, -1, 24, 32, 60, 99, 127, 128, 255, 256, 65535, 65536, 2**31 - 1, 2**31, 2**32, 2**63, 10**30]
 _ODD = [b"\0", b"\x7f", b"\xff", b"\x80", b"\n", b"\r", b" ", b"\\", b"\x1b", "\ufffe".encode(), "é".encode()]
+_WORD = re.compile(rb"[A-Za-z_][\w-]+")
+
+
+class Mutant(Node):
+    """The root of a mutated derivation. It keeps the valid one, whose structure the damage may hide."""
+
+    __slots__ = ("origin",)
+
+    def __init__(self, root: Node, parent: Node) -> None:
+        # A file that was cut short is one leaf under its root, so that it still counts as a derivation.
+        kids = root.kids or [_raw(kid, root.data) for kid in parent.kids if type(root.expr) is Ref]
+        super().__init__(root.expr, kids, root.data, root.mask, root.choice)
+        self.origin: Node = parent.origin if isinstance(parent, Mutant) else parent
 
 
 class Mutator:
@@ -31,19 +44,20 @@ class Mutator:
             self._cut, self._number, self._number, self._field, self._flip, self._insert, self._insert, self._erase,
         ]  # fmt: skip
 
-    def mutate(self, root: Node, required: int, repairer: Repairer | None) -> Node:
+    def mutate(self, root: Node, required: int, repairer: Repairer | None) -> Mutant:
         home = self._home(root, required & root.mask)
         for _ in range(12):
             path, node = self._pick(root, home)
             if not isinstance(node.data, bytes):
                 continue
             try:
-                mutant = self._place(root, path, self._damage(node, root), repairer)
+                mutant = self._rng.random() < 0.12 and self._clash(root, path)
+                mutant = mutant or self._place(root, path, self._damage(node, root), repairer)
             except Discard:
                 continue
             if mutant.data != root.data:
-                return mutant
-        return _raw(root, self._insert(whole_bytes(root.data)))
+                return Mutant(mutant, root)
+        return Mutant(_raw(root, self._insert(whole_bytes(root.data))), root)
 
     def _home(self, root: Node, required: int) -> Path:
         """The path to one occurrence of a slice's value."""
@@ -99,6 +113,14 @@ class Mutator:
         if roll < 0.7 and isinstance(node.expr, Repeat) and node.data:
             return self._beyond(node, node.expr, kids)
         return _raw(node, rng.choice(self._byte_edits)(node.data))
+
+    def _clash(self, root: Node, path: Path) -> Node | None:
+        """A name is used twice. That is done in a generator's output, since it may be what keeps names apart."""
+        calls = [at for at in range(len(path) + 1) if type(node_at(root, path[:at]).expr) is Call]
+        path = path[: self._rng.choice(calls) if calls else self._rng.randint(0, len(path))]
+        node = node_at(root, path)
+        echoed = isinstance(node.data, bytes) and self._echo(node.data)
+        return self._editor.replace(root, {path: _raw(node, echoed)}) if echoed else None
 
     def _regroup(self, node: Node, kids: list[Node]) -> Node:
         return Node(node.expr, kids, concatenate([kid.data for kid in kids]), node.mask)
@@ -158,6 +180,25 @@ class Mutator:
         rng = self._rng
         at, token = rng.randint(0, len(data)), rng.choice(self._tokens if rng.random() < 0.6 else _ODD)
         return data[:at] + token + data[at + rng.choice((0, 0, 1, len(token))) :]
+
+    def _echo(self, data: bytes) -> bytes | None:
+        """Says something twice: one word in place of another, or a line again further on."""
+        rng, head = self._rng, data[:4096]
+        words = [found.span() for found in _WORD.finditer(head)]
+        if len(words) < 2:
+            return None
+        if rng.random() < 0.3 and len(lines := data.splitlines(keepends=True)) > 1:
+            lines.insert(rng.randint(1, len(lines)), rng.choice(lines))
+            return b"".join(lines)[:LARGEST]
+        start, end = rng.choice(words)
+        # A word that is followed by the same sign most likely plays the same part.
+        sign = head[end:].lstrip()[:1]
+        others = [(a, b) for a, b in words if head[a:b] != head[start:end]]
+        alike = [(a, b) for a, b in others if head[b : b + 8].lstrip()[:1] == sign]
+        if not others:
+            return None
+        a, b = rng.choice(alike if alike and rng.random() < 0.5 else others)
+        return data[:start] + data[a:b] + data[end:]
 
     def _number(self, data: bytes) -> bytes:
         """A boundary number, in digits where the part is text that has some."""

@@ -1,0 +1,250 @@
+"""The paper's measurements for the bundled subjects, from the committed maps and on inputs that did not build them.
+
+docs/paper.md defines each column.
+"""
+
+import argparse
+import platform
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from importlib.metadata import version
+from itertools import cycle, islice
+from statistics import fmean, median
+from typing import Any
+
+import yaml
+
+from benchmarks.subjects import NAMES, ROOT
+from compas_ci.config import load_config
+from compas_ci.errors import CompasError
+from compas_ci.execution.client import Worker
+from compas_ci.execution.lanes import cores
+from compas_ci.execution.layout import locate_head
+from compas_ci.execution.outcome import OK, REJECTED
+from compas_ci.execution.points import Points
+from compas_ci.featuremap.anchor import Anchors, same_file
+from compas_ci.featuremap.model import MUTATED, UNREACHED, FeatureMap, Route
+from compas_ci.jobs.bench import Supply, warm
+from compas_ci.jobs.explain import check_map, require_map
+from compas_ci.jobs.specs import subject_generator
+from compas_ci.model.result import Terms
+from compas_ci.model.slices import Recipe, Slice
+
+INPUTS = dict.fromkeys(NAMES, 600)
+"""In each of the three suites: as many as the run has time for."""
+TRIES = 8
+"""The least number of inputs behind a slice's hit rate."""
+PAPER = {
+    "png": {"animation=animated": 109},
+    "elf": {"symbols=symtab": 50, "notes=note": 45, "symtab=dynamic": 36, "relocations=rela": 29},
+    "pdf": {"filter=run_length": 21, "filter=flate": 14, "filter=ascii_hex": 10, "filter=ascii85": 8},
+    "toml": {"value=array": 23, "value=inline_table": 22, "value=bool": 4},
+}
+"""The exclusive lines that the paper reports, under our names for its values."""
+
+
+@dataclass(frozen=True)
+class Run:
+    data: bytes
+    accepted: bool
+    points: set[int]
+
+
+@dataclass(frozen=True)
+class Region:
+    """A value's exclusive statements, and the shares of inputs that reach at least one of them."""
+
+    value: str
+    size: int
+    unsliced: float
+    sliced: float
+    mapped: float
+
+
+@dataclass(frozen=True)
+class Suite:
+    inputs: int
+    accepted: int
+    distinct: int
+    reached: frozenset[int]
+
+
+@dataclass(frozen=True)
+class Measured:
+    name: str
+    values: int
+    regions: list[Region]
+    unsliced: Suite
+    sliced: Suite
+    cover: Suite
+    cover_size: int
+    reading: Counter[str]
+    """How many of the `reading` statements have each kind of route."""
+    left: Counter[str]
+    seconds: float
+
+
+class Runner:
+    """Runs the first inputs of slices, each once and in a process of its own."""
+
+    def __init__(self, supply: Supply, points: Points, worker: Worker, seed: int) -> None:
+        self._supply, self._points, self._worker, self._seed = supply, points, worker, seed
+        self.runs: dict[Terms, list[Run]] = {}
+
+    def first(self, terms: Terms, count: int) -> list[Run]:
+        runs, supply = self.runs.setdefault(terms, []), self._supply
+        if made := supply.make(Recipe(self._seed, Slice(terms), index) for index in range(len(runs), count)):
+            outcomes = self._worker.run([supply.case(one, traced=True) for one in made], isolate=True)
+            for one, outcome in zip(made, outcomes, strict=True):
+                reached = self._points.reached(outcome.arcs) if outcome.status in (OK, REJECTED) else set()
+                runs.append(Run(one.data, outcome.status == OK, reached))
+        return runs[:count]
+
+    def suite(self, slices: Sequence[Terms], inputs: int, statements: Iterable[int]) -> Suite:
+        """The slices take turns."""
+        runs = [run for terms, n in Counter(islice(cycle(slices), inputs)).items() for run in self.first(terms, n)]
+        reached = frozenset(statements) & set[int]().union(*(run.points for run in runs))
+        return Suite(len(runs), sum(run.accepted for run in runs), len({run.data for run in runs}), reached)
+
+    def hit_rate(self, terms: Terms, region: set[int]) -> float:
+        runs = self.first(terms, max(TRIES, len(self.runs.get(terms, ()))))
+        return sum(not region.isdisjoint(run.points) for run in runs) / max(len(runs), 1)
+
+
+def routes_by_point(found: FeatureMap, points: Points) -> dict[int, Route]:
+    anchors = Anchors(found)
+    return {
+        points.of(key, statement): entry.route
+        for key in points.keys
+        if (source := points.layout.source(key))
+        for name in source.functions
+        for statement, entry in anchors.function(key, source, name)[0].items()
+    }
+
+
+def mapped_slice(value: str, routes: Iterable[Route]) -> Terms:
+    """What the map advises for the region's likeliest statement: the value, and any others that it takes."""
+    route = max(routes, key=lambda route: (route.rate, route.needs == (value,), -len(route.needs)))
+    return (value,) if route.needs == (value,) and not route.via and not route.best else (*route.best, *route.slices)[0]
+
+
+def regions(found: FeatureMap, routes: dict[int, Route], runner: Runner) -> list[Region]:
+    owned: dict[str, set[int]] = {}
+    for point, route in routes.items():
+        for value in found.exclusive_to(route):
+            owned.setdefault(value, set()).add(point)
+    return [
+        Region(value, len(region), *(runner.hit_rate(terms, region) for terms in ((), (value,), advised)))
+        for value, region in sorted(owned.items())
+        for advised in [mapped_slice(value, (routes[point] for point in sorted(region)))]
+    ]
+
+
+def about(name: str) -> Any:
+    return yaml.safe_load((ROOT / "specs" / name / "subject.yml").read_text(encoding="utf-8"))
+
+
+def reading(found: FeatureMap) -> tuple[Counter[str], Counter[str]]:
+    """The routes of the statements that `reading` names, and the unreached ones of each function."""
+    patterns = [pattern.partition("::") for pattern in about(found.subject)["reading"]]
+    kinds, left = Counter[str](), Counter[str]()
+    for key, functions in found.files.items():
+        wanted = [names or "*" for file, _, names in patterns if same_file(file, key)]
+        for name, entries in functions.items():
+            if any(fnmatchcase(name.partition("#")[0], pattern) for pattern in wanted):
+                kinds.update(entry.route.by for entry in entries)
+                left.update(name.partition("#")[0] for entry in entries if entry.route.by == UNREACHED)
+    return kinds, left
+
+
+def measure(name: str, seed: int, inputs: int | None) -> Measured:
+    began, config = time.monotonic(), load_config(ROOT)
+    subject, inputs = config.subjects[name], inputs or INPUTS[name]
+    found, layout, fit = require_map(config, subject), locate_head(config, subject), check_map(config, subject)
+    if not fit.same_spec or fit.known < fit.total:
+        raise CompasError(f"The map of {name} is for another spec or release. `compas map build {name}` renews it.")
+    supply, points = Supply(subject, subject_generator(config, subject)), Points(layout, layout.files)
+    routes = routes_by_point(found, points)
+    each: list[Terms] = [(value,) for value in found.values]
+    with Worker(layout, layout, points.numbers) as worker:
+        warm([worker], supply.probes())
+        runner = Runner(supply, points, worker, seed)
+        unsliced, sliced, cover = (runner.suite(slices, inputs, routes) for slices in ([()], each, found.cover))
+        hits = regions(found, routes, runner)
+    took = time.monotonic() - began
+    return Measured(name, len(found.values), hits, unsliced, sliced, cover, len(found.cover), *reading(found), took)
+
+
+def table(title: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n\n| {columns} |\n|{' --- |' * (columns.count('|') + 1)}")
+    for cells in rows:
+        print(f"| {' | '.join(f'{cell:,}' if isinstance(cell, int) else str(cell) for cell in cells)} |")
+
+
+def _suites(m: Measured) -> list[object]:
+    two = (m.unsliced, m.sliced)
+    shares = [*(f"{s.accepted / s.inputs:.1%}" for s in two), *(f"{s.distinct / s.inputs:.1%}" for s in two)]
+    counts = [len(suite.reached) for suite in (*two, m.cover)]
+    return [m.name, m.sliced.inputs, *shares, *counts, m.cover_size, len(m.sliced.reached - m.cover.reached)]
+
+
+def _hits(name: str, values: int, found: list[Region]) -> list[object]:
+    rates = [[r.unsliced for r in found], [r.sliced for r in found], [r.mapped for r in found]]
+    waits = [f"{1 / middle:.1f}" if (middle := median(rate)) else "never" for rate in rates[:2]]
+    ratios = [r.sliced / r.unsliced for r in found if r.unsliced]
+    gains = [f"{median(ratios):.1f}", f"{max(ratios):.0f}", rates[0].count(0)]
+    return [name, values, len(found), *(f"{fmean(rate):.1%}" for rate in rates), *waits, *gains]
+
+
+def _reading(m: Measured) -> list[object]:
+    total = m.reading.total()
+    reached = total - m.reading[UNREACHED]
+    left = ", ".join(f"`{name}` {count}" for name, count in m.left.most_common(4))
+    return [m.name, total, f"{(reached - m.reading[MUTATED]) / total:.1%}", f"{reached / total:.1%}", left]
+
+
+def report(measured: list[Measured]) -> None:
+    columns = "subject | inputs | accepted, unsliced | sliced | distinct, unsliced | sliced"
+    columns += " | statements, unsliced | sliced | cover | slices in the cover | sliced, not cover"
+    table("Validity, diversity and coverage", columns, map(_suites, measured))
+    columns = "subject | values | with exclusive lines | hit rate, unsliced | value's slice | map's slice"
+    columns += " | inputs to a hit, unsliced | sliced | ratio, median | largest | never hit unsliced"
+    total = _hits("**all**", sum(m.values for m in measured), [r for m in measured for r in m.regions])
+    table("Reaching a region", columns, [*(_hits(m.name, m.values, m.regions) for m in measured), total])
+    rows: list[list[object]] = []
+    for m in measured:
+        for value, lines in PAPER.get(m.name, {}).items():
+            r = next((r for r in m.regions if r.value == value), Region(value, 0, 0, 0, 0))
+            rows.append([m.name, f"`{value}`", lines, r.size, f"{r.unsliced:.0%}", f"{r.sliced:.0%}"])
+    table("The values that the paper names", "subject | value | paper | ours | hit rate, unsliced | sliced", rows)
+    table("Reading code", "subject | statements | valid inputs | with mutated | most left", map(_reading, measured))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--format", choices=NAMES, action="append")
+    parser.add_argument("--inputs", type=int, help="in each suite; by default it depends on the subject")
+    parser.add_argument("--seed", type=int, default=1)
+    given, began = parser.parse_args(), time.monotonic()
+    names, config = given.format or NAMES, load_config(ROOT)
+    try:
+        slowest = sorted(names, key=lambda name: -require_map(config, config.subjects[name]).cost)
+        with ProcessPoolExecutor(cores()) as pool:
+            measured = list(pool.map(partial(measure, seed=given.seed, inputs=given.inputs), slowest))
+    except CompasError as error:
+        raise SystemExit(str(error)) from None
+    measured.sort(key=lambda m: names.index(m.name))
+    report(measured)
+    libraries = sorted({about(name)["library"] for name in names} - {"standard library"})
+    versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in libraries)]
+    times = ", ".join(f"{m.name} {m.seconds:.0f}" for m in measured)
+    print(f"\n{', '.join(versions)}; seed {given.seed}; {time.monotonic() - began:.0f} seconds ({times}).")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+import re
+
+import pytest
+
+from compas_ci.findings.needs import damaged_alike, needed_values
+from compas_ci.findings.reduction import Reducer
+
+
+def names(generator, inputs, pattern, valid=True):
+    """What is named for each input that the pattern matches."""
+
+    def fails(data, _mask):
+        return bool(re.search(pattern, data))
+
+    found = []
+    for made in [one for one in inputs if fails(one.data, 0)][:8]:
+        reducer = Reducer(generator, fails, valid)
+        found.append(set(needed_values(generator, reducer, reducer.reduce(made.tree), fails, valid)))
+    assert len(found) > 2
+    return found
+
+
+@pytest.mark.parametrize(
+    ("pattern", "needed"),
+    [
+        (rb"\$", {"value=colour"}),
+        (rb"^plain.*'", {"mode=plain", "value=text"}),
+        (rb"title .* #", {"wrapping=titled", "pair.comment=present"}),
+        (rb"=", set()),
+        (rb"[$']", set()),
+    ],
+)
+def test_only_the_needed_values_are_named(generator, draw, pattern, needed):
+    assert all(found == needed for found in names(generator, draw(100), pattern))
+
+
+def test_a_file_that_is_cut_short_names_the_part_that_it_ends_in(generator, draw):
+    mutants = [made for step in range(12) for made in draw(150, "value=colour", steps=(f"m{step}",))]
+    assert all(found == {"value=colour"} for found in names(generator, mutants, rb"\$[0-9a-f]?\Z", valid=False))
+
+
+@pytest.mark.parametrize(
+    ("damaged", "expected"), [(b"a=1 b=[2", b"b=[2"), (b"a=1 b=[2?3] c=4", b"b=[2?5] d=[6,7]")], ids=["cut", "edit"]
+)
+def test_damage_carries_over_to_the_likest_place(damaged, expected):
+    assert damaged_alike(b"a=1 b=[2,3] c=4", damaged, b"b=[2,5] d=[6,7]")[0] == expected
+
+
+def test_damage_does_not_carry_over_without_what_was_damaged():
+    assert damaged_alike(b"a=[1,2]", b"a=[1?2]", b"a=1") == []
