@@ -160,13 +160,18 @@ class _Reader:
             self.fail(node, f"{what} must be `true` or `false`.")
         return value
 
+    def number(self, node: yaml.Node, what: str) -> Scalar:
+        if isinstance(value := self.scalar(node, what), str) and re.fullmatch(r"\d{1,20}(\.\d+)?", value):
+            return float(value) if "." in value else int(value)  # It was written in quotes.
+        return value
+
     def whole(self, node: yaml.Node, what: str, least: int = 1) -> int:
-        if type(value := self.scalar(node, what)) is not int or not least <= value < 2**40:
+        if type(value := self.number(node, what)) is not int or not least <= value < 2**40:
             self.fail(node, f"{what} must be a whole number, {least} or more.")
         return value
 
     def seconds(self, node: yaml.Node, what: str) -> float:
-        value = self.scalar(node, what)
+        value = self.number(node, what)
         if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < math.inf:
             self.fail(node, f"{what} must be a number of seconds above 0.")
         return min(value, 10**6)
@@ -239,6 +244,8 @@ class _Reader:
 
 
 def parse_config(text: str, path: Path) -> Config:
+    # Text copied from a web page has no-break spaces, which YAML takes for letters.
+    text = re.sub(r"(?m)(^|[:,-])[ \xa0]+", lambda found: found[0].replace("\xa0", " "), text)
     try:
         loader = yaml.SafeLoader(text)
         if (node := loader.get_single_node()) is None:

@@ -76,7 +76,7 @@ def _origin(statement: Statement) -> Hashable:
 def _pair(gone: Sequence[Statement], come: Sequence[Statement]) -> dict[Statement, Statement]:
     """What each of the statements that replace others was, the likest first."""
     pairs, unpaired = dict[Statement, Statement](), dict.fromkeys(gone)
-    likenesses: tuple[Callable[[Statement], Hashable], ...] = (_untyped, _origin, lambda s: type(s.node))
+    likenesses: tuple[Callable[[Statement], Hashable], ...] = (_untyped, _origin, lambda s: type(s.node).__name__)
     for likeness in likenesses if gone and come else ():
         waiting: dict[Hashable, list[Statement]] = {}
         for statement in reversed(unpaired):

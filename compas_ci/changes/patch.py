@@ -71,7 +71,7 @@ def _paths(section: _Section) -> tuple[str | None, str | None]:
 def _sections(lines: list[str], place: str) -> Iterator[_Section]:
     section, at = None, 0
     while at < len(lines):
-        line, at = lines[at], at + 1
+        line, at = lines[at].rstrip(" "), at + 1  # Git ends a name that has a space with a tab.
         is_pair = line.startswith("--- ") and at < len(lines) and lines[at].startswith("+++ ")
         if line.startswith(("diff --cc ", "diff --combined ")):
             raise CompasError(f"{place}:{at}: this is a merge's combined diff. Diff against one parent.")
@@ -82,7 +82,7 @@ def _sections(lines: list[str], place: str) -> Iterator[_Section]:
             continue
         if is_pair:
             if not section.is_exact:
-                section.old, section.new = _name(line[4:]), _name(lines[at][4:])
+                section.old, section.new = _name(line[4:]), _name(lines[at][4:].rstrip(" "))
             at += 1
         elif found := re.match(r"(rename|copy) (from|to) (.*)", line):
             section.is_exact = True
@@ -127,4 +127,4 @@ def read_patch(data: bytes, place: str, prefix: str = ".") -> Change:
             files.append(FileChange(old, new, hunks=_hunks(section, place), is_submodule=section.is_submodule))
     if text.strip() and not files and "\nnew mode " not in text:
         raise CompasError(f"{place} is not a unified diff. Make one with `git diff` or `diff -u`.")
-    return Change(files)
+    return Change(files, notes=[] if text.strip() else ["The diff is empty."])

@@ -154,7 +154,11 @@ class Router:
         if not (parent := statement.enclosing):
             return Ways(why, [entries[0].route], inside)
         if parent in known and parent not in moved:
-            return Ways(why, [(statement.arm == "orelse" and known[parent].otherwise) or known[parent].route], inside)
+            otherwise = known[parent].otherwise if statement.arm == "orelse" else None
+            if otherwise and otherwise.by == VALUES:
+                return Ways(why, [otherwise], inside)
+            ways = self._known(located.at(parent), arms=False)
+            return Ways(why, ways.own, inside, rare=ways.rare + ([otherwise] if otherwise else []))
         return Ways(why, self._unknown(located.at(parent), moved).own, inside)
 
     def _at_import(self, located: Located, seen: set[Statement], hops: int) -> Ways:
@@ -178,7 +182,7 @@ class Router:
         if hops or reached:
             ways.own = reached or ways.own
         elif not ways.own or not statement.is_definition:
-            ways.why, ways.own = "import-time code", [*ways.own, EVERYONE]
+            ways.why, ways.own = "import-time code", ways.own or [EVERYONE]
         return ways
 
     def _through_names(self, located: Located, seen: set[Statement], hops: int, only: Collection[str] = ()) -> Ways:

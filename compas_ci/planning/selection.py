@@ -58,7 +58,13 @@ class Selection:
                 self.widen(mode, f"{why}, which no single feature leads to", file, [line])
                 return
             slices = tuple(self._in_context(terms) for terms in route.slices)
+            if any(all(map(self._is_usual, terms)) for terms in slices):
+                self.widen("cover", f"{why}, which no single feature leads to", file, [line])
+                return
             self._own.update(slices)
+            if len(slices) > 2 and not all(map(self._is_usual, shared := set(slices[0]).intersection(*slices))):
+                # Many ways within one feature are that feature. They still get inputs of their own.
+                self._own.update(slices := (tuple(sorted(shared)),))
             self._reasons.setdefault((why, "slices", file, slices), set()).add(line)
         elif route.by == COMMON:
             self.widen("cover", f"{why}, which most inputs pass", file, [line])
@@ -80,6 +86,10 @@ class Selection:
             self._also[terms] += weight
         for seed in route.seeds[:weight] if len(self.seeds) < _MOST_SEEDS or weight > 1 else ():
             self.seeds[seed] = None
+
+    def _is_usual(self, value: str) -> bool:
+        """A value that nearly every input has would hide the features inside it, and tell nothing."""
+        return bool(self.map and value in self.map.values and self.map.values[value].share >= 90)
 
     def _in_context(self, terms: Terms) -> Terms:
         """A detail is named with the feature that it is part of, as a frame's disposal with `animation`."""

@@ -28,6 +28,7 @@ def test_every_form_gives_the_same_plan(repo, applied):
         "utf-16": plain.replace("\n", "\r\n").encode("utf-16"),
         "latin-1": ("Cambió el análisis\n\n" + plain).encode("latin-1"),
         "stripped spaces": plain.replace("\n \n", "\n\n").encode(),
+        "added spaces": plain.replace("\n", "  \n").encode(),
         "diff -u": by_diff.replace("old.py", f"{FILE}.orig").encode(),
         "another checkout": plain.replace("src/kv", "lib/kv").encode(),
     }
@@ -91,3 +92,4 @@ def test_garbage_is_an_error(text, said):
 
 def test_an_empty_diff_selects_nothing(repo):
     assert repo.plan("--diff", "-", stdin="")["mode"] == "none"
+    assert "The diff is empty." in repo.compas("select", "--diff", "-", stdin="").output

@@ -3,6 +3,8 @@
 import pytest
 
 from compas_ci.featuremap.anchor import Paths
+from compas_ci.featuremap.model import SOME, VALUES, FeatureMap, Route, ValueFacts
+from compas_ci.planning.selection import Selection
 from tests.support import FILE
 
 LEVEL = "    level = int(digits, 16)\n"
@@ -92,6 +94,37 @@ def test_only_the_changed_names_of_an_import_count(repo):
     plan = repo.plan()
     assert (plan["mode"], plan["slices"]) == ("slices", [COLOUR])
     assert {reason["file"] for reason in plan["reasons"]} == {FILE}
+
+
+def plan_of(*routes):
+    values = {"file=usual": ValueFacts(90), "value=date": ValueFacts(10, ("file=usual",))}
+    values |= {f"day={day}": ValueFacts(1, ("file=usual", "value=date")) for day in "abc"}
+    selection = Selection(FeatureMap("kv", "", values, ()))
+    for route in routes:
+        selection.add(route, "changed lines", FILE, 1)
+    return selection.plan
+
+
+def test_a_value_that_nearly_all_inputs_have_hides_no_feature():
+    plan = plan_of(Route(VALUES, ("file=usual",)), Route(VALUES, ("value=date",)))
+    assert (plan.mode, plan.features) == ("cover", ("value=date",))
+
+
+def test_many_ways_within_one_feature_name_that_feature():
+    plan = plan_of(Route(VALUES, via=(("day=a",), ("day=b",), ("day=c",))))
+    assert (plan.mode, plan.features) == ("slices", ("value=date",))
+    assert ("day=a", "value=date") in plan.also
+
+
+@pytest.mark.parametrize(("rate", "mode"), [(25, "cover"), (1, "all")])
+def test_a_line_without_a_feature_needs_pairs_only_if_it_is_rare(rate, mode):
+    assert plan_of(Route(SOME, rate=rate, best=(("day=a",),))).mode == mode
+
+
+def test_a_name_that_only_unreached_code_uses_has_one_reason(repo):
+    repo.edit("def dumps", 'SIGN = "="\n\n\ndef dumps')
+    repo.edit('"".join(f', "SIGN.join(f")
+    assert {reason["mode"] for reason in repo.plan()["reasons"]} == {"all"}
 
 
 @pytest.mark.parametrize(
