@@ -52,7 +52,9 @@ def _compas(job: Job, *arguments: str, stdout: IO[bytes] | None = None) -> int:
     """The exit status, if it is a verdict."""
     theirs = os.environ.get("COMPAS_PYTHON") or shutil.which("python") or shutil.which("python3") or sys.executable
     # -I: neither the checkout nor the user's PYTHONPATH may stand in for one of our modules.
-    command = [sys.executable, "-I", "-m", "compas_ci", *arguments, f"--config={job.config}"]
+    command = [sys.executable, "-I", "-m", "compas_ci", *arguments]
+    if Path(job.config).exists():  # Joining results needs no checkout.
+        command.append(f"--config={job.config}")
     with tempfile.TemporaryFile() as errors:
         environment = {**os.environ, "COMPAS_PYTHON": theirs}
         status = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=errors, env=environment)

@@ -26,10 +26,10 @@ def clear_reports(out: Path) -> None:
 
 
 def prefix_of(folder: Path) -> str:
-    """A folder's path from the top of its repository, found without starting git."""
+    """A folder's path from the top of its repository, found without starting git. With no repository, from here."""
     folder = folder.resolve()
-    top = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
-    return folder.relative_to(top).as_posix()
+    top = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), Path.cwd())
+    return folder.relative_to(top).as_posix() if folder.is_relative_to(top) else "."
 
 
 def write_reports(result: Result, out: Path, root: Path | None = None) -> None:

@@ -182,3 +182,12 @@ def test_a_merge_of_no_shards_is_an_error(steps, hub, tmp_path):
     steps.prepare(tmp_path, "pull_request", event_of(hub), shard="merge")
     steps.work()
     assert "There is no result.json" in (ran := steps.publish()).summary and ran.status == 2
+
+
+def test_a_merge_needs_no_checkout_to_place_its_annotations(steps, hub, tmp_path):
+    steps.prepare(tmp_path, "pull_request", event_of(hub), shard="merge", config="lib/compas.yml")
+    # A lone artifact is downloaded without a folder of its own.
+    (steps.job.parts / "result.json").write_text(result_with().to_json())
+    steps.work()
+    ran = steps.publish()
+    assert (ran.status, ran.commands[0][1]["file"]) == (0, f"lib/{FILE}")
