@@ -150,7 +150,7 @@ class _Exporter:
             by_symbol[variant[0]].append(variant)
         names = {}
         for symbol, variants in by_symbol.items():
-            variants.sort(key=lambda variant: (variant != result.start, variant[1].bit_count()))
+            variants.sort(key=lambda variant: (variant != result.start, variant[1].bit_count(), variant[2]))
             for variant in variants:
                 words = [self._word(value) for value in self._model.labels(variant[1])]
                 wish = f"{symbol}_with_{'_and_'.join(words)}" if words else f"any_{symbol}"
@@ -212,7 +212,7 @@ class _Exporter:
     def _rules(
         self, result: Rewriting, names: Mapping[Variant, str], bodies: Mapping[str, Expr], printer: Printer
     ) -> Iterator[str]:
-        for (symbol, _), name in names.items():
+        for (symbol, _, _), name in names.items():
             rule, text = self._model.grammar.rules[result.keys[symbol]], printer.rule(name, bodies[name])
             if rule.generator and not isinstance(rule.body, Call):
                 is_usable = all(search.name in bodies for _, search in rule.generator.searches)

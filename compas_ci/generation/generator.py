@@ -1,10 +1,11 @@
 """From a recipe to a labelled input."""
 
+import gc
 import hashlib
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from time import monotonic
 
@@ -22,7 +23,7 @@ from compas_ci.model.grammar import Alt, Call, Pattern, Repeat
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.checking import Checker
 from compas_ci.spec.parsing import TooHard
-from compas_ci.spec.runtime import Discard
+from compas_ci.spec.runtime import Discard, Overdue
 
 ATTEMPTS = 200
 """Fresh derivations that are tried for one input."""
@@ -31,6 +32,8 @@ REPAIRS = 40
 _FIRST_BUDGET, _LAST_BUDGET = 40, 12_000
 """The checker's work for one repair. A fresh start often beats a long search, so it only grows as starts fail."""
 LONGEST_PARSED = 8192
+_MOST_PLACEMENTS = 50_000
+"""A long run meets ever new pairs of values. Past this, all that was worked out for them is freed."""
 _FUELS = (4, 8, 8, 16, 16, 32, 64)
 
 
@@ -82,6 +85,10 @@ class Generator:
         required, forbidden = model.mask(chosen.required), model.mask(chosen.forbidden)
         if self.checker.clauses and self.logic.lifted:
             forbidden = model.mask(self.logic.propagate(chosen).forbidden)
+        if self._drawer(forbidden).steering.remembered > _MOST_PLACEMENTS:
+            self.tools.cache_clear()
+            self._drawer.cache_clear()
+            gc.collect()
         drawer = self._drawer(forbidden)
         if not drawer.steering.can_hold(model.grammar.start, required):
             self.logic.check(chosen)
@@ -104,11 +111,18 @@ class Generator:
 
     def make(self, recipe: Recipe) -> Input:
         """The input that a recipe names. Raises `EmptySlice` if the slice yields none."""
-        if self.runtime.is_guarded or not self.runtime.has_code:
+        if self.runtime.has_code and not self.runtime.is_guarded:
+            with self.runtime.guarded():
+                return self.make(recipe)
+        self.runtime.began = monotonic()
+        try:
+            return self._make(recipe)
+        except Overdue:
+            if not recipe.mutated:
+                raise
+            # A generator owes nothing to a damaged argument, so the input goes unmutated.
             self.runtime.began = monotonic()
-            return self._make(recipe)
-        with self.runtime.guarded():
-            return self._make(recipe)
+            return self._make(replace(recipe, steps=()))
 
     def probe(self, recipe: Recipe, attempts: int | None = None) -> int | None:
         """The values of a drawn input, if so many attempts find it without Fandango's solver."""
@@ -148,7 +162,7 @@ class Generator:
         return tree if tree and not self.checker.violations(tree) else None
 
     def _finish(self, tree: Node, tools: Tools, budget: int = 10 * _FIRST_BUDGET) -> Node:
-        if self.checker.is_needed:
+        if self.checker.is_needed and not tools.required & ~tree.mask:
             tree = tools.repairer.repair(tree, tools.required, budget)
         if missing := tools.required & ~tree.mask:
             raise Discard(f"{self._place(missing)} did not come up")

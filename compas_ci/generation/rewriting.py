@@ -1,8 +1,8 @@
 """A grammar whose derivations are those of a slice.
 
 Forbidden sides are cut. A required value is handed down from the start symbol: each rule on its
-way gets a *variant* that must produce it, with one branch for each place where it can be. No other
-symbols are added, so derivation trees keep their shape. What cannot be done so is left to a guard.
+way gets a *variant* that must produce it, with one branch for each place where it can be. Derivation
+trees keep their shape wherever code might look at it. What cannot be done so is left to a guard.
 """
 
 import math
@@ -12,6 +12,7 @@ from itertools import chain, combinations, islice, product
 
 from compas_ci.features.model import FeatureModel
 from compas_ci.generation.steering import Steering
+from compas_ci.model.clauses import has_index
 from compas_ci.model.derivation import BYTES, bits_of
 from compas_ci.model.grammar import Alt, Call, Expr, Literal, Ref, Repeat, Seq, sites
 
@@ -20,8 +21,8 @@ MOST_PLACEMENTS = 64
 MOST_VARIANTS = 2000
 _MOST_TRIED = 20_000
 
-Variant = tuple[str, int]
-"""A symbol, and the mask of the values that it must produce."""
+Variant = tuple[str, int, int]
+"""A symbol, the mask of the values that it must produce and, unless 0, one of the ways to do so."""
 Markers = Mapping[tuple[Expr, int], str]
 """The empty symbol to put after a side of a choice, so that a guard can see the side in a tree."""
 _NOTHING = Seq(())
@@ -87,11 +88,11 @@ def rewrite(
     certain = _certain(steering)
     while True:
         result = Rewriting(steering, certain, whole, required, markers)
-        copied = {name for name, count in Counter(name for name, _ in result.bodies).items() if count > 1}
+        copied = {name for name, count in Counter(name for name, _, _ in result.bodies).items() if count > 1}
         if not (clashes := copied.intersection(pinned)):
             return result
         # The one nearest to the start first: those below it may then need no copy.
-        name = next(name for name, _ in result.bodies if name in clashes)
+        name = next(name for name, _, _ in result.bodies if name in clashes)
         whole[name] = f"clauses or Python know <{name}> by name, so it cannot be copied"
 
 
@@ -120,13 +121,13 @@ class Rewriting:
         """Symbols in which only some of the placements are written out."""
 
         self._waiting: list[Variant] = []
-        self._current: Variant = ("start", 0)
+        self._current: Variant = ("start", 0, 0)
         start = Ref("start", self.keys["start"])
         self._holds = steering.can_hold
         root = self._ref(start, required & ~certain[self._model.grammar.rules[start.key].body])
         self.start = self.variants[root.key]
-        for name, need in self._waiting:
-            self._current = (name, need)
+        for name, need, way in self._waiting:
+            self._current = (name, need, way)
             self.bodies[self._current] = self._filled(self._model.grammar.rules[self.keys[name]].body, need)
 
     def _leave(self, need: int, reason: str) -> int:
@@ -134,15 +135,15 @@ class Rewriting:
             self.unforced.setdefault(bit, reason)
         return 0
 
-    def _ref(self, ref: Ref, need: int) -> Ref:
+    def _ref(self, ref: Ref, need: int, way: int = 0) -> Ref:
         if ref.name in self._whole:
             need = self._leave(need, self._whole[ref.name])
         elif len(self.variants) > MOST_VARIANTS:
             need = self._leave(need, f"that would take more than {MOST_VARIANTS} rules")
-        key = f"{ref.name} {need}"
+        key = f"{ref.name} {need} {way}"
         if key not in self.variants:
-            self.variants[key] = (ref.name, need)
-            self._waiting.append((ref.name, need))
+            self.variants[key] = (ref.name, need, way)
+            self._waiting.append((ref.name, need, way))
         return Ref(ref.name, key)
 
     def _filled(self, expr: Expr, need: int) -> Expr:
@@ -206,15 +207,27 @@ class Rewriting:
         if not found:
             yield [self._leave(need, f"<{self._current[0]}> has too many places for it")] * len(parts)
 
+    def _may_nest(self, name: str) -> bool:
+        """Whether nothing would notice one more level at this symbol."""
+        if len(self.variants) + MOST_PLACEMENTS >= MOST_VARIANTS:
+            return False
+        walks = self._model.python.mentions("children", "_children", "sources", "parent")
+        is_root = name == "start" and name not in self._shape.repeated
+        return (is_root or not walks) and not any(has_index(c.formula) for c in self._model.grammar.clauses)
+
     def _call(self, expr: Call, need: int) -> Expr:
         own = need & self._model.call_masks[expr]
         steerable = self.steering.steerable(expr, need)
         self._leave(need & ~own & ~steerable, f"the generator of <{expr.rule}> decides on it")
+        # A rule has one generator, so each placement among its arguments takes a rule of its own.
+        ways, way = list(islice(self._placements(expr.args, steerable), MOST_PLACEMENTS + 1)), self._current[2]
+        if len(ways) > 1 and not way and self._may_nest(expr.rule):
+            ref = Ref(expr.rule, expr.rule)
+            return self._either(expr, (self._ref(ref, need, number + 1) for number in range(len(ways))))
         if own:
             self.hidden[self._current] = own
-        # A rule has one generator, so its arguments get one placement.
-        shares, *others = islice(self._placements(expr.args, steerable), 2)
-        if others:
+        shares = ways[max(way - 1, 0)]
+        if len(ways) > 1 and not way:
             reach = [self.steering.reach[arg] for arg in expr.args]
             open_bits = sum(bit for bit in bits_of(steerable) if sum(bool(mask & bit) for mask in reach) > 1)
             self._leave(open_bits, f"more than one argument of the generator of <{expr.rule}> can have it")

@@ -29,6 +29,10 @@ class Steering:
         self._steps = 0
         """Those left for the current question."""
 
+    @property
+    def remembered(self) -> int:
+        return len(self._ways) + len(self._failed)
+
     def forget(self) -> None:
         """Frees what was remembered about placements. Not for a steering that a drawer uses."""
         self._ways.clear()

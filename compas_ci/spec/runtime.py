@@ -34,7 +34,7 @@ class Discard(Exception):
     """This attempt at an input failed; another one may not. The message says why."""
 
 
-class _Overdue(BaseException):
+class Overdue(BaseException):
     """Not an `Exception`, so that the spec's own handlers let it pass."""
 
 
@@ -72,6 +72,8 @@ class Runtime:
         """What to blame if time runs out."""
         self.is_guarded, self.began = False, 0.0
         """`began` is when work on the current input did."""
+        self._first_tick = (0.0, 0.0)
+        """`began`, and the processor time at the timer's first tick after it."""
         imports = python.imports()
         self._borrowed = python.undefined_names()
         self._real_trees = "fandango" in imports or "NonTerminal" in self._borrowed
@@ -85,8 +87,13 @@ class Runtime:
         self.has_code = bool(python.generators or grammar.clauses or self.computed)
 
     def _check_time(self, _signal: int, _frame: FrameType | None) -> None:
-        if time.monotonic() - self.began > TIME_LIMIT:
-            raise _Overdue
+        """Code that is merely kept waiting by a busy machine gets up to five times as long."""
+        if self._first_tick[0] != self.began:
+            self._first_tick = (self.began, time.process_time())
+        passed, worked = time.monotonic() - self.began, time.process_time() - self._first_tick[1]
+        is_starved = 0.02 * TIME_LIMIT < worked < 0.8 * TIME_LIMIT
+        if passed > TIME_LIMIT * (5 if is_starved else 1):
+            raise Overdue
 
     @contextlib.contextmanager
     def guarded(self) -> Iterator[None]:
@@ -103,7 +110,7 @@ class Runtime:
         stdout, sys.stdout = sys.stdout, None
         try:
             yield
-        except _Overdue:
+        except Overdue:
             raise SpecError(
                 f"{self.shape.grammar.name}: {self.running} did not finish within {TIME_LIMIT} seconds."
             ) from None

@@ -103,6 +103,12 @@ def test_a_rule_that_python_may_know_by_name_is_not_copied(code, is_copied):
     assert all("null" in text for text in stock_fuzz(result.text))
 
 
+def test_a_value_may_be_in_either_argument_of_a_generator():
+    spec = '<start> ::= r".*" := str(<a>) + str(<b>)\n<a> ::= <sign>\n<b> ::= <sign>\n<sign> ::= "+" | "-"\n'
+    result = written(spec, "sign=plus")
+    assert (result.notes, set(stock_fuzz(result.text, 6))) == ((), {"++", "+-", "-+"})
+
+
 def test_a_choice_in_python_is_forced_once_and_free_otherwise():
     found = stock_fuzz(written(CHOOSING, "flags.mode=w", "flags.mode!=x").text, 15)
     assert all("w" in text and "x" not in text for text in found)
