@@ -4,6 +4,7 @@ docs/paper.md defines each column.
 """
 
 import argparse
+import os
 import platform
 import time
 from collections import Counter
@@ -35,8 +36,6 @@ from compas_ci.jobs.specs import subject_generator
 from compas_ci.model.result import Terms
 from compas_ci.model.slices import Recipe, Slice
 
-INPUTS = dict.fromkeys(NAMES, 600)
-"""In each of the three suites: as many as the run has time for."""
 TRIES = 8
 """The least number of inputs behind a slice's hit rate."""
 PAPER = {
@@ -86,7 +85,6 @@ class Measured:
     reading: Counter[str]
     """How many of the `reading` statements have each kind of route."""
     left: Counter[str]
-    seconds: float
 
 
 class Runner:
@@ -130,7 +128,7 @@ def routes_by_point(found: FeatureMap, points: Points) -> dict[int, Route]:
 def mapped_slice(value: str, routes: Iterable[Route]) -> Terms:
     """What the map advises for the region's likeliest statement: the value, and any others that it takes."""
     route = max(routes, key=lambda route: (route.rate, route.needs == (value,), -len(route.needs)))
-    return (value,) if route.needs == (value,) and not route.via and not route.best else (*route.best, *route.slices)[0]
+    return (*route.best, *route.slices)[0]
 
 
 def regions(found: FeatureMap, routes: dict[int, Route], runner: Runner) -> list[Region]:
@@ -162,9 +160,9 @@ def reading(found: FeatureMap) -> tuple[Counter[str], Counter[str]]:
     return kinds, left
 
 
-def measure(name: str, seed: int, inputs: int | None) -> Measured:
-    began, config = time.monotonic(), load_config(ROOT)
-    subject, inputs = config.subjects[name], inputs or INPUTS[name]
+def measure(name: str, seed: int, inputs: int) -> Measured:
+    config = load_config(ROOT)
+    subject = config.subjects[name]
     found, layout, fit = require_map(config, subject), locate_head(config, subject), check_map(config, subject)
     if not fit.same_spec or fit.known < fit.total:
         raise CompasError(f"The map of {name} is for another spec or release. `compas map build {name}` renews it.")
@@ -176,8 +174,7 @@ def measure(name: str, seed: int, inputs: int | None) -> Measured:
         runner = Runner(supply, points, worker, seed)
         unsliced, sliced, cover = (runner.suite(slices, inputs, routes) for slices in ([()], each, found.cover))
         hits = regions(found, routes, runner)
-    took = time.monotonic() - began
-    return Measured(name, len(found.values), hits, unsliced, sliced, cover, len(found.cover), *reading(found), took)
+    return Measured(name, len(found.values), hits, unsliced, sliced, cover, len(found.cover), *reading(found))
 
 
 def table(title: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
@@ -228,7 +225,7 @@ def report(measured: list[Measured]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--format", choices=NAMES, action="append")
-    parser.add_argument("--inputs", type=int, help="in each suite; by default it depends on the subject")
+    parser.add_argument("--inputs", type=int, default=500, help="in each of the three suites")
     parser.add_argument("--seed", type=int, default=1)
     given, began = parser.parse_args(), time.monotonic()
     names, config = given.format or NAMES, load_config(ROOT)
@@ -242,8 +239,8 @@ def main() -> None:
     report(measured)
     libraries = sorted({about(name)["library"] for name in names} - {"standard library"})
     versions = [f"Python {platform.python_version()}", *(f"{name} {version(name)}" for name in libraries)]
-    times = ", ".join(f"{m.name} {m.seconds:.0f}" for m in measured)
-    print(f"\n{', '.join(versions)}; seed {given.seed}; {time.monotonic() - began:.0f} seconds ({times}).")
+    took = f"{time.monotonic() - began:.0f} seconds, {sum(os.times()[:4]):.0f} of CPU"
+    print(f"\n{', '.join(versions)}; seed {given.seed}; {took}.")
 
 
 if __name__ == "__main__":

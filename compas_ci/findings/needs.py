@@ -149,11 +149,14 @@ def _behind_damage(generator: Generator, mutant: Mutant, needed: int, fails: Tes
 
 
 def needed_values(generator: Generator, reducer: Reducer, root: Node, fails: Test, valid: bool) -> tuple[str, ...]:
+    if not root.data and not valid:
+        return ()
     model = generator.model
     generator.seed("needs")
     needed = root.mask & ~KINDS & ~model.mask(generator.logic.fixed.required)
     needed = _Search(generator, reducer, valid).needed(root, needed, fails)
-    is_hidden = any(node.mask & needed for _, node in editable(root) if not node.kids and node.data)
+    leaves = (node for _, node in editable(root) if not node.kids)
+    is_hidden = any(leaf.mask & needed & ~own_mask(model.marks, leaf.expr, (), leaf.choice) for leaf in leaves)
     if isinstance(reducer.given, Mutant) and is_hidden:
         needed = _behind_damage(generator, reducer.given, needed, fails)
     return _plainest(generator, model.labels(needed))

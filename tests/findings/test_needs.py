@@ -39,6 +39,11 @@ def test_a_file_that_is_cut_short_names_the_part_that_it_ends_in(generator, draw
     assert all(found == {"value=colour"} for found in names(generator, mutants, rb"\$[0-9a-f]?\Z", valid=False))
 
 
+def test_a_file_that_is_cut_to_nothing_names_nothing(generator, draw):
+    mutants = [made for step in range(6) for made in draw(150, steps=(f"m{step}",))]
+    assert not any(names(generator, mutants, rb"\A.{0,3}\Z", valid=False))
+
+
 @pytest.mark.parametrize(
     ("damaged", "expected"), [(b"a=1 b=[2", b"b=[2"), (b"a=1 b=[2?3] c=4", b"b=[2?5] d=[6,7]")], ids=["cut", "edit"]
 )
