@@ -65,4 +65,8 @@ def faults(setup: Setup) -> list[Section]:
         peers = [heat.found[peer] or ("no input" if peer in heat.idle else "missed") for peer in PEERS]
         rows.append([heat.title, heat.found["ours"] or "missed", heat.verdict, *peers])
     details = table(["fault", "ours s", "our verdict s", *(f"{peer} s" for peer in PEERS)], rows)
-    return [Section([verdict for peer in PEERS for verdict in _against(peer, heats)], "Planted faults", details)]
+    verdicts = [verdict for peer in PEERS for verdict in _against(peer, heats)]
+    longest = max(heat.verdict for heat in heats)
+    what = f"`--budget {SECONDS}` in those runs"
+    verdicts.append((what, "at most a tenth over", f"{longest:.1f} s at most", longest <= 1.1 * SECONDS))
+    return [Section(verdicts, "Planted faults", details)]

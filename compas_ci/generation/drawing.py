@@ -5,6 +5,7 @@ fuel, recursion takes the shortest way out and repetitions stay near their minim
 do not recurse stay free, so that the end of an input is as varied as its start.
 """
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -277,6 +278,7 @@ class Drawer:
         if (found := self._steered.get(need)) is None:
             if len(self._steered) > _MOST_NEEDS:
                 self._steered.clear()
+                gc.collect()  # Closures refer to each other, and the command seldom looks for cycles.
             found = self._steered[need] = _Closures(lambda expr: self._steer(expr, need))
         return found
 

@@ -79,16 +79,19 @@ class Generator:
     def _fallback(self) -> Fallback | None:
         return Fallback(self.model, self.checker) if self.checker.clauses and can_relabel(self.model) else None
 
+    def _shed(self, drawer: Drawer) -> None:
+        if drawer.steering.remembered > _MOST_PLACEMENTS:
+            self.tools.cache_clear()
+            self._drawer.cache_clear()
+            gc.collect()
+
     def _tools(self, chosen: Slice) -> Tools:
         """Raises `EmptySlice`, with the reason, if the slice is impossible."""
         model = self.model
         required, forbidden = model.mask(chosen.required), model.mask(chosen.forbidden)
         if self.checker.clauses and self.logic.lifted:
             forbidden = model.mask(self.logic.propagate(chosen).forbidden)
-        if self._drawer(forbidden).steering.remembered > _MOST_PLACEMENTS:
-            self.tools.cache_clear()
-            self._drawer.cache_clear()
-            gc.collect()
+        self._shed(self._drawer(forbidden))
         drawer = self._drawer(forbidden)
         if not drawer.steering.can_hold(model.grammar.start, required):
             self.logic.check(chosen)
@@ -135,6 +138,7 @@ class Generator:
 
     def _make(self, recipe: Recipe) -> Input:
         tools = self.tools(recipe.slice)
+        self._shed(tools.drawer)
         if recipe.sample and not recipe.steps:
             data = self.samples[recipe.sample]
             tree = self.parse(data) or Node(self.model.grammar.start, (), data, BYTES)
