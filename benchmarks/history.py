@@ -137,8 +137,10 @@ class Replay:
         return row
 
     def _reproduces(self, finding: Finding, out: Path) -> bool:
-        base, head = (self._by_hand(tree, finding, out) for tree in (self.folder / "base", self.root))
-        return base != head and head[0] == _ON_HEAD[finding.kind]
+        """The base runs twice, or a result that is never the same would pass for a difference."""
+        trees = (self.folder / "base", self.folder / "base", self.root)
+        base, again, head = (self._by_hand(tree, finding, out) for tree in trees)
+        return ["no outcome"] != base == again != head and head[0] == _ON_HEAD[finding.kind]
 
     def _by_hand(self, tree: Path, finding: Finding, out: Path) -> list[str]:
         arguments = [str(self.root / "harness.py"), str(out / (finding.input or "")), json.dumps(finding.options)]

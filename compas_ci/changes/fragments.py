@@ -9,7 +9,7 @@ from pathlib import Path
 
 from compas_ci.changes.change import FileChange, Hunk
 from compas_ci.featuremap.anchor import Anchors
-from compas_ci.featuremap.model import FINGERPRINT_LENGTH, Route
+from compas_ci.featuremap.model import COMMON, FINGERPRINT_LENGTH, MUTATED, SOME, VALUES, Route
 from compas_ci.files import read_bytes
 from compas_ci.source.statements import SOURCE_LIMIT_MB, decode_python, fingerprint
 
@@ -78,20 +78,19 @@ def guess_statements(hunk: Hunk, key: str, anchors: Anchors) -> tuple[list[int],
         line += mark != "-"
     if not changed:
         return [], []
+    if not any(_indent(text := hunk.lines[at][1]) or re.match(r"@|(async|def|class)\b", text) for at in changed):
+        return lines, [Route(COMMON)]  # Imports and constants, which every input passes.
     shown = [(at, found) for at, (_, text) in enumerate(hunk.lines) if (found := _fingerprint(text))]
-    own = anchors.file(key)
-    heading = re.search(r"\bdef (\w+)", hunk.heading)
+    own, heading = anchors.file(key), re.search(r"\b(?:def|class) (\w+)", hunk.heading)
+    # The function may have moved to another file, but it takes two more lines to believe that.
     votes = {
-        name: count + bool(heading and name.rpartition(".")[2] == heading[1])
+        (file, name): count + bool(heading and heading[1] in name.split(".")) - 2 * (file != own)
         for (file, name), count in anchors.lookalikes([found for _, found in shown]).items()
-        if file == own
     }
-    leaders = [name for name, count in votes.items() if count == max(votes.values()) > 1]
-    if not own or not leaders:
+    if (most := max(votes.values(), default=0)) < 2:
         return lines, None
     routes: list[Route] = []
-    for name in leaders:
-        entries = anchors.map.files[own][name]
+    for entries in (anchors.map.files[file][name] for (file, name), count in votes.items() if count == most):
         matcher = SequenceMatcher(None, [f for _, f in shown], [e.fingerprint for e in entries], autojunk=False)
         placed = {shown[a + n][0]: b + n for a, b, size in matcher.get_matching_blocks() for n in range(size)}
         for at in changed:
@@ -99,7 +98,10 @@ def guess_statements(hunk: Hunk, key: str, anchors: Anchors) -> tuple[list[int],
             # The nearest known line that is not in a deeper block; failing that, the whole function.
             near = [other for other in placed if _indent(hunk.lines[other][1]) <= depth]
             best = min(near, key=lambda o: (depth - _indent(hunk.lines[o][1]), abs(o - at), -o), default=None)
-            routes.append(entries[0 if best is None else placed[best]].route)
+            route = entries[0 if best is None else placed[best]].route
+            routes.append(entries[0].route if route.by in (SOME, MUTATED) else route)
+        # The place within the function is a guess, so the feature of the whole function is named too.
+        routes += [entries[0].route] if entries[0].route.by == VALUES else []
     return lines, list(dict.fromkeys(routes))
 
 

@@ -54,8 +54,20 @@ def test_a_patch_for_another_version_is_placed_by_its_lines(repo):
     assert repo.plan("--diff", "-", stdin=patch)["slices"] == [["value=colour"]]
 
 
+def test_a_patch_finds_a_function_that_is_in_another_file_now(repo):
+    repo.edit(*EDIT)
+    patch = repo.git("diff").replace("parser.py", "colours.py")
+    repo.git("checkout", "--quiet", FILE)
+    assert repo.plan("--diff", "-", stdin=patch)["slices"] == [["value=colour"]]
+
+
+def test_an_import_of_another_version_selects_the_cover(repo):
+    patch = f"--- a/{FILE}\n+++ b/{FILE}\n@@ -1,1 +1,2 @@\n import older\n+import binascii\n"
+    assert repo.plan("--diff", "-", stdin=patch)["mode"] == "cover"
+
+
 def test_a_patch_that_fits_nothing_selects_all(repo):
-    patch = f"--- a/{FILE}\n+++ b/{FILE}\n@@ -1,2 +1,2 @@\n something()\n-other()\n+thing()\n"
+    patch = f"--- a/{FILE}\n+++ b/{FILE}\n@@ -1,2 +1,2 @@\n something()\n-    other()\n+    thing()\n"
     assert repo.plan("--diff", "-", stdin=patch)["mode"] == "all"
 
 
