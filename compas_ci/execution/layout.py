@@ -16,6 +16,8 @@ from compas_ci.source.statements import SOURCE_LIMIT_MB, Source, parse
 from compas_ci.spec.locate import BUILTIN, bundled_harness
 
 _USUAL_FOLDERS = (".", "src", "lib")
+_NOT_SOURCES = ("pyvenv.cfg", "finding.json")
+"""A folder with one of these is an environment, or our own output."""
 _SECRETS = ("GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "COMPAS_TOKEN", "CI_JOB_TOKEN")
 _COMMAND_FILES = ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY")
 _LOCATE = """
@@ -74,7 +76,7 @@ def _python_files(path: Path) -> Iterator[Path]:
         yield from [path] if path.suffix == ".py" else []
     for folder, names, files in os.walk(path):
         inner = (n for n in names if n[0] != "." and n not in ("__pycache__", "node_modules", "site-packages"))
-        names[:] = sorted(n for n in inner if not Path(folder, n, "pyvenv.cfg").exists())
+        names[:] = sorted(n for n in inner if not any(Path(folder, n, mark).exists() for mark in _NOT_SOURCES))
         yield from (Path(folder, file) for file in sorted(files) if file.endswith(".py"))
 
 

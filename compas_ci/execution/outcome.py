@@ -49,6 +49,8 @@ class Failure:
     frames: tuple[Frame, ...]
     place: Frame | None
     """The deepest frame in the subject's own code."""
+    is_misuse: bool = False
+    """The harness itself calls or imports something wrongly, which says nothing about the parser."""
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -73,6 +75,7 @@ class Failure:
         return is_here or self.place.fingerprint == old.place.fingerprint or self.message == old.message
 
 
+_MISUSES = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "TypeError", "UnboundLocalError")
 _real_path = cache(os.path.realpath)
 
 
@@ -94,4 +97,6 @@ def failure_of(outcome: Outcome, layout: Layout) -> Failure:
     if exception == "RecursionError":  # The stack runs out anywhere; the cycle is what stays the same.
         calls = Counter(frame.function for frame in own)
         place = min((f for f in own if calls[f.function] > 2), key=lambda f: f.function, default=place)
-    return Failure(outcome.status, exception, message.replace(f"{layout.root}/", ""), frames, place)
+    harness = layout.harness_file() if exception in _MISUSES and frames and not own else None
+    is_misuse = bool(harness and frames[-1].file == harness.name)
+    return Failure(outcome.status, exception, message.replace(f"{layout.root}/", ""), frames, place, is_misuse)

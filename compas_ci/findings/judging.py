@@ -40,6 +40,8 @@ class Judge:
 
     def symptom(self, head: Outcome, base: Outcome | None) -> Symptom | None:
         """None if there is nothing to say. A failure that only the base has is `fixed`."""
+        if base and self.base and base.status == CRASH and failure_of(base, self.base).is_misuse:
+            base = None  # The parser was not even asked.
         if head.status in (CRASH, HANG):
             failure = failure_of(head, self.head)
             if base is None or self.base is None:

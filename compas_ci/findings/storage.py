@@ -34,7 +34,9 @@ def _import_harness(subject: Subject) -> list[str]:
         return ["from compas_ci import bundled_harness", "", f"harness = bundled_harness({function!r})"]
     if target.endswith(".py"):
         top, dot, rest = function.partition(".")
-        return ["import runpy", "", f"harness = runpy.run_path({target!r})[{top!r}]{dot}{rest}"]
+        find = f"root = next(p for p in (Path.cwd(), *Path.cwd().parents) if (p / {target!r}).exists())"
+        load = f"harness = runpy.run_path(str(root / {target!r}))[{top!r}]{dot}{rest}"
+        return ["import runpy", "from pathlib import Path", "", find, load]
     return ["import pkgutil", "", f"harness = pkgutil.resolve_name({subject.harness!r})"]
 
 

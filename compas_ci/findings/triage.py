@@ -202,9 +202,12 @@ class Triage:
             if not (candidates := rest) or candidates[0].mutated:
                 return
 
-    def run(self, groups: Mapping[Symptom, list[Candidate]], counts: Counter[tuple[Symptom, bool]]) -> Verdicts:
+    def run(
+        self, groups: Mapping[Symptom, list[Candidate]], counts: Counter[tuple[Symptom, bool]], base_failed: bool
+    ) -> Verdicts:
         """`counts` is by symptom and by whether the input was mutated."""
         verdicts = Verdicts()
+        is_all_new = not base_failed and all(symptom.new for symptom in groups)
 
         def gravity(symptom: Symptom) -> tuple[int, int]:
             is_soft = symptom.kind not in (CRASH, HANG)
@@ -223,10 +226,16 @@ class Triage:
             elif symptom.kind == CHANGED:
                 self._changed(candidates, count, verdicts)
             elif isinstance(result := self.examine(candidates, count), Finding):
-                verdicts.flaky.append(result)
+                verdicts.flaky.append(_placed(result, symptom) if is_all_new else result)
             else:
                 _add(verdicts.found, result)
         return verdicts
+
+
+def _placed(flaky: Finding, symptom: Symptom) -> Finding:
+    """Where the base never failed at all, a flaky failure is no old secret, and may be named."""
+    _, exception, file, function, _ = (*symptom.key, "", "", "")[:5]
+    return replace(flaky, head=exception or "a hang", place=Place(file, 0, function) if file else None)
 
 
 def _add(found: list[Found], new: Found) -> None:

@@ -20,7 +20,7 @@ from compas_ci.findings.judging import Candidate
 from compas_ci.generation.twise import covering_slices
 from compas_ci.jobs.bench import Supply
 from compas_ci.jobs.options import Progress, RunOptions
-from compas_ci.jobs.trials import Batch, Tally
+from compas_ci.jobs.trials import HANGS_IN_A_BATCH, Batch, Tally
 from compas_ci.model.result import Plan, Reason
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.planning.mix import Mix
@@ -33,7 +33,8 @@ EXERCISED = 2000
 """Without `--inputs`: how many inputs a change gets that its slices reach."""
 EXHAUSTED = 12_000
 """Likewise, how many are spent on a line that none reaches."""
-MOST_HANGS = 40
+MOST_HANGS = 150
+"""Each costs a tenth of a second or more."""
 _ROUNDS = (64, 128, 192, 256, 384, 512, 768, 1024)
 _STEERING_BATCH, _BULK_BATCH = 64, 250
 
@@ -205,7 +206,14 @@ class Campaign:
             traced=self.limits.traces_all or bool(self._unreached()),
             steering=False,
         )
-        self.stopped = self.stopped if self.stopped == "hangs" or self._issued < self._total else ""
+        if self.stopped == "budget" and self.tally.inputs >= self._total:
+            self.stopped = ""
+        if (
+            self.tally.counts["hangs"] >= HANGS_IN_A_BATCH
+            and self.limits.shard[1] == 1
+            and self.tally.inputs < self._total
+        ):
+            self.stopped = self.stopped or "hangs"
         self.stopped = self.stopped or ("budget" if time.monotonic() >= self._deadline() else reason)
         for candidate in self.replayed:
             if not self.tally.symptoms[candidate.symptom, candidate.mutated]:

@@ -1,5 +1,6 @@
 """Running one stored finding again, and reducing any file that fails."""
 
+import glob
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from compas_ci.findings.judging import ACCEPTED, CHANGED, FIXED, Candidate
 from compas_ci.findings.storage import Stored, read_finding
 from compas_ci.findings.triage import Found, Triage, with_failure
 from compas_ci.jobs.bench import Supply, warm
+from compas_ci.jobs.options import RunOptions
 from compas_ci.jobs.sides import BaseTree, Sides, base_layout, load_base
 from compas_ci.jobs.specs import subject_generator
 from compas_ci.model.result import Finding
@@ -30,8 +32,13 @@ class Replayed:
 
 
 def replay(config: Config, path: Path) -> Replayed:
-    """Needs neither the spec, nor the map, nor the base: the finding's files say what to expect."""
-    stored, data = read_finding(path)
+    """Needs neither the spec, nor the map, nor the base: the finding's files say what to expect.
+
+    `path` is its folder, or its id if that lies in the default output folder.
+    """
+    stored, data = read_finding(
+        path if path.exists() else next(RunOptions.out.glob(f"findings/*-{glob.escape(path.name)}"), path)
+    )
     subject, finding = config.pick([stored.subject])[0], replace(stored.finding, trace=(), place=None, difference="")
     layout = locate_head(config, subject)
     build(subject, layout.root, layout.python)
@@ -62,13 +69,15 @@ def reduce_file(config: Config, subject: Subject, data: bytes, base: str | None 
     build(subject, head.root, head.python)
     with ExitStack() as stack:
         tree = BaseTree(since(config.root, base) if base else Change([]), stack)
+        worker = stack.enter_context(Worker(head, head, {}))
         old = base_layout(tree, head, subject, notes)
         sides, other = (
-            load_base(head, stack.enter_context(Worker(old, head, {})), stack, notes) if old else (Sides(head), None)
+            load_base(worker, stack.enter_context(Worker(old, head, {})), supply, stack, notes)
+            if old
+            else (Sides(head), None)
         )
         if base and not other:
             raise CompasError(notes[-1])
-        worker = stack.enter_context(Worker(head, head, {}))
         _, took = warm([w for w in (worker, other) if w], supply.probes())
         triage = Triage(supply.generator, sides.judge, worker, other, supply.options, max(0.1, 2 * took), disclose=True)
         parsed = supply.generator.parse(data)
@@ -80,4 +89,4 @@ def reduce_file(config: Config, subject: Subject, data: bytes, base: str | None 
         found = triage.examine([Candidate(0, symptom, None, data, mask, mutated=parsed is None)], 1)
     if not isinstance(found, Found):
         raise CompasError(f"{subject.name}: the file fails only at times, so it cannot be reduced.")
-    return found
+    return replace(found, finding=replace(found.finding, fails=True))

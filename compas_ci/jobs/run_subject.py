@@ -17,6 +17,7 @@ from compas_ci.findings.storage import earlier_findings, input_path, store
 from compas_ci.findings.triage import Found, Triage, Verdicts, finding_id, with_failure
 from compas_ci.jobs.bench import Supply, check_code_runs, refuses_everything, warm
 from compas_ci.jobs.campaign import Campaign, Limits, start_mix, watched_points
+from compas_ci.jobs.doubts import doubts
 from compas_ci.jobs.options import Progress, RunOptions
 from compas_ci.jobs.select import Planned
 from compas_ci.jobs.sides import BaseTree, Sides, base_layout, load_base
@@ -42,7 +43,7 @@ class _Run:
         base = base_layout(tree, head, self.planned.old, self.notes)
         early = stack.enter_context(Worker(base, head, {})) if base else None
         self.supply = Supply(self.subject, subject_generator(self.config, self.subject))
-        sides, other = load_base(head, early, stack, self.notes) if early else (Sides(head), None)
+        sides, other = load_base(worker, early, self.supply, stack, self.notes) if early else (Sides(head), None)
         try:
             worker.ready()
         except LoadFailure as failure:
@@ -100,7 +101,7 @@ class _Run:
             edited = {self.points.of(key, s) for (key, _), s in self.selection.changed.items() if key in self.traced}
             triage.changes = lambda outcome: edited & self.points.reached(outcome.arcs)
             self.show(f"Reducing {self.subject.name}", 0, 1)
-            verdicts = triage.run(campaign.tally.candidates, campaign.own.symptoms)
+            verdicts = triage.run(campaign.tally.candidates, campaign.own.symptoms, bool(campaign.tally.counts[FIXED]))
             self.show(f"Reducing {self.subject.name}", 1, 1)
         return verdicts
 
@@ -173,16 +174,13 @@ class _Run:
             mutated[key] += count * is_mutated
         ran = sorted(inputs, key=lambda terms: (-inputs[terms], terms))
         counts = {"refused": tally.counts["refused"], FIXED: tally.counts[FIXED], "folded": verdicts.folded}
-        empty = [
-            reason for chosen, reason in sorted(campaign.tally.empty.items()) if tuple(chosen.terms) in plan.slices
-        ]
         return SubjectResult(
             self.subject.name, plan, tally.inputs, findings, tuple(verdicts.flaky),
             self._changed_lines(campaign, worker, verdicts.found),
             tuple(SliceRun(terms, inputs[terms], mutated[terms]) for terms in ran),
             counts, tally.depth, tally.largest,
             tuple(sorted(value for value in model.values if not model.bit[value] & tally.values)),
-            sides.compared, campaign.stopped, (*self.notes, *empty[:3]),
+            sides.compared, campaign.stopped, (*self.notes, *doubts(plan, self.selection.map, model, campaign.tally)),
         )  # fmt: skip
 
 

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +15,9 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.building import build
 from compas_ci.execution.client import LoadFailure, Worker
 from compas_ci.execution.layout import Layout, locate, relative
+from compas_ci.execution.outcome import CRASH, Failure, failure_of
 from compas_ci.findings.judging import Judge
+from compas_ci.jobs.bench import Supply
 
 
 class BaseTree:
@@ -110,20 +112,48 @@ def base_layout(tree: BaseTree, head: Layout, old: Subject | None, notes: list[s
     return layout
 
 
-def load_base(head: Layout, started: Worker, stack: ExitStack, notes: list[str]) -> tuple[Sides, Worker | None]:
-    """With the head's harness if that loads on the base, else with the base's own."""
-    base = started.layout
+def _harness_text(layout: Layout) -> bytes | None:
+    file = layout.harness_file()
+    return file.read_bytes().replace(b"\r\n", b"\n") if file and file.is_file() else None
+
+
+def _misuse(worker: Worker, supply: Supply) -> Failure | None:
+    """How the head's harness goes wrong by itself on some valid input, if it does."""
+    outcomes = worker.run([*supply.probes(), *supply.each_value()], hangs=1)
+    failures = (failure_of(outcome, worker.layout) for outcome in outcomes if outcome.status == CRASH)
+    return next((failure for failure in failures if failure.is_misuse), None)
+
+
+def _said(failure: Failure) -> str:
+    return f"{failure.exception}: {failure.message}".strip(": ")
+
+
+def load_base(
+    head: Worker, started: Worker, supply: Supply, stack: ExitStack, notes: list[str]
+) -> tuple[Sides, Worker | None]:
+    """With the head's harness if that works on the base, else with the base's own.
+
+    A changed harness may load on the base and only fail when it calls what the change adds or renames.
+    """
+    base, ours = started.layout, head.layout
+    is_changed = _harness_text(base) != _harness_text(ours)
     try:
-        return Sides(head, base, head), started.ready()
-    except LoadFailure as failure:
-        reason = f"{failure.failure.exception}: {failure.failure.message}".strip(": ")
+        started.ready()
+        failure = _misuse(started, supply) if is_changed else None
+    except LoadFailure as error:
+        failure = error.failure
+    if failure is None:
+        return Sides(ours, base, ours), started
+    if is_changed and (own := _misuse(head, supply)) and _said(own) == _said(failure):
+        place = f"{own.frames[-1].file}:{own.frames[-1].line}"
+        raise CompasError(f"{ours.subject.name}: the changed harness fails on valid inputs at {place}: {_said(own)}.")
     file = base.harness_file()
     if file is None or file.is_file():
-        try:
+        with suppress(LoadFailure):
             worker = stack.enter_context(Worker(base, base, {})).ready()
-            notes.append(f"The head's harness does not load on the base ({reason}), so results are not compared.")
-            return Sides(head, base, base), worker
-        except LoadFailure:
-            pass
-    notes.append(f"There is no base to compare with: the harness does not load there ({reason}).")
-    return Sides(head), None
+            notes.append(
+                f"The head's harness does not work on the base ({_said(failure)}), so results are not compared."
+            )
+            return Sides(ours, base, base), worker
+    notes.append(f"There is no base to compare with: the harness does not work there ({_said(failure)}).")
+    return Sides(ours), None

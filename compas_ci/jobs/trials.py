@@ -15,11 +15,11 @@ from compas_ci.findings.judging import CHANGED, FIXED, Candidate, Symptom
 from compas_ci.generation.generator import Input
 from compas_ci.jobs.bench import Supply, warm
 from compas_ci.jobs.sides import Sides
-from compas_ci.model.derivation import Node
+from compas_ci.model.derivation import Node, bits_of
 from compas_ci.model.grammar import Ref, Seq
 from compas_ci.model.slices import Recipe, Slice
 
-HANGS_IN_A_BATCH = 3
+HANGS_IN_A_BATCH = 64
 _KEPT, _KEPT_CHANGED = 4, 300
 _MADE_AT_ONCE = 8
 _NO_TREE = Node(Seq(()), (), b"", 0)
@@ -46,6 +46,12 @@ class Tally:
     reached: Counter[int] = field(default_factory=Counter)
     """Of the traced inputs, how many reached each watched point."""
     values: int = 0
+    accepted: int = 0
+    """The values of the valid inputs that a side accepted."""
+    refused: Counter[int] = field(default_factory=Counter)
+    """For each value, how many valid inputs both sides refused."""
+    misuses: set[str] = field(default_factory=set)
+    """Where the harness itself fails on valid inputs, on both sides."""
     largest: int = 0
     depth: int = 0
     empty: dict[Slice, str] = field(default_factory=dict)
@@ -68,6 +74,9 @@ class Tally:
         for candidate in (candidate for group in other.candidates.values() for candidate in group):
             self.keep(candidate)
         self.values |= other.values
+        self.accepted |= other.accepted
+        self.refused.update(other.refused)
+        self.misuses |= other.misuses
         self.largest, self.depth = max(self.largest, other.largest), max(self.depth, other.depth)
         self.empty |= other.empty
         self.hanging |= other.hanging
@@ -167,6 +176,7 @@ class Trials:
                 self._note(tally, batch.order + at, one, head, base)
             elif not mutated:
                 tally.counts["accepted"] += 1
+                tally.accepted |= one.mask
         tally.largest, tally.depth = max((len(one.data) for one in made[: len(pairs)]), default=0), depth
         return tally, evidence
 
@@ -174,6 +184,12 @@ class Trials:
         symptom, mutated = self.judge.symptom(head, base), one.recipe.mutated
         if not mutated and OK in (head.status, base and base.status):
             tally.counts["accepted"] += 1
+            tally.accepted |= one.mask
+        elif not mutated and head.status == REJECTED:
+            tally.refused.update(bits_of(one.mask))
+        elif not mutated and (failure := failure_of(head, self.judge.head)).is_misuse:
+            frame = failure.frames[-1]
+            tally.misuses.add(f"The harness itself fails at `{frame.file}:{frame.line}`: `{failure.exception}`.")
         if head.status == HANG or (base and base.status == HANG):
             tally.counts["hangs"] += 1
             tally.hanging |= set() if mutated else {one.recipe.slice}

@@ -38,7 +38,10 @@ def _plan(subject: SubjectResult) -> list[str]:
     rows = _some(rows)
     name, reasons = words.wider(subject)
     if reasons:
-        why = [" ".join(filter(None, [prose(r.text), r.file and f"({words.place(r, code)})"])) for r in reasons]
+        places: dict[str, list[str]] = {}
+        for reason in reasons:
+            places.setdefault(reason.text, []).extend([words.place(reason, code)] if reason.file else [])
+        why = [prose(text) + (f" ({', '.join(_some(at, 3))})" if at else "") for text, at in places.items()]
         rows.append(f"{name}: {'; '.join(_some(why, 3))}")
     return [f"- {row}" for row in rows]
 
@@ -73,7 +76,7 @@ def _subject(subject: SubjectResult, result: Result) -> list[str]:
         lines += _finding(finding, result.mention_owners)
     if len(findings) > _MOST_FINDINGS:
         lines += [f"And {plural(len(findings) - _MOST_FINDINGS, 'more finding')}, in `result.json`.", ""]
-    remarks = [*words.remarks(subject), *map(prose, subject.notes[:5])]
+    remarks = [*words.remarks(subject), *words.flaky_places(subject, code), *map(prose, subject.notes[:5])]
     return lines + ([*(f"- {remark}" for remark in remarks), ""] if remarks else [])
 
 

@@ -64,7 +64,10 @@ def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Itera
                 yield from (("warn", f"  Not reached: {line}") for line in words.unreached(subject, one_line)[:20])
             for finding in words.shown(subject):
                 yield from finding_lines(finding)
-        yield from (("warn", f"  {one_line(note, 600)}") for note in (*words.remarks(subject), *subject.notes))
+        yield from (
+            ("warn", f"  {one_line(note, 600)}")
+            for note in (*words.remarks(subject), *words.flaky_places(subject, str), *subject.notes)
+        )
     yield from (("warn", one_line(note, 600)) for note in result.notes)
     if ran:
         yield "bad" if result.verdict == "fail" else "good", words.headline(result)

@@ -101,6 +101,14 @@ def unreached(subject: SubjectResult, quote: Quote) -> list[str]:
     ]
 
 
+def flaky_places(subject: SubjectResult, quote: Quote) -> list[str]:
+    return [
+        f"Only the head failed, at times: {quote(finding.head)} in {quote(f'{place.file}::{place.function}')}."
+        for finding in subject.flaky[:3]
+        if (place := finding.place)
+    ]
+
+
 def remarks(subject: SubjectResult) -> list[str]:
     """Our own sentences about a subject: none holds text from elsewhere."""
     found = [_STOPS[subject.stopped]] if subject.stopped in _STOPS and subject.inputs < 2000 else []
@@ -119,7 +127,7 @@ def remarks(subject: SubjectResult) -> list[str]:
         found.append(
             f"{plural(len(subject.flaky), 'flaky failure')} did not repeat in fresh processes and fail nothing.{hint}"
         )
-    if fixed := subject.counts.get("fixed"):
+    if (fixed := subject.counts.get("fixed")) and not subject.flaky:
         found.append(f"{plural(fixed, 'input')} that crashed or hung on the base no longer do.")
     if (refused := subject.counts.get("refused", 0)) > 0.1 * subject.inputs:
         found.append(

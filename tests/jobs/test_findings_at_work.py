@@ -42,7 +42,7 @@ def test_relatives_show_that_a_fix_is_too_narrow(repo):
     digits = repo.read(f"compas-out/{finding['input']}")[-3:-1]
     repo.edit("int(digits)", f"0 if digits == {digits!r} else int(digits)")
     repo.write("compas.yml", repo.read("compas.yml") + "inputs: 100\n")
-    assert repo.compas("replay", f"compas-out/{finding['input']}").status == 0
+    assert repo.compas("replay", finding["id"]).status == 0
     assert repo.compas("replay", f"compas-out/{finding['input']}", "--relatives").status == 1
 
 

@@ -137,6 +137,7 @@ def test_a_flaky_failure_fails_nothing(repo, line):
     assert not [finding for finding in subject["findings"] if finding["kind"] in ("crash", "changed")]
     assert subject["flaky"]
     assert "flaky" in repo.comment
+    assert ("`ZeroDivisionError` in `src/kv/parser.py::parse_colour`" in repo.comment) == ("//" in line)
 
 
 def test_a_fault_in_an_error_path_is_found(repo):

@@ -169,3 +169,44 @@ def test_sources_in_a_submodule(repo, tmp_path):
 def test_an_unknown_base_is_an_error(repo):
     repo.run(status=2, base="nope")
     assert "`nope` is not a commit" in repo.output
+
+
+def rename_the_entry_point(repo):
+    for name in ("src/kv/__init__.py", FILE, "fuzz/harness.py"):
+        repo.write(name, repo.read(name).replace("loads", "parse"))
+
+
+def test_a_renamed_entry_point_hides_no_regression(repo):
+    rename_the_entry_point(repo)
+    repo.edit("    if not quote:", "    if not quote or not body:")
+    subject = repo.run(status=1)
+    assert (subject["compared"], subject["findings"][0]["kind"]) == ("outcomes", "rejected")
+
+
+def test_a_renamed_entry_point_is_not_blamed_for_an_old_crash(repo):
+    repo.edit(*FAULT)
+    repo.commit()
+    rename_the_entry_point(repo)
+    assert [finding["new"] for finding in repo.run(status=0)["findings"]] == [False]
+
+
+def test_a_typo_in_the_harness_is_not_taken_for_an_old_crash(repo):
+    repo.edit("    return kv", "    if b'$' in data:\n        kv.lodas(data)\n    return kv", "fuzz/harness.py")
+    repo.run(status=2)
+    assert "harness.py:6: AttributeError" in repo.output
+    repo.commit()
+    repo.edit("text[1:3]", "text[1:][:2]")
+    repo.run(status=0)
+    assert "The harness itself fails at `harness.py:6`" in repo.comment
+
+
+def test_a_new_value_that_is_never_accepted_is_named(repo):
+    repo.edit('"yes" | "no"', '"yes" | "no" | "maybe"', "fuzz/kv.fan")
+    repo.run(status=0)
+    assert "No valid input with `flag=maybe` was accepted." in repo.comment
+
+
+def test_our_own_output_is_never_a_source(repo):
+    repo.edit(*FAULT)
+    assert repo.compas("run", "--base", "HEAD", "--inputs", 20, "--out", "src/kv/out").status == 1
+    assert "regression.py" not in repo.compas("map", "check").output

@@ -96,7 +96,7 @@ def load_harness(file: str, module_name: str, function: str) -> Callable[..., An
             module.__package__, module.__spec__ = module_name.rpartition(".")[0], None
         spec.loader.exec_module(module)
     else:
-        module = importlib.import_module(module_name)
+        module = sys.modules["_compas_harness"] = importlib.import_module(module_name)
     found: Any = module
     for part in function.split("."):
         found = getattr(found, part)
