@@ -72,6 +72,10 @@ def _find(search: Search, tree: View, scope: Scope, direct: bool = False) -> lis
         return tree.find_direct_trees(search.name) if direct else list(tree.find_subtrees(search.name))
     assert search.base
     bases = _find(search.base, tree, scope, direct)
+    if not bases:
+        return bases
+    if search.kind == "child" and search.inner and (name := search.inner.name) and f"<{name}>" not in scope:
+        return [view for base in bases for view in base.find_direct_trees(name)]
     if search.inner:
         return [v for base in bases for v in _find(search.inner, base, scope, search.kind == "child")]
     if search.kind == "item":
@@ -185,6 +189,8 @@ class Checker:
         names, choices = [], list[list[Any]]()
         for name, search in (pair for code in sides for pair in code.searches):
             found = _find(search, tree, scope)
+            if not found and search.kind not in ("count", "star"):
+                return []
             names.append(name)
             choices.append([len(found)] if search.kind == "count" else [found] if search.kind == "star" else found)
         bound = {name: value for name, value in scope.items() if name[0] != "<"}
