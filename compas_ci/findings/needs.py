@@ -11,7 +11,7 @@ from functools import partial
 from itertools import chain, islice
 
 from compas_ci.errors import EmptySlice
-from compas_ci.findings.reduction import Reducer, Spent, Test
+from compas_ci.findings.reduction import Reducer, Spent, Test, with_damage
 from compas_ci.generation.editing import editable
 from compas_ci.generation.generator import Generator
 from compas_ci.generation.mutation import Mutant
@@ -20,7 +20,6 @@ from compas_ci.model.grammar import Alt, Call, Repeat
 from compas_ci.model.slices import Recipe, Slice
 
 _FRESH = 6
-_CONTEXT, _PLACES, _LONGEST_DAMAGED = 16, 3, 1 << 14
 
 
 class _Search:
@@ -110,39 +109,13 @@ class _Search:
         return needed
 
 
-def _common(first: bytes, second: bytes) -> int:
-    """How many bytes the two start with alike."""
-    pairs = enumerate(zip(first, second, strict=False))
-    return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(first), len(second)))
-
-
-def damaged_alike(valid: bytes, damaged: bytes, other: bytes) -> list[bytes]:
-    """`other` with the damage that `valid` took, at the places that look most like the one where it did."""
-    start = _common(valid, damaged)
-    end = len(valid) - _common(valid[start:][::-1], damaged[start:][::-1])
-    old, new = valid[start:end], damaged[start : len(damaged) - len(valid) + end]
-    is_cut = end == len(valid)
-    before, after = valid[max(start - _CONTEXT, 0) : start][::-1], valid[start if is_cut else end :][:_CONTEXT]
-    width = 0 if is_cut else len(old)
-
-    def likeness(at: int) -> int:
-        ours = other[max(at - _CONTEXT, 0) : at][::-1], other[at + width : at + width + _CONTEXT]
-        return _common(before, ours[0]) + _common(after, ours[1])
-
-    places = [at for at in range(len(other) + 1) if is_cut or other.startswith(old, at)]
-    best = sorted(places, key=likeness, reverse=True)[:_PLACES]
-    return [other[:at] + new + (b"" if is_cut else other[at + width :]) for at in best if old or likeness(at)]
-
-
 def _behind_damage(generator: Generator, mutant: Mutant, needed: int, fails: Test) -> int:
     """Damage can make one leaf of a whole subtree, whose values no edit gets at. In the valid input, edits do."""
-    valid, damaged = whole_bytes(mutant.origin.data), whole_bytes(mutant.data)
+    damage = with_damage(mutant, fails)
 
     def fails_damaged(data: bytes, mask: int) -> bool:
-        return any(fails(one, mask) for one in damaged_alike(valid, damaged, data))
+        return damage(data, mask) is not None
 
-    if len(valid) > _LONGEST_DAMAGED:
-        return needed
     reducer = Reducer(generator, fails_damaged, valid=True)
     root = reducer.reduce(mutant.origin, thorough=False)
     return _Search(generator, reducer, valid=True).needed(root, needed & root.mask, fails_damaged)

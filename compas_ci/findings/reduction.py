@@ -14,6 +14,7 @@ from itertools import count
 
 from compas_ci.generation.editing import editable
 from compas_ci.generation.generator import Generator
+from compas_ci.generation.mutation import Mutant
 from compas_ci.generation.tables import literal_node
 from compas_ci.model.derivation import KINDS, Node, Path, assemble, node_at, whole_bytes
 from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat
@@ -25,6 +26,7 @@ from compas_ci.spec.runtime import Discard
 Test = Callable[[bytes, int], bool]
 """Whether an input, given with the mask of its values, still fails in the same way."""
 Edit = Callable[[], Node | None]
+_CONTEXT, _PLACES, _LONGEST_DAMAGED = 16, 3, 1 << 14
 _LONGEST_RECOUNTED = 256
 _FRAMING = 8
 """So many bytes of a record, such as its type and checksum, may be left out of its length."""
@@ -102,6 +104,41 @@ def reduce_bytes(data: bytes, fails: Callable[[bytes], bool]) -> bytes:
             if data == before and (data := next(filter(fails, _recounted(data)), data)) == before:
                 break
     return data
+
+
+def _common(first: bytes, second: bytes) -> int:
+    """How many bytes the two start with alike."""
+    pairs = enumerate(zip(first, second, strict=False))
+    return next((at for at, (ours, theirs) in pairs if ours != theirs), min(len(first), len(second)))
+
+
+def damaged_alike(valid: bytes, damaged: bytes, other: bytes) -> list[bytes]:
+    """`other` with the damage that `valid` took, at the places that look most like the one where it did."""
+    start = _common(valid, damaged)
+    end = len(valid) - _common(valid[start:][::-1], damaged[start:][::-1])
+    old, new = valid[start:end], damaged[start : len(damaged) - len(valid) + end]
+    is_cut = end == len(valid)
+    before, after = valid[max(start - _CONTEXT, 0) : start][::-1], valid[start if is_cut else end :][:_CONTEXT]
+    width = 0 if is_cut else len(old)
+
+    def likeness(at: int) -> int:
+        ours = other[max(at - _CONTEXT, 0) : at][::-1], other[at + width : at + width + _CONTEXT]
+        return _common(before, ours[0]) + _common(after, ours[1])
+
+    places = [at for at in range(len(other) + 1) if is_cut or other.startswith(old, at)]
+    best = sorted(places, key=likeness, reverse=True)[:_PLACES]
+    return [other[:at] + new + (b"" if is_cut else other[at + width :]) for at in best if old or likeness(at)]
+
+
+def with_damage(mutant: Mutant, fails: Test) -> Callable[[bytes, int], bytes | None]:
+    """Gives a valid input the mutant's damage, in a way that fails if there is one."""
+    valid, damaged = whole_bytes(mutant.origin.data), whole_bytes(mutant.data)
+
+    def damage(data: bytes, mask: int) -> bytes | None:
+        ways = damaged_alike(valid, damaged, data) if len(valid) <= _LONGEST_DAMAGED else []
+        return next((way for way in ways if fails(way, mask)), None)
+
+    return damage
 
 
 class Reducer:
@@ -189,7 +226,8 @@ class Reducer:
                 yield partial(self.other_branch, node, at, True)
 
     def _shorten(self, node: Node) -> Iterator[Edit]:
-        if node.kids or isinstance(node.expr, Literal | Bit) or not isinstance(node.data, bytes):
+        is_fixed = isinstance(node.expr, Literal | Bit) and node.data == self.smallest(node.expr).data
+        if node.kids or is_fixed or not isinstance(node.data, bytes):
             return
         for _, (start, end) in zip(range(40), _without_chunks(len(node.data)), strict=False):
             data = node.data[:start] + node.data[end:]
@@ -252,11 +290,23 @@ class Reducer:
             with contextlib.suppress(IndexError):  # Mending a computed count can take a sibling away.
                 self._sweep(passes, (*path, at))
 
+    def _from_origin(self, mutant: Mutant) -> None:
+        """Where damage made one leaf of most of the input, the valid input is reduced and damaged again."""
+        if all(node.kids or 2 * len(node.data) <= len(mutant.data) for _, node in editable(mutant)):
+            return
+        damage = with_damage(mutant, self._fails)
+        origin = Reducer(self._generator, lambda *case: damage(*case) is not None, True).reduce(mutant.origin)
+        if origin is not mutant.origin and (data := damage(whole_bytes(origin.data), origin.mask)) is not None:
+            smaller = Mutant(Node(origin.expr, (), data, origin.mask), origin)
+            self.given = self.best = min(smaller, mutant, key=_size)
+
     def reduce(self, root: Node, thorough: bool = True) -> Node:
         """Unless `thorough`, parts are only dropped or made least, once."""
         self.given = self.best = root
         self._generator.seed("reduce")
         with contextlib.suppress(Spent):
+            if isinstance(root, Mutant):
+                self._from_origin(root)
             self._sweep([self._drop, self._hoist])
             while True:
                 before = self.best

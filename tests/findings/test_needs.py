@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from compas_ci.findings.needs import damaged_alike, needed_values
-from compas_ci.findings.reduction import Reducer
+from compas_ci.findings.needs import needed_values
+from compas_ci.findings.reduction import Reducer, damaged_alike
 
 
 def names(generator, inputs, pattern, valid=True):

@@ -1,4 +1,5 @@
 import math
+from statistics import median
 
 import pytest
 
@@ -72,3 +73,14 @@ def test_a_whole_record_goes_with_its_length():
         return data[:3] == bytes(3) and data[4:5] == b"!"
 
     assert len(reduce_bytes(b"\0\0\0\x0d" + b"a" * 15 + b"\0\0\0\x17" + b"b" * 25 + b"\0\0\0\1!", fails)) == 5
+
+
+def test_a_file_that_is_cut_short_is_reduced_with_its_checksums_right(generator, draw):
+    def fails(data, _mask):
+        return has_colour(data) and data.count(b"(") > data.count(b")")
+
+    mutants = [made for step in range(8) for made in draw(150, "value=colour", steps=(f"m{step}",))]
+    cut = [made for made in mutants if made.tree.origin.data.startswith(made.data) and fails(made.data, 0)]
+    reduced = [Reducer(generator, fails, valid=False).reduce(made.tree).data for made in cut]
+    assert median(len(pair) for made in cut for pair in sealed_pairs(made.data)) > len("aa=$00")
+    assert median(len(pair) for data in reduced for pair in sealed_pairs(data)) == len("aa=$00")
