@@ -31,6 +31,8 @@ REPAIRS = 40
 """Of those, the ones whose repair may fail."""
 _FIRST_BUDGET, _LAST_BUDGET = 40, 12_000
 """The checker's work for one repair. A fresh start often beats a long search, so it only grows as starts fail."""
+_MOST_SHARED = 3
+"""A slice of more values gets a drawer of its own, or their placement would depend on the slices before it."""
 LONGEST_PARSED = 8192
 _MOST_PLACEMENTS = 50_000
 """A long run meets ever new pairs of values. Past this, all that was worked out for them is freed."""
@@ -63,7 +65,8 @@ class Generator:
         self.runtime, self.editor = model.runtime, Editor(model)
         self.checker = Checker(self.runtime)
         self.state = State()
-        self.tools = lru_cache(maxsize=4096)(self._tools)
+        self._light_tools = lru_cache(maxsize=4096)(self._tools)
+        self._heavy_tools = lru_cache(maxsize=256)(self._tools)
         self._drawer = lru_cache(maxsize=64)(lambda forbidden: Drawer(Steering(model, forbidden), self.state))
         self._parent = lru_cache(maxsize=256)(self._make)
 
@@ -81,18 +84,23 @@ class Generator:
 
     def _shed(self, drawer: Drawer) -> None:
         if drawer.steering.remembered > _MOST_PLACEMENTS:
-            self.tools.cache_clear()
+            self._light_tools.cache_clear()
+            self._heavy_tools.cache_clear()
             self._drawer.cache_clear()
             gc.collect()
 
-    def _tools(self, chosen: Slice) -> Tools:
+    def tools(self, chosen: Slice) -> Tools:
         """Raises `EmptySlice`, with the reason, if the slice is impossible."""
+        return (self._light_tools if len(chosen.required) <= _MOST_SHARED else self._heavy_tools)(chosen)
+
+    def _tools(self, chosen: Slice) -> Tools:
         model = self.model
         required, forbidden = model.mask(chosen.required), model.mask(chosen.forbidden)
         if self.checker.clauses and self.logic.lifted:
             forbidden = model.mask(self.logic.propagate(chosen).forbidden)
         self._shed(self._drawer(forbidden))
-        drawer = self._drawer(forbidden)
+        is_shared = len(chosen.required) <= _MOST_SHARED
+        drawer = self._drawer(forbidden) if is_shared else Drawer(Steering(model, forbidden), self.state)
         if not drawer.steering.can_hold(model.grammar.start, required):
             self.logic.check(chosen)
             named = chosen.required or chosen.forbidden

@@ -1,11 +1,13 @@
 import re
 import zlib
+from random import Random
 
 import pytest
 
 from compas_ci.errors import EmptySlice, SpecError
 from compas_ci.generation import generator as generation
 from compas_ci.generation.twise import covering_slices
+from compas_ci.jobs.specs import named_model
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec import runtime
 from tests.spec.helpers import generator_of, inputs, texts
@@ -136,3 +138,12 @@ where not str(<start>).startswith("onup")
     found = {generator.make(Recipe(0, one, 0)).data.decode() for one in slices}
     assert {"ondownin", "ondownout", "offupin", "offupout"} <= found
     assert any(text.startswith("offdown") for text in found)
+
+
+def test_a_slice_of_many_values_gives_the_same_inputs_whatever_was_made_before():
+    model, rng = named_model("builtin:toml"), Random(1)
+    slices = [Slice.of(rng.sample(model.values, size)) for size in (5, 8, 12) for _ in range(4)]
+    first, second = generation.Generator(model), generation.Generator(model)
+    recipes = [Recipe(0, one, index) for one in slices if first.probe(Recipe(0, one, 0)) for index in range(3)]
+    assert recipes
+    assert [first.make(r).data for r in recipes] == [second.make(r).data for r in recipes[::-1]][::-1]
