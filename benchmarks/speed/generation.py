@@ -1,21 +1,21 @@
 """Inputs per CPU-second, beside Fandango."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 from benchmarks.speed.measure import Section, Setup, ask, figure, one_a_core, table
 from benchmarks.speed.rates import Rate
-from compas_ci.spec.locate import spec_path
 
 SECONDS = 2.5
 """Of CPU time for Fandango on each spec; we get a quarter of it."""
 
 
-def _measure(setup: Setup, paths: Sequence[Path], *kinds: str) -> dict[str, Any]:
-    answers = one_a_core(lambda path: ask("rates", path=path, kinds=kinds, seconds=SECONDS * setup.scale), paths)
-    return {path.stem: answer for path, answer in zip(paths, answers, strict=True)}
+def _measure(setup: Setup, specs: Mapping[str, str], *kinds: str) -> dict[str, Any]:
+    seconds = SECONDS * setup.scale
+    answers = one_a_core(lambda spec: ask("rates", spec=spec, kinds=kinds, seconds=seconds), specs.values())
+    return dict(zip(specs, answers, strict=True))
 
 
 def _section(answers: dict[str, Any], kind: str, title: str, target: int) -> Section:
@@ -34,7 +34,7 @@ def _section(answers: dict[str, Any], kind: str, title: str, target: int) -> Sec
 
 
 def bundled(setup: Setup) -> list[Section]:
-    answers = _measure(setup, [spec_path(f"builtin:{name}", Path()) for name in setup.names], "free", "forced")
+    answers = _measure(setup, {name: f"builtin:{name}" for name in setup.names}, "free", "forced")
     return [
         _section(answers, "free", "Valid inputs, beside Fandango's `fuzz()`", 30),
         _section(answers, "forced", "A forced value, beside Fandango with `exists`", 50),
@@ -42,5 +42,6 @@ def bundled(setup: Setup) -> list[Section]:
 
 
 def constrained(setup: Setup) -> list[Section]:
-    answers = _measure(setup, sorted(Path(__file__).with_name("specs").glob("*.fan")), "solved")
+    paths = sorted(Path(__file__).with_name("specs").glob("*.fan"))
+    answers = _measure(setup, {path.stem: str(path) for path in paths}, "solved")
     return [_section(answers, "solved", "Constrained specs, beside Fandango's solver", 3)]

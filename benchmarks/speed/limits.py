@@ -18,7 +18,7 @@ BUDGET = 5
 
 def maps(setup: Setup) -> list[Section]:
     times = {}
-    for name in setup.among("pdf", "elf"):
+    for name in setup.among("pdf"):
         pull = Pull.new(setup, name)
         pull.config.map_path(pull.config.subjects[name]).unlink(missing_ok=True)
         times[name] = python("-m", "compas_ci", *pull.command("map", "build", "--jobs", 2))[0]

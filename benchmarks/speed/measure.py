@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,10 @@ from benchmarks.subjects import ROOT
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 CORES = sorted(os.sched_getaffinity(0))[:2]
+
+
+class Failed(Exception):
+    """A measured process ended with an error."""
 
 
 @dataclass(frozen=True)
@@ -47,23 +52,24 @@ class Section:
 
 
 def python(*arguments: object, limit: float | None = None) -> tuple[float, str]:
-    """Runs Python, and returns its seconds and output. After `limit` it is ended; without one it must succeed."""
+    """Runs Python, and returns its seconds and output. It must succeed, or else last until `limit` ends it."""
     began = time.monotonic()
-    process = subprocess.Popen(
-        [sys.executable, *map(str, arguments)], cwd=ROOT, text=True, errors="replace", start_new_session=True,
-        stdout=subprocess.PIPE, stderr=subprocess.DEVNULL if limit else subprocess.PIPE,
-    )  # fmt: skip
-    try:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            process.communicate(timeout=limit)
-        seconds = time.monotonic() - began
-    finally:
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-    output, errors = process.communicate()
-    if process.returncode and not limit:
-        raise RuntimeError(f"`python {' '.join(map(str, arguments)):.300}` failed: {errors[-600:]}")
-    return seconds, output
+    command = [sys.executable, *map(str, arguments)]
+    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
+        process = subprocess.Popen(command, cwd=ROOT, stdout=output, stderr=log, start_new_session=True)
+        try:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(limit)
+            seconds, status = time.monotonic() - began, process.returncode
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        if status:
+            log.seek(max(log.seek(0, os.SEEK_END) - 600, 0))
+            raise Failed(f"`{' '.join(command):.150}` failed: {log.read().decode(errors='replace')}")
+        output.seek(0)
+        return seconds, output.read().decode(errors="replace")
 
 
 def ask(module: str, limit: float | None = None, **request: object) -> Any:

@@ -1,10 +1,11 @@
 """Planted faults: who finds them within ten seconds, and how soon."""
 
+import sys
 from dataclasses import dataclass
 from itertools import cycle
 from statistics import median
 
-from benchmarks.speed.measure import Section, Setup, ask, figure, one_a_core, python, table
+from benchmarks.speed.measure import Failed, Section, Setup, ask, figure, one_a_core, python, table
 from benchmarks.speed.pulls import Pull
 from compas_ci.spec.locate import bundled_harness, spec_path
 
@@ -19,8 +20,8 @@ class Heat:
     """The seconds to each tool's first difference."""
     verdict: float
     """Ours to the end of the run, with the finding confirmed and reduced."""
-    idle: list[str]
-    """The peers that did not get to run an input."""
+    notes: dict[str, str]
+    """What to say of a peer that did not find it."""
 
 
 def _heat(setup: Setup, name: str, number: int) -> Heat:
@@ -31,18 +32,25 @@ def _heat(setup: Setup, name: str, number: int) -> Heat:
         other.unlink()
     fault = pull.plant(number)
     run = pull.run("--base", "HEAD", "--budget", SECONDS, "--jobs", 1)
+    if run["result"]["stopped"] == "does not load":  # Anything finds that, so another fault is drawn.
+        return _heat(setup, name, number + 1000)
     is_confirmed = any(finding["new"] for finding in run["result"]["findings"])
-    found, idle = {"ours": run.get("found", run["seconds"]) if is_confirmed else None}, []
+    found, notes = {"ours": run.get("found", run["seconds"]) if is_confirmed else None}, {}
     for peer in PEERS:
-        answer = ask(
-            "racer", SECONDS, peer=peer, base=pull.base, head=pull.root / "src", corpus=corpus,
-            spec=spec_path(subject.spec, pull.root), harness=bundled_harness(subject.harness), rejects=subject.rejects,
-            modules=subject.sources, packages=sorted({module.partition(".")[0] for module in subject.sources}),
-            options={option: next(iter(settings.values())) for option, settings in subject.options.items()},
-        )  # fmt: skip
-        found[peer] = answer and answer["found"]
-        idle += [] if answer else [peer]
-    return Heat(str(fault).removeprefix("src/"), found, run["seconds"], idle)
+        try:
+            answer = ask(
+                "racer", SECONDS, peer=peer, base=pull.base, head=pull.root / "src", corpus=corpus,
+                spec=spec_path(subject.spec, pull.root), harness=bundled_harness(subject.harness),
+                rejects=subject.rejects, modules=subject.sources,
+                packages=sorted({module.partition(".")[0] for module in subject.sources}),
+                options={option: next(iter(settings.values())) for option, settings in subject.options.items()},
+            )  # fmt: skip
+        except Failed as error:
+            print(error, file=sys.stderr)
+            found[peer], notes[peer] = None, "died"
+        else:
+            found[peer], notes[peer] = answer and answer["found"], "missed" if answer else "no input"
+    return Heat(str(fault).removeprefix("src/"), found, run["seconds"], notes)
 
 
 def _against(peer: str, heats: list[Heat]) -> list[tuple[str, str, str, bool]]:
@@ -62,7 +70,7 @@ def faults(setup: Setup) -> list[Section]:
     heats = one_a_core(lambda turn: _heat(setup, *turn), turns)
     rows: list[list[object]] = []
     for heat in heats:
-        peers = [heat.found[peer] or ("no input" if peer in heat.idle else "missed") for peer in PEERS]
+        peers = [heat.found[peer] or heat.notes[peer] for peer in PEERS]
         rows.append([heat.title, heat.found["ours"] or "missed", heat.verdict, *peers])
     details = table(["fault", "ours s", "our verdict s", *(f"{peer} s" for peer in PEERS)], rows)
     verdicts = [verdict for peer in PEERS for verdict in _against(peer, heats)]

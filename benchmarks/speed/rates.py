@@ -10,6 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from itertools import count
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.speed.peers import fuzzed, load_fandango, solved
@@ -19,6 +20,7 @@ from compas_ci.generation.generator import Generator
 from compas_ci.model.grammar import Alt, Ref
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.load import load
+from compas_ci.spec.locate import spec_path
 
 
 class Rate(NamedTuple):
@@ -74,15 +76,15 @@ def forceable(model: FeatureModel) -> list[tuple[str, str]]:
     )
 
 
-def measure(path: str, kinds: list[str], seconds: float) -> dict[str, Any]:
+def measure(spec: str, kinds: list[str], seconds: float) -> dict[str, Any]:
     """For each kind: the forced value if any, our rate, and Fandango's."""
-    model = extract(load(path))
+    model = extract(load(spec))
     value, symbol = random.Random(0).choice(forceable(model)) if "forced" in kinds else ("", "")
     usual = gc.get_threshold()
     gc.set_threshold(200_000, 50, 100)  # As the `compas` command does.
     own = {kind: rate(ours(model, Slice((value,) if kind == "forced" else ())), seconds / 4) for kind in kinds}
     gc.set_threshold(*usual)
-    fandango, answer = load_fandango(path), {}
+    fandango, answer = load_fandango(str(spec_path(spec, Path()))), {}
     for kind in kinds:
         exists = [f"exists <found> in <{symbol}>: True"] if kind == "forced" else []
         inputs = fuzzed(fandango) if kind == "free" else solved(fandango, *exists)
@@ -92,4 +94,4 @@ def measure(path: str, kinds: list[str], seconds: float) -> dict[str, Any]:
 
 if __name__ == "__main__":
     request = json.loads(sys.argv[1])
-    print(json.dumps(measure(request["path"], request["kinds"], request["seconds"])))
+    print(json.dumps(measure(request["spec"], request["kinds"], request["seconds"])))
