@@ -31,6 +31,7 @@ class Touched:
 class Repository:
     def __init__(self, folder: Path) -> None:
         self.top = folder
+        self._trees: dict[tuple[str, str], Any] = {}
         # Whoever runs a repository's code trusts it, though a container may give it another owner.
         self._trusted = next((p for p in (folder, *folder.parents) if (p / ".git").exists()), folder)
         top = self.attempt("rev-parse", "--show-toplevel")
@@ -115,12 +116,23 @@ class Repository:
         except (pygit2.GitError, OSError):
             return None
 
+    def _entry(self, commit: str, path: str) -> Any:
+        """Folders are kept: pygit2 would parse a large one again for each file in it."""
+        if not path:
+            return self._objects[commit].tree
+        folder, _, name = path.rpartition("/")
+        if (commit, folder) not in self._trees:
+            found = self._entry(commit, folder)
+            self._trees[commit, folder] = found if found is not None and found.type_str == "tree" else ()
+        tree = self._trees[commit, folder]
+        return tree[name] if name in tree else None
+
     def read(self, commit: str, path: str) -> bytes | None:
         """A file as a commit has it, or None if it has no such file."""
         if self._objects is not None:
             with contextlib.suppress(Exception):  # Git gets the last word on whatever pygit2 cannot read.
-                tree = self._objects[commit].tree
-                return bytes(tree[path].data) if path in tree and tree[path].type_str == "blob" else None
+                entry = self._entry(commit, path)
+                return bytes(entry.data) if entry is not None and entry.type_str == "blob" else None
         if " blob " not in (self.attempt("ls-tree", commit, "--", f":(literal){path}") or ""):
             return None
         return self.run("cat-file", "blob", f"{commit}:{path}")
