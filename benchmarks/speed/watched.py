@@ -44,19 +44,19 @@ def _peak_megabytes() -> float:
 
 
 def _bare_seconds(name: str, cases: list[Case]) -> float:
-    """For the harness alone, called twice on each input."""
+    """CPU time for the harness alone, called twice on each input."""
     from compas_ci import bundled_harness
 
     harness = bundled_harness(name)
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     for sample in (cases[:16], cases):  # The first few are there to import what the harness needs.
-        began = time.monotonic()
+        began = time.process_time()
         for data, options, _ in [*sample, *sample]:
             try:  # noqa: SIM105
                 harness(data, **options)
             except Exception:
                 pass
-    return time.monotonic() - began
+    return time.process_time() - began
 
 
 def watch(request: dict[str, Any]) -> dict[str, Any]:
