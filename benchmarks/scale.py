@@ -6,7 +6,6 @@ What the command needs for an empty diff is taken off before the two are compare
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -25,6 +24,13 @@ from compas_ci.source.statements import Source
 MOST_GROWTH = 15
 """For ten times the size. Quadratic work would show as about 100."""
 _CONFIG = "subjects:\n  big:\n    spec: big.fan\n    harness: harness.py:read\n    sources: [big]\n"
+# A child's peak memory starts at its parent's, so the parent has to be small.
+_METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
 _MODULE = """\
 LIMIT = {value}
 TABLE_{number} = (1, {value})
@@ -45,12 +51,11 @@ class Cost:
 
 def _select(folder: Path, mode: str, *arguments: str) -> Cost:
     command = [sys.executable, "-m", "compas_ci", "select", "--json", "--config", str(folder), *arguments]
-    with tempfile.TemporaryFile() as output:
-        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        output.seek(0)
-        assert not child.returncode and json.load(output)["subjects"][0]["plan"]["mode"] == mode, command
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10)))
+    done = subprocess.run([sys.executable, "-c", _METER, *command], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE)
+    output, _, usage = done.stdout.rstrip().rpartition(b"\n")
+    assert not done.returncode and json.loads(output)["subjects"][0]["plan"]["mode"] == mode, command
+    seconds, peak = map(float, usage.split())
+    return Cost(seconds, peak / (1 << (20 if sys.platform == "darwin" else 10)))
 
 
 def _write_modules(folder: Path, count: int, value: int) -> dict[str, str]:

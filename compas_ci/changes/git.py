@@ -125,7 +125,7 @@ class Repository:
             found = self._entry(commit, folder)
             self._trees[commit, folder] = found if found is not None and found.type_str == "tree" else ()
         tree = self._trees[commit, folder]
-        return tree[name] if name in tree else None
+        return tree[name] if name in tree else None  # noqa: SIM401 (a tree has no `get`)
 
     def read(self, commit: str, path: str) -> bytes | None:
         """A file as a commit has it, or None if it has no such file."""

@@ -61,6 +61,14 @@ def _leaves_block(statement: Statement) -> bool:
     return any(isinstance(s.node, ast.Return | ast.Break | ast.Continue) and s.scope == statement.scope for s in inside)
 
 
+def _passes_on(statement: Statement, name: str) -> bool:
+    """Whether it imports the name as it is. Its users are found without it, and its other names do not matter."""
+    node = statement.node
+    if not statement.at_import or not isinstance(node, ast.ImportFrom):
+        return False
+    return all(alias.asname in (None, name) for alias in node.names if alias.name == name)
+
+
 class Router:
     def __init__(self, anchors: Anchors, head: Layout) -> None:
         self._anchors, self._head = anchors, head
@@ -193,7 +201,7 @@ class Router:
             found = list(islice(self._users(located, name, is_member), _MOST_USERS))
             ways.own += [EVERYONE] if len(found) == _MOST_USERS else []
             for user in found:
-                if user.statement not in seen:
+                if user.statement not in seen and not _passes_on(user.statement, name):
                     ways.take(self.ways(user, seen, hops + 1))
                     ways.users += [] if user.statement.at_import else [user]
         if located.statement.at_import and not located.statement.inside and (not names or "*" in names):

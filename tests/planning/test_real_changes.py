@@ -96,6 +96,19 @@ def test_only_the_changed_names_of_an_import_count(repo):
     assert {reason["file"] for reason in plan["reasons"]} == {FILE}
 
 
+@pytest.mark.parametrize(("imported", "name"), [("BASE", "BASE"), ("BASE as RADIX", "RADIX")])
+def test_a_constant_of_another_file_leads_to_its_own_users(repo, imported, name):
+    repo.write("src/kv/limits.py", "BASE = 16\nSIGN = '='\n")
+    others = ", SIGN" if imported == name else ""
+    repo.edit("import re\n", f"import re\nfrom kv.limits import {imported}{others}\n")
+    repo.edit("int(digits, 16)", f"int(digits, {name})")
+    repo.edit('partition("=")', "partition(SIGN)")
+    repo.commit()
+    repo.edit("16", "17", "src/kv/limits.py")
+    plan = repo.plan()
+    assert (plan["mode"], plan["slices"]) == ("slices", [COLOUR])
+
+
 def plan_of(*routes):
     values = {"file=usual": ValueFacts(90), "value=date": ValueFacts(10, ("file=usual",))}
     values |= {f"day={day}": ValueFacts(1, ("file=usual", "value=date")) for day in "abc"}
