@@ -15,6 +15,16 @@ subjects:
     harness: specs/png/harness.py:read
     sources: [PIL.PngImagePlugin, PIL.ImageFile]
     rejects: [OSError, SyntaxError, ValueError, EOFError, PIL.Image.DecompressionBombError]
+  tiff:
+    spec: specs/tiff/tiff.fan
+    harness: specs/tiff/harness.py:read
+    sources: [PIL.TiffImagePlugin, PIL.TiffTags, PIL.ImageFile, PIL.Image]
+    rejects: [OSError, SyntaxError, ValueError, EOFError, PIL.Image.DecompressionBombError]
+  mp3:
+    spec: specs/mp3/mp3.fan
+    harness: specs/mp3/harness.py:read
+    sources: [mutagen.mp3, mutagen.id3]
+    rejects: [mutagen.MutagenError]
   zip:
     spec: specs/zip/zip.fan
     harness: specs/zip/harness.py:read

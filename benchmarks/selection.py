@@ -44,8 +44,8 @@ from compas_ci.model.slices import Slice
 from compas_ci.planning.mix import Mix
 from compas_ci.planning.planner import Planner
 
-SUBJECTS = ("png", "mp3", "gif", "jpeg", "html", "toml")
-OLDER = {"png": "pillow==10.4.0", "gif": "pillow==10.4.0", "jpeg": "pillow==10.4.0", "mp3": "mutagen==1.45.1",
+SUBJECTS = ("mp3", "png", "gif", "html", "toml")
+OLDER = {"png": "pillow==10.4.0", "gif": "pillow==10.4.0", "mp3": "mutagen==1.45.1",
          "toml": "tomli==1.2.3"}  # fmt: skip
 INPUTS = 500
 SUITE = 10 * INPUTS
@@ -228,7 +228,7 @@ def _cell(rows: Sequence[Row], label: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("subjects", nargs="*", default=SUBJECTS)
-    parser.add_argument("--faults", type=int, default=90, help="for each subject")
+    parser.add_argument("--faults", type=int, default=106, help="for each subject")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("--no-older", action="store_true", help="skip the maps of older releases")
