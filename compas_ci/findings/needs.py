@@ -88,7 +88,8 @@ class _Search:
     def needed(self, root: Node, needed: int, fails: Test) -> int:
         """What is left of `needed` once each value has been tried. A second round has fewer in its way."""
         model, logic = self.model, self.generator.logic
-        with contextlib.suppress(Spent):
+        shown = 0
+        try:
             for _ in range(2):
                 before, untried, tried = needed, model.labels(needed), list[str]()
                 while untried := [value for value in untried if model.bit[value] & needed]:
@@ -104,8 +105,11 @@ class _Search:
                         rivals = chain(self.edits(root, bit, needed & ~bit), far)
                         needed &= next((r.mask for r in rivals if fails(whole_bytes(r.data), r.mask)), needed)
                         tried.append(value)
+                        shown |= bit
                 if needed == before:
                     break
+        except Spent:
+            return needed & shown  # A value that was never tried is not known to be needed.
         return needed
 
 

@@ -41,13 +41,13 @@ class Budgeted:
 
     def __init__(self, test: Test, options: int, calls: int, deadline: float) -> None:
         """`options` is the mask of the values that are not in the bytes."""
-        self._test, self._options, self._deadline = test, options, deadline
+        self._test, self._options, self.deadline = test, options, deadline
         self.calls, self.limit = 0, calls
         self._known: dict[tuple[bytes, int], bool] = {}
 
     def __call__(self, data: bytes, mask: int) -> bool:
         if (key := (data, mask & self._options)) not in self._known:
-            if self.calls >= self.limit or time.monotonic() > self._deadline:
+            if self.calls >= self.limit or time.monotonic() > self.deadline:
                 raise Spent
             self.calls += 1
             self._known[key] = self._test(data, mask)

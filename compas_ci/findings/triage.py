@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -125,7 +126,11 @@ class Triage:
             f"{name}={side}" for name, sides in self.head.layout.subject.options.items() for side in sides
         )
         calls = _CALLS_FOR_HANGS if symptom.kind == HANG else _CALLS
-        fails = Budgeted(lambda data, mask: self.shows(symptom, data, mask), options, calls, self.deadline)
+        # Naming the values matters more than the last bytes, and other findings may be waiting.
+        now = time.monotonic()
+        fails = Budgeted(
+            lambda data, mask: self.shows(symptom, data, mask), options, calls, now + (self.deadline - now) / 2
+        )
         tree = generator.make(candidate.recipe).tree if candidate.recipe else generator.parse(candidate.data)
         if tree is None or not tree.kids or whole_bytes(tree.data) != candidate.data:
             # No derivation: bytes can be cut only where nothing rests on the input being valid.
@@ -137,7 +142,7 @@ class Triage:
         data = whole_bytes(tree.data)
         if not valid:
             data = reduce_bytes(data, lambda shorter: fails(shorter, tree.mask))
-        fails.limit = fails.calls + min(calls, _CALLS_FOR_NEEDS)
+        fails.limit, fails.deadline = fails.calls + min(calls, _CALLS_FOR_NEEDS), self.deadline
         own = self._changes_reached(data, tree.mask) if symptom.kind == CHANGED else None
 
         def fails_alike(rival: bytes, mask: int) -> bool:
@@ -170,7 +175,13 @@ class Triage:
         """The finding for one group, or a bare `Finding` if none of its first inputs fails again."""
         subject, symptom = self.head.layout.subject.name, candidates[0].symptom
         tries = candidates[: 1 if symptom.kind == HANG else 3]
-        steady = next((one for one in tries if self.confirms(symptom, one.data, one.mask, one.digest)), None)
+        # An old failure blames nobody and is only counted, so it is not worth the last of the time.
+        is_taken = (
+            symptom.new is False and not self.disclose and (symptom.kind == HANG or time.monotonic() > self.deadline)
+        )
+        steady = next(
+            (one for one in tries if is_taken or self.confirms(symptom, one.data, one.mask, one.digest)), None
+        )
         first = steady or candidates[0]
         origin = "mutated" if first.mutated else "valid"
         name = finding_id(subject, symptom.kind + (" on both sides" if symptom.new is False else ""), symptom.key)

@@ -212,7 +212,7 @@ def test_an_unreached_line_is_named_with_its_nearest_feature(repo):
 
 def test_the_run_stops_by_itself_once_the_change_is_exercised(repo):
     repo.edit("text[1:3]", "text[1:][:2]")
-    subject = repo.run(status=0, inputs=None)
+    subject = repo.run("--budget", 600, status=0, inputs=None)
     assert (subject["stopped"], subject["inputs"]) == ("exercised", 2000)
     assert subject["ran"][0]["slice"] == ["value=colour"]
     assert subject["depth"] > 3
