@@ -116,7 +116,8 @@ def _older_map(name: str, folder: Path) -> FeatureMap:
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, OLDER[name]],
                    check=True, capture_output=True)  # fmt: skip
     if name == "toml":  # tomllib is tomli, under another name.
-        (site / "tomli").rename(site / "tomllib")
+        for file in (site / "tomli").rename(site / "tomllib").glob("*.py"):
+            file.write_text(file.read_text(encoding="utf-8").replace("from tomli.", "from tomllib."), encoding="utf-8")
     config = scratch(name, folder / "older", site)
     config.map_path(config.subjects[name]).unlink(missing_ok=True)
     return build_map(config, config.subjects[name], jobs=1).map
@@ -188,6 +189,7 @@ def measure(name: str, count: int, seed: int, older: bool) -> Row:
                 point = None if fault.statement.at_import else points.of(fault.file, fault.statement)
                 _try(row, fault, Sides(head, old, head), supply, base, corpora, maps, change, point, seed)
                 path.write_bytes(before)
+    print(row, file=sys.stderr)  # The whole takes minutes.
     return row
 
 
