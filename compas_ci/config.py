@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 from typing import NoReturn
 
@@ -20,6 +21,7 @@ DEFAULT_WATCH = (
     "pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*.txt", "constraints*.txt",
     "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock*.toml",
 )  # fmt: skip
+_DEEPEST = 100
 
 Scalar = str | int | float | bool | None
 
@@ -246,6 +248,8 @@ class _Reader:
 def parse_config(text: str, path: Path) -> Config:
     # Text copied from a web page has no-break spaces, which YAML takes for letters.
     text = re.sub(r"(?m)(^|[:,-])[ \xa0]+", lambda found: found[0].replace("\xa0", " "), text)
+    if max(accumulate(1 if bracket in "[{" else -1 for bracket in re.findall(r"[][{}]", text)), default=0) > _DEEPEST:
+        raise CompasError(f"{path.name}: the YAML is nested too deeply; the limit is {_DEEPEST} brackets.")
     try:
         loader = yaml.SafeLoader(text)
         if (node := loader.get_single_node()) is None:

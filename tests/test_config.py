@@ -33,7 +33,7 @@ def test_a_config_as_people_save_it(tmp_path, encoding, newline):
         (CONFIG.replace("    spec", "\tspec"), r"compas.yml:3: .*spaces, not tabs"),
         ("- a\n", r"compas.yml:1: the config must be a mapping"),
         ("# Nothing.\n", r"compas.yml is empty"),
-        ("subjects: " + "[" * 100_000, r"compas.yml.*(nested too deeply|not valid YAML)"),
+        ("subjects: " + "[" * 100_000, r"compas.yml: the YAML is nested too deeply"),
         ("#" * 2_000_000, r"larger than the limit of 1 MB"),
     ],
     ids=lambda value: value[-24:].replace("\n", " "),
