@@ -1,6 +1,7 @@
 """One lane of a run: it makes a batch of inputs, runs them on both sides, and sums up."""
 
 import math
+import time
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -20,6 +21,8 @@ from compas_ci.model.grammar import Ref, Seq
 from compas_ci.model.slices import Recipe, Slice
 
 HANGS_IN_A_BATCH = 64
+_PATIENCE = 2
+"""How many hangs a lane waits out in full."""
 _KEPT, _KEPT_CHANGED = 4, 300
 _MADE_AT_ONCE = 8
 _NO_TREE = Node(Seq(()), (), b"", 0)
@@ -120,6 +123,8 @@ class Trials:
         """A slow input is not a hang; but once a loop has used the whole timeout, the next need not."""
         if outcome.status != HANG or (key := failure_of(outcome, worker.layout).key) in self._real_hangs:
             return outcome
+        if len(self._real_hangs) >= _PATIENCE:  # One loop can be caught in many functions. Triage checks each.
+            return outcome
         again = worker.run([case])[0]
         if again.status == HANG:
             self._real_hangs.add(key)
@@ -143,7 +148,7 @@ class Trials:
                     base = self._patiently(self.base, (*case[:2], False), base) if base and self.base else None
                     hangs += head.status == HANG or bool(base and base.status == HANG)
                 pairs.append((head, base))
-                if hangs == HANGS_IN_A_BATCH:
+                if hangs == HANGS_IN_A_BATCH or (hangs and time.monotonic() > deadline):
                     break
         return pairs
 
