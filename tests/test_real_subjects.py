@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks.subjects import ROOT, scratch
+from compas_ci.execution.layout import locate_head
+from compas_ci.featuremap.anchor import Anchors
+from compas_ci.featuremap.store import read_map
 from tests.support import Repo
 
 PNG, TOML = "src/PIL/PngImagePlugin.py", "src/tomllib/_parser.py"
@@ -63,3 +66,17 @@ def test_an_installed_copy_does_the_job_in_another_repository(tmp_path, source):
     done = subprocess.run(command, cwd=repo.root, capture_output=True, text=True)
     assert done.returncode == 1, done.stderr
     assert "**Crash**, only with `value=inline_table`" in repo.comment
+
+
+def test_a_line_that_only_strict_pypdf_reaches_selects_that_option(tmp_path):
+    config = scratch("pdf", tmp_path)
+    subject, repo, file = config.subjects["pdf"], Repo(config.root), "src/pypdf/_reader.py"
+    anchors, source = Anchors(read_map(config.map_path(subject))), locate_head(config, subject).source(file)
+    entries = ((s, anchors.entry(file, source, s)) for s in source.statements if not s.inside and not s.at_import)
+    own = next(
+        s for s, entry in entries if entry and (entry.route.by, entry.route.needs) == ("values", ("strict=true",))
+    )
+    lines = list(source.lines)
+    lines[own.line - 1 : own.end] = [" " * own.node.col_offset + "int()"]
+    repo.write(file, "\n".join(lines))
+    assert repo.plan()["slices"] == [["strict=true"]]
