@@ -23,7 +23,7 @@ from compas_ci.execution.layout import locate_head
 from compas_ci.execution.outcome import OK, REJECTED
 from compas_ci.execution.points import Points
 from compas_ci.jobs.bench import Supply, warm
-from compas_ci.jobs.build_map import explorations, gather
+from compas_ci.jobs.gathering import explorations, gather
 from compas_ci.jobs.observe import Observer, observing
 from compas_ci.jobs.specs import subject_generator
 from compas_ci.model.slices import Recipe, Slice

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from compas_ci.config import Config, load_config
-from compas_ci.errors import CompasError
+from compas_ci.errors import CompasError, check_whole
 from compas_ci.execution.worker.canonical import digest, encode
 from compas_ci.generation.generator import Generator
 from compas_ci.jobs.build_map import build_map
@@ -39,6 +39,7 @@ def list_features(spec: PathLike) -> dict[str, list[str]]:
 
 def generate(spec: PathLike, *values: str, count: int = 10, seed: int = 0, mutated: bool = False) -> Iterator[Sample]:
     """Up to `count` different inputs of the slice with these values; fewer only if it has no more."""
+    check_whole(0, count=count, seed=seed)
     generator = Generator(named_model(os.fspath(spec)))
     generator.tools(chosen := Slice.of(values))
     made = islice(different_inputs(generator, chosen, seed, mutated), count)
@@ -47,6 +48,7 @@ def generate(spec: PathLike, *values: str, count: int = 10, seed: int = 0, mutat
 
 def build_maps(*subjects: str, config: PathLike | None = None, inputs: int | None = None) -> list[Path]:
     """Builds the maps of the named subjects, or of all. Returns their paths."""
+    check_whole(1, inputs=inputs)
     loaded = _config(config)
     for subject in loaded.mapped(subjects):
         build_map(loaded, subject, inputs)
@@ -72,7 +74,12 @@ def run(
     config: PathLike | None = None,
 ) -> Any:
     """Does what `compas run` does, and returns what it writes to `result.json`."""
-    loaded = _config(config)
+    clear_reports(Path(out), create=False)
+    check_whole(1, inputs=inputs)
+    check_whole(0, seed=seed)
+    if budget is not None and not (isinstance(budget, int | float) and budget > 0):
+        raise CompasError(f"`budget` must be a number of seconds above 0, not {budget!r}.")
+    loaded, subjects = _config(config), [subjects] if isinstance(subjects, str) else subjects
     clear_reports(Path(out))
     result = execute(plan_run(loaded, base, subjects), RunOptions(Path(out), inputs, budget, seed))
     write_reports(result, Path(out), loaded.root)

@@ -185,6 +185,13 @@ class _Reader:
                 self.fail(item, f"`{kind}` is not a kind of finding.{hint}")
         return self.texts(node, what)
 
+    def ids(self, node: yaml.Node, what: str) -> tuple[str, ...]:
+        """A finding's folder has its subject's name before the id."""
+        for item in self.items(node):
+            if not re.fullmatch(r"(.+-)?[0-9a-f]{10}", text := self.text(item, what)):
+                self.fail(item, f"`{text}` is not the id of a finding, which has ten hexadecimal digits.")
+        return tuple(text[-10:] for text in self.texts(node, what))
+
     def name(self, node: yaml.Node, name: str, what: str) -> str:
         if not re.fullmatch(r"\w[\w.-]{0,63}", name):
             self.fail(node, f"`{name}` cannot name {what}: use letters, digits, `_`, `-` and `.`.")
@@ -235,7 +242,7 @@ class _Reader:
 
     def config(self, node: yaml.Node, path: Path) -> Config:
         readers: dict[str, Callable[[yaml.Node, str], object]] = {
-            "subjects": self.subjects, "fail-on": self.kinds, "accept": self.texts, "disclose": self.flag,
+            "subjects": self.subjects, "fail-on": self.kinds, "accept": self.ids, "disclose": self.flag,
             "mention-owners": self.flag, "python": self.path, "inputs": self.whole, "budget": self.seconds,
             "seed": lambda value, what: self.whole(value, what, 0),
         }  # fmt: skip

@@ -20,3 +20,10 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error message, or nothing if no known word is close."""
     close = difflib.get_close_matches(word, list(known), n=1, cutoff=0.6)
     return f" Did you mean `{close[0]}`?" if close else ""
+
+
+def check_whole(least: int, **arguments: object) -> None:
+    """For a Python caller's numbers. None stands for the default."""
+    for name, value in arguments.items():
+        if value is not None and (not isinstance(value, int) or value < least):
+            raise CompasError(f"`{name}` must be a whole number, {least} or more, not {value!r}.")

@@ -12,4 +12,9 @@ def pytest_addoption(parser: Any) -> None:
 
 
 def pytest_configure(config: Any) -> None:
-    overrides.update(inputs=config.getoption("--compas-inputs"), seed=config.getoption("--compas-seed"))
+    for name, least in (("inputs", 1), ("seed", 0)):
+        given = overrides[name] = config.getoption(f"--compas-{name}")
+        if given is not None and given < least:
+            import pytest
+
+            raise pytest.UsageError(f"--compas-{name} must be {least} or more.")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from compas_ci.config import Config, Scalar, Subject, find_config, load_config
-from compas_ci.errors import CompasError
+from compas_ci.errors import CompasError, check_whole
 from compas_ci.findings.needs import needed_values
 from compas_ci.findings.reduction import Budgeted, Reducer, reduce_bytes
 from compas_ci.generation.generator import Input
@@ -57,16 +57,27 @@ def _place(error: BaseException) -> tuple[type, str, int | None]:
 class _Trial:
     def __init__(self, test: Callable[[Sample], object], supply: Supply, required: int) -> None:
         self._test, self._supply, self._required = test, supply, required
+        self.skip: BaseException | None = None
+        """The last `pytest.skip` or `pytest.xfail`. It leaves out one input, and must not hide another's failure."""
+        self.has_passed = False
 
     def failure(self, data: bytes, mask: int) -> BaseException | None:
         __tracebackhide__ = True
         try:
-            self._test(Sample(data, tuple(self._supply.generator.model.labels(mask)), self._supply.options(mask)))
+            labels = tuple(self._supply.generator.model.labels(mask))
+            returned = self._test(Sample(data, labels, self._supply.options(mask)))
         except BaseException as error:
+            if type(error).__name__ in ("Skipped", "XFailed", "SkipTest"):
+                self.skip = error
+                return None
             # `pytest.fail` and a `pytest.raises` that saw nothing raise no `Exception`.
             if isinstance(error, Exception) or type(error).__name__ == "Failed":
                 return error
             raise
+        if inspect.isawaitable(returned) or inspect.isgenerator(returned) or inspect.isasyncgen(returned):
+            getattr(returned, "close", lambda: None)()
+            raise CompasError("`for_inputs` needs a plain function: this test is async or yields, so it did not run.")
+        self.has_passed = True
         return None
 
     def reduced(self, made: Input, error: BaseException) -> tuple[bytes, int, tuple[str, ...]]:
@@ -94,6 +105,8 @@ def for_inputs(
 
     `spec` is a subject, `builtin:NAME` or a `.fan` file. A failure is reduced before it is shown.
     """
+    check_whole(1, count=count)
+    check_whole(0, seed=seed)
 
     def decorate(test: Callable[..., object]) -> Callable[..., None]:
         signature = inspect.signature(test)
@@ -108,7 +121,7 @@ def for_inputs(
             used = next(s for s in (overrides["seed"], seed, config.seed) if s is not None)
             chosen, generator = Slice.of(values), supply.generator
             trial = _Trial(lambda one: test(*args, **kwargs, **{fed: one}), supply, generator.tools(chosen).required)
-            for index in range(max(overrides["inputs"] or count or config.inputs or DEFAULT_COUNT, 1)):
+            for index in range(overrides["inputs"] or count or config.inputs or DEFAULT_COUNT):
                 made = generator.make(Recipe(used, chosen, index, ("m0",) if mutated else ()))
                 if error := trial.failure(made.data, made.mask):
                     data, mask, features = trial.reduced(made, error)
@@ -119,6 +132,8 @@ def for_inputs(
                     error.add_note(f"Input: {data!r}\nFeatures: {', '.join(features) or 'none in particular'}")
                     error.add_note(f"Seed: {used} (input {index}; rerun with --compas-seed {used})")
                     raise error
+            if trial.skip and not trial.has_passed:
+                raise trial.skip
 
         rest = [parameter for name, parameter in signature.parameters.items() if name != fed]
         each_input.__signature__ = signature.replace(parameters=rest)  # type: ignore[attr-defined]

@@ -76,3 +76,55 @@ def test_the_decorator_under_xdist(repo):
     assert re.search(r"Input: b'loud\\n[a-z]=\$..\\n'\n", output)
     assert "Features: value=colour\n" in output
     assert "Seed: 5 " in output
+
+
+UNRUN = """
+import pytest
+from compas_ci import for_inputs
+
+calls = []
+
+@for_inputs("kv")
+def test_a_skip_hides_no_failure(sample):
+    calls.append(sample)
+    if len(calls) != 2:
+        pytest.skip()
+    assert False
+
+@for_inputs("kv")
+def test_all_skipped(sample):
+    pytest.skip()
+
+@for_inputs("kv")
+async def test_async(sample):
+    pass
+
+@for_inputs("kv")
+def test_generator(sample):
+    yield
+"""
+
+
+def test_a_test_that_did_not_run_or_failed_never_passes(repo):
+    repo.write("test_kv.py", UNRUN)
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:hypothesispytest", "test_kv.py"]
+    assert "3 failed, 1 skipped" in subprocess.run(command, cwd=repo.root, capture_output=True, text=True).stdout
+    refused = subprocess.run([*command, "--compas-inputs=-3"], cwd=repo.root, capture_output=True, text=True)
+    assert "--compas-inputs must be 1 or more" in refused.stderr
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: compas_ci.run(inputs=0),
+        lambda: compas_ci.run(seed=-1),
+        lambda: compas_ci.run(budget=0),
+        lambda: compas_ci.build_maps(inputs="many"),
+        lambda: compas_ci.generate("kv", count=-1),
+        lambda: compas_ci.for_inputs("kv", count=0),
+    ],
+)
+def test_a_senseless_number_is_refused(repo, monkeypatch, call):
+    monkeypatch.chdir(repo.root)
+    with pytest.raises(compas_ci.CompasError, match=r"must be a (whole )?number"):
+        call()

@@ -92,6 +92,7 @@ def run(
     from compas_ci.report.folder import clear_reports, write_reports
     from compas_ci.report.terminal import result_lines
 
+    clear_reports(out, create=False)
     loaded = load_config(config)
     clear_reports(out)
     is_aimed = bool(at or alarms)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from compas_ci.errors import CompasError
+from compas_ci.execution.commands import Invocation, invocation
 from compas_ci.execution.layout import Layout, subject_environment
 from compas_ci.execution.outcome import CRASH, HANG, Failure, Outcome, failure_of
 from compas_ci.execution.worker.wire import receive, send
@@ -78,9 +79,17 @@ def _harness(layout: Layout, origin: Layout) -> tuple[str, str, str]:
 class Worker:
     """Starts loading at once; `ready` waits for it."""
 
-    def __init__(self, layout: Layout, origin: Layout, traced: Mapping[str, int], trace_imports: bool = False) -> None:
+    def __init__(
+        self,
+        layout: Layout,
+        origin: Layout,
+        traced: Mapping[str, int],
+        trace_imports: bool = False,
+        command: Invocation | None = None,
+    ) -> None:
         """`traced` numbers the keys of the files to trace."""
         self.layout, self._origin = layout, origin
+        self.command = command or (invocation(layout) if layout.subject.command else Invocation([], {}))
         self.import_arcs: list[dict[int, bytes]] = []
         self.modules: dict[str, str] = {}
         self._is_ready = False
@@ -121,7 +130,8 @@ class Worker:
             "late_path": [str(folder) for folder in (layout.root, *moved, *beside)],
             "packages": {name.partition(".")[0]: str(home) for name, (_, home) in layout.modules.items()},
             "harness": harness,
-            "command": list(subject.command),
+            "command": self.command.arguments,
+            "environment": self.command.environment,
             "rejects": list(dict.fromkeys([*self._origin.subject.rejects, *subject.rejects])),
             "memory": subject.memory,
             "cache": str(cache_folder() / "code"),

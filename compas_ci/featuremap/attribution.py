@@ -16,6 +16,10 @@ CHANCE = 2e-4
 _SURE = 0.9
 _MOST_WAYS = 12
 _LEAST_SUPPORT = 6
+_SHARP = 0.97
+_BOLD = 1.5
+"""In standard deviations. A narrower slice is only a guess until inputs are drawn from it, so it may rest on less."""
+_MOST_ADDED = 3
 _RATES = (100, 90, 75, 50, 25, 10, 5, 1)
 
 
@@ -23,10 +27,11 @@ def coarse(share: float) -> int:
     return next((rate for rate in _RATES if share * 100 >= rate * 0.97), 0)
 
 
-def _lower_bound(hits: int, total: int) -> float:
+def _lower_bound(hits: int, total: int, z: float = 2) -> float:
     """Wilson's bound on a rate: low where there is little to go by."""
     rate = hits / total
-    return (rate + 2 / total - 2 * math.sqrt((rate * (1 - rate) + 1 / total) / total)) / (1 + 4 / total)
+    doubt = z * z / total
+    return (rate + doubt / 2 - math.sqrt(doubt * (rate * (1 - rate) + doubt / 4))) / (1 + doubt)
 
 
 class Attribution:
@@ -82,6 +87,25 @@ class Attribution:
         inputs = self.having[value] & among
         return tuple(sorted([value, *(need for need in needs if inputs & ~self.having[need])]))
 
+    def sharpest(self, hits: int, needs: Terms) -> Terms:
+        """`needs`, with the few further values that make a hit likeliest."""
+        terms, among = list(needs), self.inputs(needs, self.evidence.fresh)
+        for _ in range(_MOST_ADDED):
+            found, total = (hits & among).bit_count(), among.bit_count()
+            if not found or found == total:
+                break
+            options = (
+                (_lower_bound(count, (among & inputs).bit_count(), _BOLD), value)
+                for value, inputs in self.having.items()
+                if (count := (hits & among & inputs).bit_count()) > 1
+            )
+            bound, value = max(options, default=(0, ""))
+            if bound <= _lower_bound(found, total, _BOLD) + 0.01:
+                break
+            terms.append(value)
+            among &= self.having[value]
+        return tuple(sorted(terms))
+
     def route(self, hits: int) -> Route:
         if hits not in self._routes:
             self._routes[hits] = self._route(hits) if hits else Route()
@@ -102,8 +126,11 @@ class Attribution:
         if is_valid and share >= (0.9 if all(value.endswith("=present") for value in needs) else 0.97):
             return Route(COMMON, rate=coarse(share))
         rate = hits.bit_count() / among.bit_count()
+        sharp = self.sharpest(hits, needs) if is_valid and needs else needs
+        sharper = (sharp,) if sharp != needs else ()
         if rate >= _SURE:
-            return Route(VALUES if is_valid else MUTATED, needs, rate=coarse(rate), seeds=() if is_valid else seeds)
+            by = VALUES if is_valid else MUTATED
+            return Route(by, needs, (), coarse(rate), sharper if rate < _SHARP else (), () if is_valid else seeds)
         ways, left, likely = self._ways(hits, among)
         via = tuple(sorted(self._narrower(needs, value, population) for value in ways))
         if is_valid and via and left.bit_count() <= 0.03 * hits.bit_count() and (share < 0.5 or len(via) <= 3):
@@ -111,6 +138,7 @@ class Attribution:
         if is_valid and share >= 0.5 and not needs:
             return Route(COMMON, rate=coarse(share))
         best = via[:4] or tuple(sorted(self._narrower(needs, value, population) for value in likely))
+        best = tuple(dict.fromkeys((*sharper, *best)))[:4]
         by = MUTATED if not is_valid else VALUES if needs else SOME
         return Route(by, needs, (), coarse(rate), best or (() if needs else own), seeds if rate < 0.25 else ())
 

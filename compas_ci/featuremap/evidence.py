@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from compas_ci.model.derivation import bits_of
+from compas_ci.model.result import Terms
 from compas_ci.model.slices import Recipe
 
 
@@ -48,6 +49,13 @@ class Evidence:
         self.mutants |= other.mutants << shift
         self.valid |= other.valid << shift
         self.accepted |= other.accepted << shift
+
+    def by_slice(self) -> dict[Terms, int]:
+        """The inputs that were made for each slice, as opposed to those that happen to lie in it."""
+        found: dict[Terms, int] = {}
+        for at, recipe in enumerate(self.recipes):
+            found[recipe.slice.required] = found.get(recipe.slice.required, 0) | 1 << at
+        return found
 
     def witnesses(self, inputs: int, count: int) -> list[Recipe]:
         """The simplest among the first few of these inputs."""

@@ -1,6 +1,6 @@
 """What two outcomes of one input mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome, failure_of
@@ -16,6 +16,13 @@ class Symptom:
     kind: str
     new: bool | None
     key: tuple[str, ...] = ()
+    over_old: bool = False
+    """The base fails on the input too, in another way."""
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether its input may break a released version."""
+        return not self.new or self.over_old
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,13 @@ class Judge:
             failure = failure_of(head, self.head)
             if base is None or self.base is None:
                 return Symptom(head.status, None, failure.key)
-            return Symptom(head.status, not failure.is_same(failure_of(base, self.base), self.head), failure.key)
+            old = failure_of(base, self.base)
+            if old.status == REJECTED and set(self.base.subject.rejects) - set(self.head.subject.rejects):
+                # What the change takes out of `rejects` was raised before too; only its name is new.
+                is_new = not failure.is_same(replace(old, status=CRASH), self.head)
+            else:
+                is_new = not failure.is_same(old, self.head)
+            return Symptom(head.status, is_new, failure.key, is_new and old.status in (CRASH, HANG))
         if base is None or self.base is None:
             return None
         if base.status in (CRASH, HANG):

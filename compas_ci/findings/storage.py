@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from compas_ci.config import Subject
+from compas_ci.config import FILE_NAME, Subject
 from compas_ci.errors import CompasError
 from compas_ci.files import parse_json, read_bytes, read_text, write_atomically
 from compas_ci.model import codec
@@ -36,8 +36,23 @@ def _import_harness(subject: Subject) -> list[str]:
         top, dot, rest = function.partition(".")
         find = f"root = next(p for p in (Path.cwd(), *Path.cwd().parents) if (p / {target!r}).exists())"
         load = f"harness = runpy.run_path(str(root / {target!r}))[{top!r}]{dot}{rest}"
-        return ["import runpy", "from pathlib import Path", "", find, load]
+        return ["import runpy", *["from pathlib import Path"] * (not subject.pythonpath), "", find, load]
     return ["import pkgutil", "", f"harness = pkgutil.resolve_name({subject.harness!r})"]
+
+
+def _import_path(subject: Subject) -> list[str]:
+    """The test must run the checkout's code, whether or not the package is installed."""
+    if not subject.pythonpath:
+        return []
+    find = f"(str(p / d) for p in (Path.cwd(), *Path.cwd().parents) if (p / {FILE_NAME!r}).exists() for d in folders)"
+    return [
+        "import sys",
+        "from pathlib import Path",
+        "",
+        f"folders = {list(subject.pythonpath)!r}",
+        f"sys.path[:0] = {find}",
+        "",
+    ]
 
 
 def regression_test(subject: Subject, finding: Finding, data: bytes, expected: str) -> str:
@@ -59,7 +74,15 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
         for side, text in (("base", finding.base), ("head", finding.head))
         if text
     ]
-    lines = [*imports, *_import_harness(subject), "", "", f"def test_{finding.kind}_{finding.id}():", *comment]
+    lines = [
+        *_import_path(subject),
+        *imports,
+        *_import_harness(subject),
+        "",
+        "",
+        f"def test_{finding.kind}_{finding.id}():",
+        *comment,
+    ]
     return "\n".join([*lines, f"    data = {data!r}", *(f"    {line}" for line in body)]) + "\n"
 
 

@@ -32,6 +32,7 @@ class Found:
     expected: bytes = b""
     """The digest of the base's result, where that is the right one."""
     stack: tuple[tuple[str, int], ...] = ()
+    is_withheld: bool = False
 
 
 @dataclass
@@ -188,8 +189,8 @@ class Triage:
         finding = Finding(name, symptom.kind, symptom.new, origin, count=count, order=first.order)
         if not steady:
             return finding
-        if not symptom.new and not self.disclose:
-            return Found(finding, b"")
+        if symptom.is_secret and not self.disclose:
+            return Found(finding, b"", is_withheld=True)
         data, mask, features = self.reduce(steady)
         if data != steady.data and not self.confirms(symptom, data, mask):
             data, mask = steady.data, steady.mask
@@ -218,14 +219,14 @@ class Triage:
     ) -> Verdicts:
         """`counts` is by symptom and by whether the input was mutated."""
         verdicts = Verdicts()
-        is_all_new = not base_failed and all(symptom.new for symptom in groups)
+        is_all_new = not base_failed and not any(symptom.is_secret for symptom in groups)
 
-        def gravity(symptom: Symptom) -> tuple[int, int]:
+        def gravity(symptom: Symptom) -> tuple[int, bool, int]:
             is_soft = symptom.kind not in (CRASH, HANG)
             rank = (
                 3 if not symptom.new else 2 if is_soft and all(one.mutated for one in groups[symptom]) else int(is_soft)
             )
-            return rank, groups[symptom][0].order
+            return rank, symptom.over_old, groups[symptom][0].order
 
         for symptom in sorted(groups, key=gravity):
             candidates = sorted(groups[symptom], key=lambda one: (one.mutated, one.order))
@@ -250,11 +251,14 @@ def _placed(flaky: Finding, symptom: Symptom) -> Finding:
 
 
 def _add(found: list[Found], new: Found) -> None:
-    """A parser that loses its way gives up at many places; one cause shows in the values needed."""
+    """A parser that loses its way gives up at many places; one cause shows in the values needed.
+
+    Inputs that also break the base come last, and so count towards a finding whose input does not.
+    """
     for at, old in enumerate(found):
         alike = (old.finding.kind, old.finding.origin) == (new.finding.kind, new.finding.origin)
         needs, other = set(old.finding.features), set(new.finding.features)
-        if alike and new.finding.kind == REJECTED and needs and needs <= other:
+        if old.finding.id == new.finding.id or (alike and new.finding.kind == REJECTED and needs and needs <= other):
             found[at] = replace(old, finding=replace(old.finding, count=old.finding.count + new.finding.count))
             return
     found.append(new)

@@ -1,14 +1,6 @@
-"""Building a subject's map.
-
-1. *Survey*: fresh inputs of every value's slice, valid and mutated. Shards can share this stage.
-2. *Confirm*: more fresh inputs for each route that rests on few, since some are chance.
-3. *Explore*: inputs that reached rare points are varied and mutated, to get to the code behind.
-
-Nothing depends on time or on the number of workers, so building twice gives the same bytes.
-"""
+"""Building a subject's map from the evidence of its traced inputs."""
 
 from dataclasses import dataclass
-from itertools import cycle, islice
 from pathlib import Path
 
 from compas_ci.config import Config, Subject
@@ -24,18 +16,16 @@ from compas_ci.featuremap.model import COMMON, UNREACHED, Entry, FeatureMap, Rou
 from compas_ci.featuremap.store import read_map, to_text
 from compas_ci.files import write_atomically
 from compas_ci.jobs.bench import Supply
+from compas_ci.jobs.gathering import default_inputs, gather, survey
 from compas_ci.jobs.observe import BATCH, Observer, observing
 from compas_ci.jobs.options import Progress
 from compas_ci.jobs.shards import write_map_part
 from compas_ci.jobs.specs import subject_generator
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.result import Terms
+from compas_ci.model.slices import Slice
 from compas_ci.planning.cover import greedy_cover
 from compas_ci.source.statements import Source, Statement
 from compas_ci.spec.locate import spec_digest
-
-MAP_SEED = 9_000_000
-"""Apart from the seeds that people type, so that runs get other inputs than the map had."""
-_EXPLORE_ROUNDS = 6
 
 
 @dataclass(frozen=True)
@@ -45,58 +35,6 @@ class Built:
     inputs: int
     changed: bool
     warnings: tuple[str, ...]
-
-
-def default_inputs(values: int) -> int:
-    return min(6000, 1200 + 50 * values)
-
-
-def survey(supply: Supply, inputs: int) -> list[Recipe]:
-    """The recipes of the first stage: six tenths of the inputs."""
-    slices = [Slice((value,)) for value in supply.generator.model.values]
-    slices = [chosen for chosen in slices if supply.possible(chosen)]
-    each = max(8, int(0.36 * inputs / max(len(slices), 1)))
-    recipes = [Recipe(MAP_SEED, Slice(), index) for index in range(max(50, inputs // (25 if slices else 3)))]
-    recipes += [Recipe(MAP_SEED, chosen, index) for chosen in slices for index in range(each)]
-    recipes += [Recipe(MAP_SEED, Slice(), 0, (), name) for name in supply.generator.samples]
-    return [edit for r in recipes for edit in ([r, r.then("m0")] if r.index % 2 == 0 else [r])]
-
-
-def _confirmations(attribution: Attribution, supply: Supply, count: int) -> list[Recipe]:
-    evidence, weak = attribution.evidence, dict[Slice, int]()
-    for every_hit in set(evidence.hits.values()):
-        hits = every_hit & evidence.fresh
-        if 0 < hits.bit_count() < 16:
-            guess = attribution.shared(hits, evidence.fresh, chance=0.3)[0]
-            weak[Slice(guess)] = min(weak.get(Slice(guess), 16), hits.bit_count())
-    slices = [chosen for chosen in sorted(weak, key=lambda s: (weak[s], s)) if supply.possible(chosen)][: count // 6]
-    each = min(16, count // max(len(slices), 1))
-    return [Recipe(MAP_SEED + 1, chosen, index) for chosen in slices for index in range(each)]
-
-
-def explorations(evidence: Evidence, round_number: int, count: int) -> list[Recipe]:
-    """Edits of the inputs that reached the rarest points."""
-    rarest = sorted(set(evidence.hits.values()), key=lambda hits: (hits.bit_count(), -hits))[: count // 3]
-    parents = dict.fromkeys(evidence.witnesses(hits, 1)[0] for hits in rarest)
-    turns = islice(cycle(parent for parent in parents if len(parent.steps) < 6), count)
-    step = round_number * count
-    return [parent.then(f"{'m' if parent.mutated or n % 3 else 'v'}{step + n}") for n, parent in enumerate(turns, 1)]
-
-
-def gather(observer: Observer, inputs: int, show: Progress, surveyed: Evidence | None = None) -> Evidence:
-    supply, done = observer.supply, len(surveyed.recipes) if surveyed else 0
-
-    def advance(count: int) -> None:
-        nonlocal done
-        show(f"Mapping {supply.subject.name}", done := done + count, inputs)
-
-    evidence = surveyed or observer.observe(survey(supply, inputs), advance)
-    attribution = Attribution(evidence, supply.generator.model.bit)
-    evidence.extend(observer.observe(_confirmations(attribution, supply, inputs // 8), advance))
-    for round_number in range(_EXPLORE_ROUNDS):
-        count = int(0.27 * inputs / _EXPLORE_ROUNDS)
-        evidence.extend(observer.observe(explorations(evidence, round_number, count), advance))
-    return evidence
 
 
 class _Assembler:
@@ -130,8 +68,7 @@ class _Assembler:
 
 def _value_facts(supply: Supply, attribution: Attribution) -> dict[str, ValueFacts]:
     logic = supply.generator.logic
-    recipes = attribution.evidence.recipes
-    unsliced = sum(1 << at for at, r in enumerate(recipes) if not r.slice.required) & attribution.evidence.fresh
+    unsliced = attribution.evidence.by_slice().get((), 0) & attribution.evidence.fresh
     facts = {}
     for value, inputs in attribution.having.items():
         others = (v for v, theirs in attribution.having.items() if v != value and inputs & theirs == inputs)
@@ -139,6 +76,19 @@ def _value_facts(supply: Supply, attribution: Attribution) -> dict[str, ValueFac
         share = (inputs & unsliced).bit_count() / max(unsliced.bit_count(), 1)
         facts[value] = ValueFacts(coarse(share), tuple(sorted(implied)))
     return facts
+
+
+def _cover(attribution: Attribution, facts: dict[str, ValueFacts]) -> tuple[Terms, ...]:
+    """A slice is credited only with inputs that it would yield: not with those whose rare values were forced."""
+    evidence = attribution.evidence
+    rare = {value for value, fact in facts.items() if not fact.share}
+    forced = [(rare.intersection(terms), inputs & evidence.fresh) for terms, inputs in evidence.by_slice().items()]
+    yields = {}
+    for value, fact in facts.items():
+        if fact.share < 90:  # A value that nearly every input has would cover everything, and focus on nothing.
+            own = {value, *fact.implies}
+            yields[value] = attribution.having[value] & sum(inputs for values, inputs in forced if values <= own)
+    return greedy_cover([hits & evidence.fresh for hits in evidence.hits.values()], yields)
 
 
 def assemble(observer: Observer, evidence: Evidence, digest: str, previous: FeatureMap | None) -> FeatureMap:
@@ -151,8 +101,7 @@ def assemble(observer: Observer, evidence: Evidence, digest: str, previous: Feat
             files[key] = {name: assembler.entries(key, source, name) for name in source.functions}
     facts = _value_facts(supply, attribution)
     valid_hits = [hits & evidence.valid for hits in evidence.hits.values()]
-    # A value that nearly every input has would cover everything, and focus on nothing.
-    cover = greedy_cover(valid_hits, {v: inputs for v, inputs in attribution.having.items() if facts[v].share < 90})
+    cover = _cover(attribution, facts)
     work = sum((hits & evidence.fresh).bit_count() for hits in valid_hits) / max(evidence.fresh.bit_count(), 1)
     return FeatureMap(supply.subject.name, digest, facts, cover, int(float(f"{work:.1g}")), files)
 

@@ -1,6 +1,7 @@
 """Writing a corpus: the inputs of some slices, and their labels."""
 
 import json
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count as counting
@@ -89,7 +90,10 @@ def write_corpus(
         lines.append(json.dumps({"file": name, "labels": labels}, ensure_ascii=False) + "\n")
         show("Generating", index + 1, count)
     write_atomically(folder / "labels.jsonl", "".join(lines))
-    return Corpus(count, frozenset(masks), tuple(_tiny(generator, chosen, size) for chosen, size in tiny.items()))
+    warnings = [_tiny(generator, chosen, size) for chosen, size in tiny.items()]
+    if (others := sum(name.partition(".")[0].isdigit() for name in os.listdir(folder)) - count) > 0:
+        warnings.append(f"{folder} also holds inputs from before, {others:,} in all, which labels.jsonl does not list.")
+    return Corpus(count, frozenset(masks), tuple(warnings))
 
 
 def write_suite(

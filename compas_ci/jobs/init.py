@@ -91,12 +91,16 @@ def _rejects(package: Path) -> list[str]:
     return list(roots)[:8]
 
 
+def _positional(function: ast.FunctionDef) -> list[ast.arg]:
+    return [*function.args.posonlyargs, *function.args.args]
+
+
 def _harness(package: Path | None, is_text: bool) -> tuple[str, bool]:
     """The harness's text, and whether it decodes the input."""
     head = '"""Compás CI calls `read` with each input. Return all that was parsed, to be compared."""\n\n'
     files = sorted(_files(package), key=lambda file: (file.name != "__init__.py", len(file.parts))) if package else []
     functions = [
-        (file, n) for file in files for n in _definitions(file) if isinstance(n, ast.FunctionDef) and n.args.args
+        (file, n) for file in files for n in _definitions(file) if isinstance(n, ast.FunctionDef) and _positional(n)
     ]
     found = next(((f, n) for name in _ENTRIES for f, n in functions if n.name == name), None)
     if not package or not found:
@@ -106,7 +110,7 @@ def _harness(package: Path | None, is_text: bool) -> tuple[str, bool]:
     exported = (
         re.search(rf"\b{function.name}\b", decode_python(files[0].read_bytes())) and files[0].name == "__init__.py"
     )
-    module, first = package.stem if exported else _module(package, file), function.args.args[0]
+    module, first = package.stem if exported else _module(package, file), _positional(function)[0]
     hint = ast.unparse(first.annotation) if first.annotation else ""
     decodes = "bytes" not in hint and "Binary" not in hint and ("str" in hint or "Text" in hint or is_text)
     argument, imports = "data.decode()" if decodes else "data", ""
@@ -156,6 +160,8 @@ def starter_files(root: Path, spec: str | None) -> tuple[dict[Path, str], list[s
     else:
         harness, decodes = _harness(package, name in _TEXT_FORMATS or not facts)
         rejects = [*(_rejects(package) if package else []), *(["UnicodeDecodeError"] if decodes else [])]
+        if "NotImplementedError" in harness:
+            steps[0] = "Call your parser in fuzz/harness.py: no entry point was found. Check `sources` and `rejects`."
     files |= {root / FILE_NAME: _config(name, spec, root, package, rejects), root / "fuzz/harness.py": harness}
     return files, [*steps, "Then run `compas map build`, and commit all of it, with maps/."]
 

@@ -3,6 +3,7 @@
 import glob
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from compas_ci.changes.change import Change, since
@@ -36,9 +37,10 @@ def replay(config: Config, path: Path) -> Replayed:
 
     `path` is its folder, or its id if that lies in the default output folder.
     """
-    stored, data = read_finding(
-        path if path.exists() else next(RunOptions.out.glob(f"findings/*-{glob.escape(path.name)}"), path)
-    )
+    named = (RunOptions.out.glob(f"findings/{lead}{glob.escape(path.name)}") for lead in ("", "*-"))
+    if not (folder := path if path.exists() else next(chain.from_iterable(named), None)):
+        raise CompasError(f"`{path}` is neither a finding's folder nor the id of one in {RunOptions.out}/findings.")
+    stored, data = read_finding(folder)
     subject, finding = config.pick([stored.subject])[0], replace(stored.finding, trace=(), place=None, difference="")
     layout = locate_head(config, subject)
     build(subject, layout.root, layout.python)

@@ -20,7 +20,7 @@ from compas_ci.jobs.campaign import Campaign, Limits, start_mix, watched_points
 from compas_ci.jobs.doubts import doubts
 from compas_ci.jobs.options import Progress, RunOptions
 from compas_ci.jobs.select import Planned
-from compas_ci.jobs.sides import BaseTree, Sides, base_layout, load_base
+from compas_ci.jobs.sides import BaseTree, Sides, base_layout, check_command_runs, load_base
 from compas_ci.jobs.specs import subject_generator
 from compas_ci.jobs.trials import Trials
 from compas_ci.model.result import ChangedLine, Finding, Plan, SliceRun, SubjectResult
@@ -52,7 +52,7 @@ class _Run:
             return self._does_not_load(failure)
         chains, watched = watched_points(self.selection, self.points)
         own = Trials(self.supply, sides, self.points, self.traced, watched, (worker, other))
-        self._check(own)
+        self._check(own, tree)
         plan, mix = start_mix(self.selection, self.supply, self.options)
         options = self.options
         limits = Limits(options.inputs, deadline, options.budget is not None, options.shard, self.selection.counts_hits)
@@ -68,7 +68,7 @@ class _Run:
         findings = tuple(sorted((self._publish(found, has_base) for found in verdicts.found), key=lambda f: f.rank))
         return self._result(plan, campaign, sides, worker, verdicts, findings)
 
-    def _check(self, trials: Trials) -> None:
+    def _check(self, trials: Trials, tree: BaseTree) -> None:
         """Before any work: the harness accepts valid inputs, and runs the subject's own code."""
         outcomes, head = [outcome for side in trials.warm() for outcome in side], trials.head
         if refuses_everything(head, outcomes):
@@ -77,6 +77,8 @@ class _Run:
             raise error
         if not self.subject.command:
             check_code_runs(head, self.supply, trials.brief)
+        elif trials.base:
+            check_command_runs(trials.base, tree, self.supply)
 
     def _replay(self, trials: Trials, campaign: Campaign) -> None:
         """Earlier findings run first. They do not count as inputs, and stand back for the run's own."""
@@ -112,7 +114,7 @@ class _Run:
         finding = replace(
             finding, accepted=accepted, fails=counts and not accepted and bool(finding.new or not has_base)
         )
-        if finding.new or self.options.disclose:
+        if not found.is_withheld:
             finding = replace(finding, input=input_path(self.subject.name, finding))
             store(self.options.out, self.subject, finding, found.data, found.expected)
         return finding

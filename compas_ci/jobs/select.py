@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from compas_ci.changes.change import Change, since
 from compas_ci.changes.git import Repository
-from compas_ci.config import DEFAULT_FAIL_ON, Config, Subject, parse_config
+from compas_ci.config import DEFAULT_FAIL_ON, DEFAULT_WATCH, Config, Subject, parse_config
 from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout, interpreter, locate, locate_head, relative
 from compas_ci.featuremap.model import FeatureMap
@@ -14,7 +14,7 @@ from compas_ci.featuremap.store import from_bytes, read_map
 from compas_ci.files import decode
 from compas_ci.model.codec import dump
 from compas_ci.model.result import FORMAT, Result, SubjectResult
-from compas_ci.planning.planner import Planner
+from compas_ci.planning.planner import Planner, matches_any_file
 from compas_ci.planning.selection import Selection
 from compas_ci.spec.locate import spec_digest
 
@@ -117,6 +117,14 @@ def _locate_for_patch(config: Config, subject: Subject) -> Layout:
     return layout
 
 
+def _idle_entries(config: Config, subject: Subject) -> list[str]:
+    """A mistyped path would quietly keep changes from being tested. It is no error, since a file may be deleted."""
+    watched = () if subject.watch == DEFAULT_WATCH else subject.watch
+    idle = [("watch", entry) for entry in watched if not matches_any_file(config.root, entry)]
+    idle += [("pythonpath", e) for e in subject.pythonpath if not subject.build and not (config.root / e).exists()]
+    return [f"`{entry}` in `{key}` matches nothing ({subject.place})." for key, entry in idle]
+
+
 def _plan(config: Config, old_config: Config | None, subject: Subject, change: Change) -> Planned:
     layout = locate_head(config, subject) if change.repository else _locate_for_patch(config, subject)
     old = old_config.subjects.get(subject.name) if old_config else None
@@ -125,7 +133,7 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
     if old == subject and not Planner(layout, None, old_sources).is_affected(change):
         name = relative(config.map_path(subject), config.root)
         notes = [f"This change edits {name}." for file in change.files if name in file.paths and file.differs]
-        return Planned(layout, Selection(None), old, tuple(notes))
+        return Planned(layout, Selection(None), old, (*notes, *_idle_entries(config, subject)))
     found, notes = (None, []) if subject.command else _map(config, subject, change)
     selection = Planner(layout, found, old_sources).plan(change)
     if old != subject:
@@ -134,7 +142,7 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
         notes.append("The map was built with another version of the spec; `compas map build` refreshes it.")
     elif not found and selection.mode == "cover":
         selection.widen("all", "there is no map yet (`compas map build` writes one)")
-    return Planned(layout, selection, old, tuple(notes))
+    return Planned(layout, selection, old, (*notes, *_idle_entries(config, subject)))
 
 
 def plan_change(config: Config, change: Change | str, names: Sequence[str] = ()) -> Planning:

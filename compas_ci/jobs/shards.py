@@ -66,7 +66,9 @@ def _complete(shards: Sequence[tuple[int, ...]], what: str) -> None:
 
 def _merge_findings(parts: Sequence[Sequence[Finding]]) -> list[Finding]:
     merged: dict[str, Finding] = {}
-    for finding in sorted((f for part in parts for f in part), key=lambda f: (f.origin != "valid", f.order)):
+    for finding in sorted(
+        (f for part in parts for f in part), key=lambda f: (not f.input, f.origin != "valid", f.order)
+    ):
         # Another shard's first input may have needed more values for the same changed result.
         same = (
             m for m in merged.values() if m.kind == finding.kind == "changed" and {*m.features} <= {*finding.features}

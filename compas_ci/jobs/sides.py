@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from compas_ci.changes.change import Change
@@ -14,8 +14,9 @@ from compas_ci.config import Subject
 from compas_ci.errors import CompasError
 from compas_ci.execution.building import build
 from compas_ci.execution.client import LoadFailure, Worker
+from compas_ci.execution.commands import sources_within, spoiled
 from compas_ci.execution.layout import Layout, locate, relative
-from compas_ci.execution.outcome import CRASH, Failure, failure_of
+from compas_ci.execution.outcome import CRASH, OK, Failure, failure_of
 from compas_ci.findings.judging import Judge
 from compas_ci.jobs.bench import Supply
 
@@ -28,7 +29,7 @@ class BaseTree:
         self.notes: list[str] = []
 
     @cached_property
-    def root(self) -> Path | None:
+    def top(self) -> Path | None:
         repository, base = self.change.repository, self.change.base
         if not repository or not base:
             return None
@@ -36,7 +37,14 @@ class BaseTree:
         top = Path(self._stack.enter_context(scratch)).resolve() / repository.top.name
         if missing := repository.export(base, top):
             self.notes.append(f"The base's version of these submodules is not in the clone: {', '.join(missing)}.")
-        root = Path(os.path.normpath(top / self.change.prefix))
+        return top
+
+    @cached_property
+    def root(self) -> Path | None:
+        """The config's folder."""
+        if not self.top:
+            return None
+        root = Path(os.path.normpath(self.top / self.change.prefix))
         root.mkdir(parents=True, exist_ok=True)
         return root
 
@@ -157,3 +165,25 @@ def load_base(
             return Sides(ours, base, base), worker
     notes.append(f"There is no base to compare with: the harness does not work there ({_said(failure)}).")
     return Sides(ours), None
+
+
+def check_command_runs(base: Worker, tree: BaseTree, supply: Supply) -> None:
+    """A program cannot be traced, but one that runs the base's sources must notice if they are spoiled."""
+    layout = base.layout
+    if not tree.top or not (files := sources_within(layout, tree.top)):
+        return
+    for make in (partial(supply.probes, 2), supply.each_value):
+        cases = make()
+        usual = [(outcome.status, outcome.digest) for outcome in base.run(cases, hangs=1)]
+        with spoiled(layout, tree.top, files), Worker(layout, layout, {}, command=base.command) as decoy:
+            try:
+                if [(outcome.status, outcome.digest) for outcome in decoy.run(cases, hangs=1)] != usual:
+                    return
+            except LoadFailure:
+                return
+    if any(status == OK for status, _ in usual):
+        raise CompasError(
+            f"{layout.subject.name}: the command `{layout.subject.command[0]}` does the same without the code in"
+            f" `sources` ({', '.join(layout.subject.sources)}), so the change would not run. Name the program by a"
+            " path within the repository, and set `build` if it has to be built."
+        )

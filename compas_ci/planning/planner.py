@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from compas_ci.changes.change import Change, FileChange
 from compas_ci.changes.edits import Edits, compare
@@ -37,6 +38,14 @@ def _under(path: str, folders: Collection[str]) -> bool:
 def _matches(path: str, patterns: Collection[str]) -> bool:
     globs = [form for pattern in patterns for form in (pattern, pattern.replace("**/", ""))]
     return _under(path, patterns) or any(fnmatchcase(path, os.path.normpath(pattern)) for pattern in globs)
+
+
+def matches_any_file(root: Path, pattern: str) -> bool:
+    if (root / pattern).exists():
+        return True
+    top = root / os.path.dirname(re.split(r"[*?[]", pattern)[0])
+    files = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+    return any(_matches(os.path.relpath(file, root), [pattern]) for file in files)
 
 
 def _parse(data: bytes | None) -> Source:

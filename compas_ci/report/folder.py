@@ -13,10 +13,10 @@ _NAMES = ("comment.md", "result.sarif", "junit.xml", "result.json")
 """The result comes last: where it is, so are the others."""
 
 
-def clear_reports(out: Path) -> None:
+def clear_reports(out: Path, create: bool = True) -> None:
     """A run that cannot finish must not leave an earlier verdict standing."""
     try:
-        if not out.exists():
+        if create and not out.exists():
             out.mkdir(parents=True)
             (out / ".gitignore").write_text("*\n")  # Or its files would count as part of the next change.
         for name in _NAMES:

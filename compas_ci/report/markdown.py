@@ -81,7 +81,8 @@ def _subject(subject: SubjectResult, result: Result) -> list[str]:
 
 
 def comment(result: Result) -> str:
-    lines = [f"### {_ICONS[result.verdict]} Compás CI: {words.headline(result)}", ""]
+    icon = "⚠️" if result.verdict == "pass" and words.lacks_base(result) else _ICONS[result.verdict]
+    lines = [f"### {icon} Compás CI: {words.headline(result)}", ""]
     for subject in result.subjects:
         if subject.plan.mode != "none":
             lines += _subject(subject, result)

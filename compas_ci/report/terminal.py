@@ -70,4 +70,7 @@ def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Itera
         )
     yield from (("warn", one_line(note, 600)) for note in result.notes)
     if ran:
-        yield "bad" if result.verdict == "fail" else "good", words.headline(result)
+        yield (
+            "bad" if result.verdict == "fail" else "warn" if words.lacks_base(result) else "good",
+            words.headline(result),
+        )

@@ -17,6 +17,11 @@ def shown(subject: SubjectResult) -> list[Finding]:
     return sorted((finding for finding in subject.findings if finding.input), key=lambda finding: not finding.fails)
 
 
+def lacks_base(result: Result) -> bool:
+    """A base was asked for and could not be used, so no failure can count against the change."""
+    return bool(result.base) and any(s.compared == "nothing" and s.plan.mode != "none" for s in result.subjects)
+
+
 def headline(result: Result) -> str:
     failing = sum(finding.fails for finding in result.findings)
     if failing:
@@ -28,8 +33,9 @@ def headline(result: Result) -> str:
         parts.append(f"{plural(worth, 'difference')} to look at")
     if unreached := sum(len(subject.unreached) for subject in result.subjects):
         parts.append(f"{plural(unreached, 'changed line')} not reached")
-    if result.base and any(s.compared == "nothing" and s.plan.mode != "none" for s in result.subjects):
-        parts.append("no base to compare with")
+    if lacks_base(result):
+        unknown = sum(finding.new is None for finding in result.findings)
+        parts += [f"{plural(unknown, 'failure')} of unknown age"] * bool(unknown) + ["no base to compare with"]
     return f"Passed, with {' and '.join(parts)}" if parts else "Passed"
 
 
@@ -116,6 +122,11 @@ def remarks(subject: SubjectResult) -> list[str]:
     if old := sum(finding.new is False for finding in withheld):
         found.append(
             f"{plural(old, 'failure')} that the base also has: details withheld, and not counted against this change."
+        )
+    if masked := [finding for finding in withheld if finding.new]:
+        found.append(
+            f"{plural(len(masked), 'new failure')} only on inputs that break the base in another way: details withheld."
+            " `compas run --disclose` shows them."
         )
     if unknown := sum(finding.new is None for finding in withheld):
         found.append(

@@ -53,3 +53,10 @@ def test_bad_input_is_exit_status_2_without_a_traceback(tmp_path, arguments, sai
     done = Repo.create(tmp_path).process(*arguments)
     assert done.status == 2
     assert said in done.output
+
+
+@pytest.mark.parametrize(("entry", "advice"), [("loads(text, /)", "guessed from"), ("other(text)", "no entry point")])
+def test_init_says_whether_it_found_the_entry_point(tmp_path, entry, advice):
+    repo = Repo.create(tmp_path)
+    repo.write("reader/__init__.py", f"def {entry}:\n    return text\n")
+    assert advice in repo.compas("init", "toml").output

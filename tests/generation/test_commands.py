@@ -49,3 +49,8 @@ def test_slice_writes_nothing_for_an_empty_slice_nor_over_the_spec(run, tmp_path
         run("slice", "a=off", "-o", "my spec.fan")
     run("slice", "c=in", "-o", "out.fan")
     assert '<c> ::= "in"\n' in (tmp_path / "out.fan").read_text()
+
+
+def test_inputs_left_from_an_earlier_corpus_are_pointed_out(repo):
+    assert "from before" not in repo.compas("generate", "kv", "-n", 5, "-d", "corpus").output
+    assert "inputs from before, 3 in all" in repo.compas("generate", "kv", "-n", 2, "-d", "corpus").output

@@ -335,3 +335,29 @@ def test_a_command_with_a_build_is_a_subject(repo):
     assert subject["plan"]["mode"] == "all"
     assert (only(subject)["head"], only(subject)["features"]) == ("SIGSEGV", ["value=colour"])
     assert "a command has no line map" in repo.comment
+
+
+def test_a_broken_config_leaves_no_earlier_verdict(repo):
+    repo.run(status=0)
+    repo.write("compas.yml", "subjekts: 1\n")
+    repo.run(status=2)
+    assert not [path for path in (repo.root / "compas-out").iterdir() if path.name != ".gitignore"]
+
+
+def test_a_path_in_the_config_that_matches_nothing_is_named(repo):
+    repo.edit("[src]", "[src, scr]", "compas.yml")
+    repo.configure("    watch: [fuzz, '**/*.md', 'src/**/*.py', 'src/*.csv']\n")
+    notes = repo.run(status=0)["notes"]
+    assert [note.partition(" matches")[0] for note in notes] == ["`src/*.csv` in `watch`", "`scr` in `pythonpath`"]
+
+
+def test_a_finding_is_known_by_its_folders_name_too(repo):
+    repo.edit(LEVEL, "    level = 1 // 0\n")
+    name, config = f"kv-{only(repo.run(status=1))['id']}", repo.read("compas.yml")
+    assert repo.compas("replay", name).status == 1
+    assert "nor the id of one" in repo.compas("replay", "0123456789").output
+    repo.write("compas.yml", f"{config}accept: [{name}]\n")
+    assert only(repo.run(status=0))["accepted"]
+    repo.write("compas.yml", f"{config}accept: [{name[:-1]}]\n")
+    repo.run(status=2)
+    assert "compas.yml:8" in repo.output and "not the id of a finding" in repo.output

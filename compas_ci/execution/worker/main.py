@@ -149,6 +149,7 @@ class _Server:
 def _load(setup: dict[str, Any], tracer: Tracer, scratch: str) -> tuple[Child, list[str]]:
     loading.install(setup)
     if setup["command"]:
+        os.environ.update(setup["environment"])
         return Child(command_harness(setup["command"], scratch), (Refused,), tracer, setup["memory"]), []
     harness = loading.load_harness(*setup["harness"])
     found = {name: loading.find_exception(name) for name in setup["rejects"]}
