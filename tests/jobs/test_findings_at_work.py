@@ -23,7 +23,7 @@ def test_replay_and_the_regression_test_fail_until_the_fix(repo, kind):
     finding = repo.run(status=int(kind in ("crash", "rejected")))["findings"][0]
     assert finding["kind"] == kind
     folder = (repo.root / "compas-out" / finding["input"]).parent
-    script = f"import sys; sys.path.insert(0, 'src'); exec(open({str(folder / 'regression.py')!r}).read())"
+    script = f"exec(open({str(folder / 'regression.py')!r}).read())"
     script += f"; test_{kind}_{finding['id']}()"
 
     def statuses():

@@ -226,12 +226,20 @@ def as_command(repo, *words, more=""):
     repo.commit()
 
 
-@pytest.mark.parametrize("how", ["wheel", "editable path", "editable finder"])
+@pytest.mark.parametrize("how", ["wheel", "editable path"])
 def test_a_python_command_runs_each_side_beside_an_install(repo, site, how):
     as_command(repo, os.environ["COMPAS_PYTHON"], "-m", "kv")
     install(repo, site, how)
     repo.edit(*REFUSAL)
     assert repo.run("--slice", "value=colour", status=1, inputs=2)["findings"][0]["kind"] == "rejected"
+
+
+def test_a_command_that_an_import_hook_ties_to_the_head_stops_the_run(repo, site):
+    as_command(repo, os.environ["COMPAS_PYTHON"], "-m", "kv")
+    install(repo, site, "editable finder")
+    repo.edit(*REFUSAL)
+    repo.run("--slice", "value=colour", status=2, inputs=2)
+    assert "does the same without the code in `sources`" in repo.output
 
 
 @pytest.mark.parametrize("by", ["argument", "PATH"])
