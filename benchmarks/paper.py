@@ -63,6 +63,8 @@ class Region:
     unsliced: float
     sliced: float
     mapped: float
+    is_sure: bool = False
+    """The map says that the value alone is enough for one of them."""
 
 
 @dataclass(frozen=True)
@@ -136,11 +138,13 @@ def regions(found: FeatureMap, routes: dict[int, Route], runner: Runner) -> list
     for point, route in routes.items():
         for value in found.exclusive_to(route):
             owned.setdefault(value, set()).add(point)
-    return [
-        Region(value, len(region), *(runner.hit_rate(terms, region) for terms in ((), (value,), advised)))
-        for value, region in sorted(owned.items())
-        for advised in [mapped_slice(value, (routes[point] for point in sorted(region)))]
-    ]
+    measured = []
+    for value, region in sorted(owned.items()):
+        ways = [routes[point] for point in sorted(region)]
+        rates = [runner.hit_rate(terms, region) for terms in ((), (value,), mapped_slice(value, ways))]
+        is_sure = any(way.rate == 100 and way.needs == (value,) and not way.via for way in ways)
+        measured.append(Region(value, len(region), rates[0], rates[1], rates[2], is_sure))
+    return measured
 
 
 def about(name: str) -> Any:
@@ -195,7 +199,9 @@ def _hits(name: str, values: int, found: list[Region]) -> list[object]:
     waits = [f"{1 / middle:.1f}" if (middle := median(rate)) else "never" for rate in rates[:2]]
     ratios = [r.sliced / r.unsliced for r in found if r.unsliced]
     gains = [f"{median(ratios):.1f}", f"{max(ratios):.0f}", rates[0].count(0)]
-    return [name, values, len(found), *(f"{fmean(rate):.1%}" for rate in rates), *waits, *gains]
+    sure = [r.sliced for r in found if r.is_sure]
+    means = (f"{fmean(rate):.1%}" for rate in rates)
+    return [name, values, len(found), *means, len(sure), f"{fmean(sure or [0]):.1%}", *waits, *gains]
 
 
 def _reading(m: Measured) -> list[object]:
@@ -210,7 +216,7 @@ def report(measured: list[Measured]) -> None:
     columns += " | statements, unsliced | sliced | cover | slices in the cover | sliced, not cover"
     table("Validity, diversity and coverage", columns, map(_suites, measured))
     columns = "subject | values | with exclusive lines | hit rate, unsliced | value's slice | map's slice"
-    columns += " | inputs to a hit, unsliced | sliced | ratio, median | largest | never hit unsliced"
+    columns += " | sure regions | their hit rate | inputs to a hit, unsliced | sliced | ratio, median | largest | never hit unsliced"
     total = _hits("**all**", sum(m.values for m in measured), [r for m in measured for r in m.regions])
     table("Reaching a region", columns, [*(_hits(m.name, m.values, m.regions) for m in measured), total])
     rows: list[list[object]] = []
@@ -225,7 +231,7 @@ def report(measured: list[Measured]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--format", choices=NAMES, action="append")
-    parser.add_argument("--inputs", type=int, default=500, help="in each of the three suites")
+    parser.add_argument("--inputs", type=int, default=2000, help="in each of the three suites")
     parser.add_argument("--seed", type=int, default=1)
     given, began = parser.parse_args(), time.monotonic()
     names, config = given.format or NAMES, load_config(ROOT)
