@@ -216,7 +216,8 @@ def report(measured: list[Measured]) -> None:
     columns += " | statements, unsliced | sliced | cover | slices in the cover | sliced, not cover"
     table("Validity, diversity and coverage", columns, map(_suites, measured))
     columns = "subject | values | with exclusive lines | hit rate, unsliced | value's slice | map's slice"
-    columns += " | sure regions | their hit rate | inputs to a hit, unsliced | sliced | ratio, median | largest | never hit unsliced"
+    columns += " | sure regions | their hit rate"
+    columns += " | inputs to a hit, unsliced | sliced | ratio, median | largest | never hit unsliced"
     total = _hits("**all**", sum(m.values for m in measured), [r for m in measured for r in m.regions])
     table("Reaching a region", columns, [*(_hits(m.name, m.values, m.regions) for m in measured), total])
     rows: list[list[object]] = []
