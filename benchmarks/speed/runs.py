@@ -66,8 +66,11 @@ def workers(setup: Setup) -> list[Section]:
     for name in setup.among("toml", "png"):
         pull = warmed(setup, name)
         options = ("--base", "HEAD", "--inputs", setup.count(16_000 if name == "toml" else 4000), "--jobs")
-        pinned = one_a_core(lambda pull: pull.run(*options, 1)["seconds"], [pull])[0]  # noqa: B023
-        one, two = (pull.run(*options, jobs)["seconds"] for jobs in (1, 2))
+        turns = []
+        for _ in range(3):
+            pinned = one_a_core(lambda pull: pull.run(*options, 1)["seconds"], [pull])[0]  # noqa: B023
+            turns.append([pinned, *(pull.run(*options, jobs)["seconds"] for jobs in (1, 2))])
+        pinned, one, two = map(median, zip(*turns, strict=True))
         gains.append((pinned / two, one / two))
         rows.append([name, options[3], pinned, one, two, *gains[-1]])
     on_one, on_two = (geometric_mean(column) for column in zip(*gains, strict=True))

@@ -17,6 +17,8 @@ from typing import Any
 from compas_ci.errors import CompasError
 
 _SUBMODULE = "160000"
+_READS_BY_COMMAND = 5
+"""So few take less time than importing pygit2."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Repository:
     def __init__(self, folder: Path) -> None:
         self.top = folder
         self._trees: dict[tuple[str, str], Any] = {}
+        self._reads = 0
         # Whoever runs a repository's code trusts it, though a container may give it another owner.
         self._trusted = next((p for p in (folder, *folder.parents) if (p / ".git").exists()), folder)
         top = self.attempt("rev-parse", "--show-toplevel")
@@ -129,6 +132,10 @@ class Repository:
 
     def read(self, commit: str, path: str) -> bytes | None:
         """A file as a commit has it, or None if it has no such file."""
+        self._reads += 1
+        if self._reads <= _READS_BY_COMMAND:
+            with contextlib.suppress(CompasError):
+                return self.run("cat-file", "blob", f"{commit}:{path}")
         if self._objects is not None:
             with contextlib.suppress(Exception):  # Git gets the last word on whatever pygit2 cannot read.
                 entry = self._entry(commit, path)

@@ -92,7 +92,7 @@ class Worker:
         self.command = command or (invocation(layout) if layout.subject.command else Invocation([], {}))
         self.import_arcs: list[dict[int, bytes]] = []
         self.modules: dict[str, str] = {}
-        self._is_ready = False
+        self._is_ready, self._parent = False, os.getpid()
         setup = self._setup(traced) | {"trace_imports": trace_imports}
         their_requests, self._requests = os.pipe()
         self._replies, their_replies = os.pipe()
@@ -142,7 +142,8 @@ class Worker:
     def _last_words(self) -> str:
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 300, 0))
         said = self._log.read().decode("utf-8", "replace").strip()
-        return f"{self.layout.python} ended with status {self._process.wait()}" + (f": {said}" if said else "")
+        status = f" with status {self._process.wait()}" if os.getpid() == self._parent else ""
+        return f"{self.layout.python} ended{status}" + (f": {said}" if said else "")
 
     def ready(self) -> Self:
         """Raises `LoadFailure`."""

@@ -28,12 +28,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _serve(connection: Connection, make: Callable[[], Lane[Any, Any]]) -> None:
+def _serve(connection: Connection, make: Callable[[], Lane[Any, Any]], lent: Lane[Any, Any] | None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     lane = None
     try:
-        lane = make()
+        lane = lent or make()
         while True:
             connection.send((True, lane.do(connection.recv())))
     except (EOFError, BrokenPipeError, ConnectionResetError):
@@ -42,22 +42,22 @@ def _serve(connection: Connection, make: Callable[[], Lane[Any, Any]]) -> None:
         connection.send((False, CompasError(str(error)) if isinstance(error, CompasError) else error))
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        if lane:
+        if lane and not lent:
             lane.close()
 
 
 class Lanes(Generic[Task, Report]):
     def __init__(self, count: int, make: Callable[[], Lane[Task, Report]], own: Lane[Task, Report]) -> None:
-        """With a `count` of one, `own` does all the work in this process. Else `make` runs in each fork."""
+        """With a `count` of one, `own` works in this process. Else the first fork borrows it; others call `make`."""
         self._own = own
         self._lanes: dict[Connection, int] = {}
-        for _ in range(count if count > 1 else 0):
+        for number in range(count if count > 1 else 0):
             ours, theirs = Pipe()
             if not (pid := os.fork()):
                 try:
                     for connection in (ours, *self._lanes):
                         connection.close()
-                    _serve(theirs, make)
+                    _serve(theirs, make, None if number else own)
                 finally:
                     os._exit(0)
             theirs.close()

@@ -10,8 +10,6 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import count
 
-from pysat.solvers import Minisat22
-
 from compas_ci.errors import EmptySlice
 from compas_ci.features.lifting import Lifted, lift
 from compas_ci.features.model import FeatureModel
@@ -22,6 +20,8 @@ from compas_ci.model.slices import Slice, feature_of
 
 class Logic:
     def __init__(self, model: FeatureModel) -> None:
+        from pysat.solvers import Minisat22  # Most runs ask no such question.
+
         self.model = model
         self._fresh = count(1)
         self.variable = {value: next(self._fresh) for value in model.values}

@@ -27,7 +27,8 @@ MOST_ITEMS = 1_000_000
 
 _LAST_FUEL = -12
 """Below this, a forced value takes the way that is sure to end."""
-_MOST_NEEDS = 1000
+_MOST_NEEDS = 300
+"""Sets of values whose closures are kept, besides one for each single value."""
 _MOST_MOVED = 6
 """More values than this stay in their known placement: looking for another takes too long."""
 
@@ -276,7 +277,7 @@ class Drawer:
         if not need:
             return self.free
         if (found := self._steered.get(need)) is None:
-            if len(self._steered) > _MOST_NEEDS:
+            if len(self._steered) > _MOST_NEEDS + len(self.steering.model.values):
                 self._steered.clear()
                 gc.collect()  # Closures refer to each other, and the command seldom looks for cycles.
             found = self._steered[need] = _Closures(lambda expr: self._steer(expr, need))
@@ -317,7 +318,7 @@ class Drawer:
     def _steered_alt(self, expr: Alt, need: int) -> Draw:
         steering, state, random = self.steering, self.state, self._random
         options = {}
-        for at in steering.branches(expr) if need.bit_count() <= _MOST_MOVED else [steering.way(expr, need)]:
+        for at in steering.takers(expr, need) if need.bit_count() <= _MOST_MOVED else [steering.way(expr, need)]:
             item, mark = expr.items[at], steering.side(expr, at)
             if steering.can_hold(item, need & ~mark):
                 options[at] = (at, item, self._having(need & ~mark), mark, 2 * self.shape.recurses(item))

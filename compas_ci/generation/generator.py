@@ -34,8 +34,8 @@ _FIRST_BUDGET, _LAST_BUDGET = 40, 12_000
 _MOST_SHARED = 3
 """A slice of more values gets a drawer of its own, or their placement would depend on the slices before it."""
 LONGEST_PARSED = 8192
-_MOST_PLACEMENTS = 50_000
-"""A long run meets ever new pairs of values. Past this, all that was worked out for them is freed."""
+_MOST_PLACEMENTS = 125
+"""For each value. A long run meets ever new pairs of values; past this, all that was worked out is freed."""
 _FUELS = (4, 8, 8, 16, 16, 32, 64)
 
 
@@ -65,7 +65,7 @@ class Generator:
         self.runtime, self.editor = model.runtime, Editor(model)
         self.checker = Checker(self.runtime)
         self.state = State()
-        self._light_tools = lru_cache(maxsize=4096)(self._tools)
+        self._light_tools = lru_cache(maxsize=2 * len(model.values) + 256)(self._tools)
         self._heavy_tools = lru_cache(maxsize=256)(self._tools)
         self._drawer = lru_cache(maxsize=64)(lambda forbidden: Drawer(Steering(model, forbidden), self.state))
         self._parent = lru_cache(maxsize=256)(self._make)
@@ -83,7 +83,7 @@ class Generator:
         return Fallback(self.model, self.checker) if self.checker.clauses and can_relabel(self.model) else None
 
     def _shed(self, drawer: Drawer) -> None:
-        if drawer.steering.remembered > _MOST_PLACEMENTS:
+        if drawer.steering.remembered > _MOST_PLACEMENTS * max(len(self.model.values), 150):
             self._light_tools.cache_clear()
             self._heavy_tools.cache_clear()
             self._drawer.cache_clear()

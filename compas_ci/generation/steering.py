@@ -23,6 +23,7 @@ class Steering:
         self.sizes = self.shape.sizes(self.allowed)
         self.reach = self.shape.solve(0, self._reach)
         """The values that can occur at or below each site."""
+        self._takers: dict[Alt, dict[int, list[int]]] = {}
         self._ways: dict[tuple[Expr, int], Any] = {}
         self._failed: set[tuple[Expr, int]] = set()
         self._doubted: set[tuple[Expr, int]] = set()
@@ -47,6 +48,15 @@ class Steering:
 
     def branches(self, expr: Alt) -> list[int]:
         return [at for at, item in enumerate(expr.items) if self.allowed(expr, at) and self.sizes[item] < math.inf]
+
+    def takers(self, expr: Alt, need: int) -> Sequence[int]:
+        """The branches in which the first of these values can occur; indexed, since there may be thousands."""
+        if expr not in self._takers:
+            index = self._takers[expr] = {}
+            for at in self.branches(expr):
+                for bit in bits_of(self.side(expr, at) | self.reach[expr.items[at]]):
+                    index.setdefault(bit.bit_length(), []).append(at)
+        return self._takers[expr].get((need & -need).bit_length(), ())
 
     def counts(self, expr: Repeat) -> tuple[int, int | None]:
         if not self.allowed(expr, 1) or self.sizes[expr.item] == math.inf:
@@ -117,7 +127,7 @@ class Steering:
 
     def _find_way(self, expr: Expr, need: int) -> Any:
         if isinstance(expr, Alt):
-            by_size = sorted(self.branches(expr), key=lambda at: self.sizes[expr.items[at]])
+            by_size = sorted(self.takers(expr, need), key=lambda at: self.sizes[expr.items[at]])
             return next((at for at in by_size if self._holds(expr.items[at], need & ~self.side(expr, at))), None)
         if isinstance(expr, Repeat):
             if need == self.side(expr, 0):

@@ -6,9 +6,11 @@ core, several, and a matrix of shards make the same inputs. Each shard repeats t
 
 import math
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from compas_ci.errors import CompasError
 from compas_ci.execution.lanes import Lanes
@@ -36,7 +38,7 @@ EXHAUSTED = 12_000
 MOST_HANGS = 150
 """Each costs a tenth of a second or more."""
 _ROUNDS = (64, 128, 192, 256, 384, 512, 768, 1024)
-_STEERING_BATCH, _BULK_BATCH = 64, 250
+_STEERING_BATCH, _BULK_BATCH, _LEAST_PIECE = 64, 250, 16
 
 
 @dataclass(frozen=True)
@@ -133,7 +135,7 @@ class Campaign:
     def _deadline(self) -> float:
         """Once there is something to confirm and reduce, a part of the time is kept for that."""
         end = self.limits.deadline
-        kept = 0.3 if any(symptom.new for symptom in self.tally.candidates) else 0.1 if self.tally.candidates else 0.02
+        kept = max((0.1 if symptom.new is False else 0.3 for symptom in self.tally.candidates), default=0.02)
         return end - kept * (end - self._began) if end < math.inf else end
 
     def _batches(self, count: int, size: int, traced: bool, shared: bool) -> Iterator[Batch]:
@@ -142,13 +144,19 @@ class Campaign:
         while self._issued < end and not self.stopped and time.monotonic() < self._deadline():
             if not (recipes := self.mix.take(min(size, end - self._issued))):
                 return
-            if number % parts == part - 1:
-                yield Batch(self._issued, recipes, traced, self._deadline())
+            # Small pieces at the start and towards the end keep every lane busy.
+            piece = max(_LEAST_PIECE, min(self._issued // 2, (end - self._issued) // 3))
+            pieces = -(-len(recipes) // piece) if number % parts == part - 1 else 0
+            for start, stop in pairwise(len(recipes) * at // max(pieces, 1) for at in range(pieces + 1)):
+                yield Batch(self._issued + start, recipes[start:stop], traced, self._deadline())
             self._issued, number = self._issued + len(recipes), number + 1
 
     def _run(self, count: int, size: int, traced: bool, steering: bool) -> None:
         with closing(self._lanes.map(self._batches(count, size, traced, shared=not steering))) as reports:  # type: ignore[type-var]
             for tally, evidence in reports:
+                ran, tally.ran = tally.ran, Counter()
+                for (chosen, is_mutated), inputs in ran.items():
+                    tally.ran[self.mix.home(chosen), is_mutated] += inputs
                 self.tally.add(tally)
                 if not steering or self.limits.shard[0] == 1:
                     self.own.add(tally)

@@ -93,9 +93,12 @@ class _Run:
     def _triage(self, trials: Trials, sides: Sides, campaign: Campaign, deadline: float) -> Verdicts:
         if not campaign.tally.candidates:
             return Verdicts()
-        # New workers: what an interpreter fixes when it starts, such as addresses, must not pass for a change.
-        with sides.workers(self.traced) as (head, base):
-            warm([worker for worker in (head, base) if worker], self.supply.probes())
+        with ExitStack() as stack:
+            head, base = trials.head, trials.base
+            # New workers: what an interpreter fixes when it starts, such as addresses, must not pass for a change.
+            if any(symptom.new for symptom in campaign.tally.candidates):
+                head, base = stack.enter_context(sides.workers(self.traced))
+                warm([worker for worker in (head, base) if worker], self.supply.probes())
             disclose = self.options.disclose
             triage = Triage(
                 self.supply.generator, sides.judge, head, base, self.supply.options, trials.brief, disclose, deadline
@@ -161,18 +164,9 @@ class _Run:
         findings: tuple[Finding, ...],
     ) -> SubjectResult:
         tally, model = campaign.own, self.supply.generator.model
-        # Pairs and edits are many and small, so each is counted under the planned slice that it lies in.
-        planned = [set(terms) for terms in (*plan.slices, *plan.also)]
-        known = {frozenset(terms) for terms in planned}
         inputs, mutated = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
         for (chosen, is_mutated), count in tally.ran.items():
-            terms = set(chosen.terms)
-            home = (
-                terms
-                if frozenset(terms) in known or len(terms) < 2
-                else next((p for p in planned if p <= terms), terms)
-            )
-            inputs[key := tuple(sorted(home))] += count
+            inputs[key := tuple(sorted(chosen.terms))] += count
             mutated[key] += count * is_mutated
         ran = sorted(inputs, key=lambda terms: (-inputs[terms], terms))
         counts = {"refused": tally.counts["refused"], FIXED: tally.counts[FIXED], "folded": verdicts.folded}

@@ -36,6 +36,7 @@ class Mix:
     """Inputs that run before any other."""
     is_wide: bool = False
     retired: set[Slice] = field(default_factory=set)
+    _planned: dict[frozenset[str], Slice] = field(default_factory=dict)
     _groups: dict[str, _Group] = field(default_factory=dict)
     _drawn: Counter[Slice] = field(default_factory=Counter)
     _parents: list[Recipe] = field(default_factory=list)
@@ -57,6 +58,7 @@ class Mix:
             self._groups[name] = _Group(weight, self._fresh(cycle(slices)), mutated)
 
     def start(self, plan: Plan, cover: Sequence[Slice], wants_mutants: bool) -> None:
+        self._planned = {frozenset(terms): Slice.of(terms) for terms in (*plan.slices, *plan.also)}
         mutated = 0.6 if wants_mutants else 0.25
         named = {terms for reason in plan.reasons for terms in reason.slices}
         own = [Slice.of(terms) for terms in plan.slices if terms in named]
@@ -72,6 +74,12 @@ class Mix:
 
     def only(self, slices: Sequence[Slice]) -> None:
         self._set("own", 1, slices, 0.25)
+
+    def home(self, chosen: Slice) -> Slice:
+        """Pairs are many and small, so each is counted under the planned slice that it lies in."""
+        if len(terms := frozenset(chosen.terms)) < 2 or terms in self._planned:
+            return chosen
+        return next((planned for theirs, planned in self._planned.items() if theirs <= terms), chosen)
 
     def combine(self, slices: Sequence[Slice]) -> None:
         """Adds a t-wise suite. One valid input of each slice comes first, so that none is left out."""

@@ -7,7 +7,8 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
+from typing import Any
 from zlib import crc32
 
 from compas_ci.files import decode
@@ -140,8 +141,8 @@ class Source:
                 inner += f"#{self._names[inner]}" if self._names[inner] > 1 else ""
                 inner_at_import = at_import and isinstance(node, ast.ClassDef)
                 self.scopes[inner], self.definitions[inner] = [], statement
-            for name in _BLOCKS:
-                self._add(getattr(node, name, ()), inner, inner_at_import, statement, name)
+            for name in _blocks(node._fields):
+                self._add(getattr(node, name), inner, inner_at_import, statement, name)
 
     @cached_property
     def functions(self) -> dict[str, list[Statement]]:
@@ -163,12 +164,21 @@ class Source:
         return self.lines[line - 1].strip() if 0 < line <= len(self.lines) else ""
 
 
-def _span(node: ast.AST) -> tuple[int, int]:
-    if not any(hasattr(node, name) for name in _BLOCKS):
-        return node.lineno, node.end_lineno  # type: ignore[attr-defined]
-    parts = [part for top in header(node) for part in ast.walk(top) if hasattr(part, "lineno")]
-    lines = [line for part in parts for line in (part.lineno, part.end_lineno)]  # type: ignore[attr-defined]
-    lines += [node.lineno] if hasattr(node, "lineno") else []
+@cache
+def _blocks(fields: tuple[str, ...]) -> list[str]:
+    return [name for name in _BLOCKS if name in fields]
+
+
+def _span(node: Any) -> tuple[int, int]:
+    if not _blocks(node._fields):
+        return node.lineno, node.end_lineno
+    lines = [node.lineno] if hasattr(node, "lineno") else []
+    parts: list[Any] = list(header(node))
+    for part in parts:
+        if hasattr(part, "lineno"):
+            lines += part.lineno, part.end_lineno
+        else:
+            parts += ast.iter_child_nodes(part)
     return min(lines), max(lines)
 
 

@@ -6,8 +6,9 @@ through us, so that it can be labelled and forced like a choice in the grammar.
 
 import ast
 import builtins
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from compas_ci.model.clauses import codes
 from compas_ci.model.grammar import Call, Repeat
@@ -34,9 +35,23 @@ class HiddenChoice:
     """`random.choice` or `choice`, as the spec calls it."""
 
 
+@lru_cache(maxsize=4096)
+def _walk(tree: ast.AST) -> Sequence[ast.AST]:
+    """As `ast.walk` without the contexts, and remembered: every run asks many questions of the same code."""
+    nodes = [tree]
+    for node in nodes:
+        for name in node._fields:
+            value = getattr(node, name, None)
+            if type(value) is list:
+                nodes += [item for item in value if isinstance(item, ast.AST)]
+            elif name != "ctx" and isinstance(value, ast.AST):
+                nodes.append(value)
+    return nodes
+
+
 def _names(tree: ast.AST) -> set[str]:
-    found = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    return found | {node.attr for node in ast.walk(tree) if isinstance(node, ast.Attribute)}
+    found = {node.id for node in _walk(tree) if isinstance(node, ast.Name)}
+    return found | {node.attr for node in _walk(tree) if isinstance(node, ast.Attribute)}
 
 
 def _root(node: ast.expr) -> str | None:
@@ -47,7 +62,7 @@ def _root(node: ast.expr) -> str | None:
 
 def _written(tree: ast.AST) -> Iterator[str | None]:
     """The names whose objects the code changes, or that it declares global."""
-    for node in ast.walk(tree):
+    for node in _walk(tree):
         if isinstance(node, ast.Global):
             yield from node.names
         elif (isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)) or (
@@ -67,7 +82,7 @@ def _bindings(body: Iterable[ast.AST]) -> dict[str, ast.expr | None]:
                 values: dict[ast.expr, ast.expr | None] = {target: node.value}
                 if isinstance(target, ast.Tuple) and isinstance(node.value, ast.Tuple):
                     values = dict(zip(target.elts, node.value.elts, strict=False))
-                for name in (n for n in ast.walk(target) if isinstance(n, ast.Name)):
+                for name in (n for n in _walk(target) if isinstance(n, ast.Name)):
                     if isinstance(name.ctx, ast.Store):
                         found[name.id] = None if name.id in found else values.get(name)
     return found
@@ -116,7 +131,7 @@ class SpecPython:
         texts = [code.text for clause in grammar.clauses if not clause.soft for code in codes(clause.formula)]
         texts += [code.text for e in shape.order if isinstance(e, Repeat) for code in e.bounds or ()]
         self._trees = [self.module, *self.generators.values(), *(ast.parse(t, mode="eval") for t in texts)]
-        self._functions = [node for node in ast.walk(self.module) if isinstance(node, _Function)]
+        self._functions = [node for node in _walk(self.module) if isinstance(node, _Function)]
         self._constants = _bindings(self.module.body)
         self.shared = self._shared_names()
         """The module's names through which one generator call can affect a later one."""
@@ -127,21 +142,22 @@ class SpecPython:
         module_names = {*self._constants, *classes, *(function.name for function in self._functions)}
         shared: set[str | None] = set()
         for tree in (*self._functions, *self._trees[1:]):
-            declared = {n for node in ast.walk(tree) if isinstance(node, ast.Global) for n in node.names}
-            local = {node.arg for node in ast.walk(tree) if isinstance(node, ast.arg)}
-            local.update(_bindings(ast.walk(tree)))
+            declared = {n for node in _walk(tree) if isinstance(node, ast.Global) for n in node.names}
+            local = {node.arg for node in _walk(tree) if isinstance(node, ast.arg)}
+            local.update(_bindings(_walk(tree)))
             shared |= declared | (set(_written(tree)) & (module_names - local))
         for name, value in self._constants.items():
             # An instance, or an empty container that is handed around, is there to be changed.
             made = isinstance(value, ast.Call) and _root(value.func) in {*classes, "Faker"}
-            if made or (value and ast.unparse(value) in ("[]", "{}", "set()", "dict()", "list()")):
+            is_small = value and len(_walk(value)) <= 2
+            if made or (value and is_small and ast.unparse(value) in ("[]", "{}", "set()", "dict()", "list()")):
                 shared.add(name)
         return {name for name in shared if name}
 
     def undefined_names(self) -> set[str]:
         """Names that the spec uses and never binds; Fandango predefines some."""
         used, bound = set[str](), set(dir(builtins))
-        for node in (node for tree in self._trees for node in ast.walk(tree)):
+        for node in (node for tree in self._trees for node in _walk(tree)):
             if isinstance(node, ast.Name):
                 (used if isinstance(node.ctx, ast.Load) else bound).add(node.id)
             elif isinstance(node, ast.alias):
@@ -155,7 +171,7 @@ class SpecPython:
     def imports(self) -> set[str]:
         """The top-level packages that the spec imports."""
         found: set[str] = set()
-        for node in ast.walk(self.module):
+        for node in _walk(self.module):
             if isinstance(node, ast.Import):
                 found.update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
@@ -163,12 +179,12 @@ class SpecPython:
         return {name.partition(".")[0] for name in found}
 
     def mentions(self, *attributes: str) -> bool:
-        nodes = (node for tree in self._trees for node in ast.walk(tree))
+        nodes = (node for tree in self._trees for node in _walk(tree))
         return any(isinstance(node, ast.Attribute) and node.attr in attributes for node in nodes)
 
     def named_symbols(self, symbols: Collection[str]) -> set[str]:
         """The symbols that the code might tell by their names: all, if it computes with names."""
-        nodes = [node for tree in self._trees for node in ast.walk(tree)]
+        nodes = [node for tree in self._trees for node in _walk(tree)]
         parents = {child: node for node in nodes for child in ast.iter_child_nodes(node)}
         reads = [n for n in nodes if isinstance(n, ast.Attribute) and n.attr in ("symbol", "nonterminal")]
         if not all(_is_only_compared(node, parents) for node in reads):
@@ -190,7 +206,7 @@ class SpecPython:
             found: list[ast.AST] = [value] if (value := self._constants.get(name)) else []
             found += [n for n in self.module.body if isinstance(n, ast.ClassDef) and n.name == name]
             functions = [function for function in self._functions if function.name == name]
-            functions += [n for c in found for n in ast.walk(c) if isinstance(n, _Function)]
+            functions += [n for c in found for n in _walk(c) if isinstance(n, _Function)]
             reached += functions
             for node in (*found, *functions):
                 pending += _names(node) - names
@@ -215,15 +231,16 @@ class SpecPython:
     def _rewrite_in(self, tree: ast.AST, scope: str) -> set[int]:
         calls = [
             node
-            for node in ast.walk(tree)
+            for node in _walk(tree)
             if isinstance(node, ast.Call) and len(node.args) == 1 and not node.keywords
+            if "choice" in (getattr(node.func, "id", ""), getattr(node.func, "attr", ""))
             if ast.unparse(node.func) in ("random.choice", "choice")
         ]
         if not calls:
             return set()
-        parents = {child: node for node in ast.walk(tree) for child in ast.iter_child_nodes(node)}
-        arguments = dict.fromkeys(node.arg for node in ast.walk(tree) if isinstance(node, ast.arg))
-        known = self._constants | arguments | _bindings(ast.walk(tree))
+        parents = {child: node for node in _walk(tree) for child in ast.iter_child_nodes(node)}
+        arguments = dict.fromkeys(node.arg for node in _walk(tree) if isinstance(node, ast.arg))
+        known = self._constants | arguments | _bindings(_walk(tree))
         changed = self.shared | set(_written(tree))
         known = {name: value for name, value in known.items() if name not in changed}
         first = len(self.choices)
@@ -233,6 +250,8 @@ class SpecPython:
                 node.args.insert(0, ast.copy_location(ast.Constant(len(self.choices)), node))
                 self.choices.append(HiddenChoice(scope, target, options, ast.unparse(node.func)))
                 node.func = ast.copy_location(ast.Name(CHOOSE, ast.Load()), node)
+        if len(self.choices) > first:
+            _walk.cache_clear()
         return set(range(first, len(self.choices)))
 
 

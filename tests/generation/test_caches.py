@@ -43,7 +43,7 @@ def test_tables_give_the_derivations_that_closures_do(model, recipes, monkeypatc
 def test_freeing_placements_changes_no_input(model, recipes, monkeypatch):
     roomy, tight = Generator(model), Generator(model)
     expected = derivations(roomy, recipes)
-    monkeypatch.setattr(generator_module, "_MOST_PLACEMENTS", 500)
+    monkeypatch.setattr(generator_module, "_MOST_PLACEMENTS", 3)
     assert derivations(tight, reversed(recipes)) == expected
     monkeypatch.undo()
     assert tight.tools(Slice()).drawer.steering.remembered < roomy.tools(Slice()).drawer.steering.remembered / 2
