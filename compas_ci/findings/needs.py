@@ -20,11 +20,14 @@ from compas_ci.model.grammar import Alt, Call, Repeat
 from compas_ci.model.slices import Recipe, Slice
 
 _FRESH = 6
+_MOST_EDITS = 200
+"""For one value. Where it occurs many times, the ways to take each one out multiply."""
 
 
 class _Search:
     def __init__(self, generator: Generator, reducer: Reducer, valid: bool) -> None:
         self.generator, self.model, self.reducer, self.valid = generator, generator.model, reducer, valid
+        self._edits_left = 0
 
     def _otherwise(self, node: Node, bit: int, others: int) -> Iterator[partial[Node]]:
         """The ways to make this node's choice differently."""
@@ -54,10 +57,15 @@ class _Search:
 
     def edits(self, root: Node, bit: int, others: int, depth: int = 0) -> Iterator[Node]:
         """Inputs much like this one that lack the value."""
+        if not depth:
+            self._edits_left = _MOST_EDITS
         for path, node in editable(root):
             hidden = self.model.call_masks[node.expr] & node.mask if isinstance(node.expr, Call) else 0
             if (own_mask(self.model.marks, node.expr, node.kids, node.choice) | hidden) & bit:
                 for edit in self._otherwise(node, bit, others):
+                    self._edits_left -= 1
+                    if self._edits_left < 0:
+                        return
                     if (edited := self.reducer.edited(root, path, edit)) is None:
                         continue
                     if not edited.mask & bit:

@@ -33,6 +33,7 @@ class Found:
     """The digest of the base's result, where that is the right one."""
     stack: tuple[tuple[str, int], ...] = ()
     is_withheld: bool = False
+    mask: int = 0
 
 
 @dataclass
@@ -86,6 +87,10 @@ class Triage:
     deadline: float = math.inf
     changes: Callable[[Outcome], set[int]] = field(default=lambda _outcome: set())
     """The changed statements that a traced input reached."""
+    _waiting: int = 0
+    """The groups of failures that are still to be examined."""
+    _confirming: float = 0
+    """The seconds that the last quick confirmation took."""
 
     def outcomes(self, data: bytes, mask: int, times: int = 1, **how: object) -> list[tuple[Outcome, Outcome | None]]:
         cases = [(data, self.options(mask), False)] * times
@@ -106,7 +111,7 @@ class Triage:
 
     def confirms(self, symptom: Symptom, data: bytes, mask: int, digest: bytes = b"") -> bool:
         """The same outcomes every time, on both sides. A hang gets the whole timeout once."""
-        pairs = self.outcomes(data, mask, 1)
+        began, pairs = time.monotonic(), self.outcomes(data, mask, 1)
         if self.judge.symptom(*pairs[0]) != symptom or (
             symptom.kind == CHANGED and digest not in (b"", pairs[0][0].digest)
         ):
@@ -115,9 +120,15 @@ class Triage:
         pairs += self.outcomes(
             data, mask, REPEATS - 1 if symptom.new is not False else 2, timeout=self.brief if slow else None
         )
+        self._confirming = self._confirming if slow else time.monotonic() - began
         results = {(head.digest, base and base.digest) for head, base in pairs}
         is_steady = len(results) == 1 or symptom.kind != CHANGED
         return is_steady and all(self.judge.symptom(*pair) == symptom for pair in pairs)
+
+    def _end_of_reducing(self, symptom: Symptom) -> float:
+        """Whatever time it is, each finding must still be confirmed and described."""
+        timeout = self.head.layout.subject.timeout + REPEATS * self.brief
+        return self.deadline - 1.3 * self._confirming * (self._waiting + 1) - timeout * (symptom.kind == HANG)
 
     def reduce(self, candidate: Candidate) -> tuple[bytes, int, tuple[str, ...]]:
         """The smallest input found, its values, and those that it needs."""
@@ -128,10 +139,8 @@ class Triage:
         )
         calls = _CALLS_FOR_HANGS if symptom.kind == HANG else _CALLS
         # Naming the values matters more than the last bytes, and other findings may be waiting.
-        now = time.monotonic()
-        fails = Budgeted(
-            lambda data, mask: self.shows(symptom, data, mask), options, calls, now + (self.deadline - now) / 2
-        )
+        now, end = time.monotonic(), self._end_of_reducing(symptom)
+        fails = Budgeted(lambda data, mask: self.shows(symptom, data, mask), options, calls, now + (end - now) / 2)
         tree = generator.make(candidate.recipe).tree if candidate.recipe else generator.parse(candidate.data)
         if tree is None or not tree.kids or whole_bytes(tree.data) != candidate.data:
             # No derivation: bytes can be cut only where nothing rests on the input being valid.
@@ -143,7 +152,7 @@ class Triage:
         data = whole_bytes(tree.data)
         if not valid:
             data = reduce_bytes(data, lambda shorter: fails(shorter, tree.mask))
-        fails.limit, fails.deadline = fails.calls + min(calls, _CALLS_FOR_NEEDS), self.deadline
+        fails.limit, fails.deadline = fails.calls + min(calls, _CALLS_FOR_NEEDS), end
         own = self._changes_reached(data, tree.mask) if symptom.kind == CHANGED else None
 
         def fails_alike(rival: bytes, mask: int) -> bool:
@@ -170,7 +179,7 @@ class Triage:
             where, old, new = first_difference(base.tree, head.tree)
             finding = replace(finding, difference=where, base=old, head=new)
         expected = base.digest if base and self.judge.compares_results else b""
-        return Found(finding, data, expected, tuple((frame.file, frame.line) for frame in failure.frames))
+        return Found(finding, data, expected, tuple((frame.file, frame.line) for frame in failure.frames), mask=mask)
 
     def examine(self, candidates: Sequence[Candidate], count: int) -> Found | Finding:
         """The finding for one group, or a bare `Finding` if none of its first inputs fails again."""
@@ -214,6 +223,20 @@ class Triage:
             if not (candidates := rest) or candidates[0].mutated:
                 return
 
+    def _explanation(self, candidates: Sequence[Candidate], found: Sequence[Found]) -> Found | None:
+        """An earlier refusal whose values these refused inputs all have, while they run no other changed code."""
+        model, origin = self.generator.model, "mutated" if candidates[0].mutated else "valid"
+        for earlier in found:
+            finding = earlier.finding
+            if (finding.kind, finding.origin) != (REJECTED, origin) or not finding.features:
+                continue
+            needs, alike = model.mask(finding.features), [c for c in candidates if c.mutated == candidates[0].mutated]
+            if all(one.mask & needs == needs for one in alike):
+                own = self._changes_reached(earlier.data, earlier.mask)
+                if all(self._changes_reached(one.data, one.mask) <= own for one in alike):
+                    return earlier
+        return None
+
     def run(
         self, groups: Mapping[Symptom, list[Candidate]], counts: Counter[tuple[Symptom, bool]], base_failed: bool
     ) -> Verdicts:
@@ -228,7 +251,8 @@ class Triage:
             )
             return rank, symptom.over_old, groups[symptom][0].order
 
-        for symptom in sorted(groups, key=gravity):
+        for done, symptom in enumerate(sorted(groups, key=gravity), 1):
+            self._waiting = len(groups) - done
             candidates = sorted(groups[symptom], key=lambda one: (one.mutated, one.order))
             count = counts[symptom, False] + counts[symptom, True]
             graver = [f for f in verdicts.found if not f.finding.is_slight]
@@ -237,6 +261,8 @@ class Triage:
                 verdicts.folded += count
             elif symptom.kind == CHANGED:
                 self._changed(candidates, count, verdicts)
+            elif symptom.kind == REJECTED and (earlier := self._explanation(candidates, verdicts.found)):
+                _add(verdicts.found, replace(earlier, finding=replace(earlier.finding, count=count)))
             elif isinstance(result := self.examine(candidates, count), Finding):
                 verdicts.flaky.append(_placed(result, symptom) if is_all_new else result)
             else:

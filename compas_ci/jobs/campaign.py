@@ -136,7 +136,8 @@ class Campaign:
         """Once there is something to confirm and reduce, a part of the time is kept for that."""
         end = self.limits.deadline
         kept = max((0.1 if symptom.new is False else 0.3 for symptom in self.tally.candidates), default=0.02)
-        return end - kept * (end - self._began) if end < math.inf else end
+        hangs = any(symptom.kind == HANG and symptom.new is not False for symptom in self.tally.candidates)
+        return end - kept * (end - self._began) - hangs * self.supply.subject.timeout if end < math.inf else end
 
     def _batches(self, count: int, size: int, traced: bool, shared: bool) -> Iterator[Batch]:
         part, parts = self.limits.shard if shared else (1, 1)

@@ -117,6 +117,8 @@ class Trials:
     def warm(self) -> list[list[Outcome]]:
         outcomes, took = warm(self._workers, self.supply.probes())
         self.brief = min(max(0.1, 2 * took), self.head.layout.subject.timeout)
+        for worker, side in zip(self._workers, outcomes, strict=True):
+            self._real_hangs |= {failure_of(one, worker.layout).key for one in side if one.status == HANG}
         return outcomes
 
     def _patiently(self, worker: Worker, case: Case, outcome: Outcome) -> Outcome:

@@ -1,9 +1,13 @@
 import re
+from unittest.mock import Mock
 
 import pytest
 
+from compas_ci.features.extract import extract
 from compas_ci.findings.needs import needed_values
 from compas_ci.findings.reduction import Reducer, damaged_alike
+from compas_ci.generation.generator import Generator
+from compas_ci.spec.load import load
 
 
 def names(generator, inputs, pattern, valid=True):
@@ -53,3 +57,13 @@ def test_damage_carries_over_to_the_likest_place(damaged, expected):
 
 def test_damage_does_not_carry_over_without_what_was_damaged():
     assert damaged_alike(b"a=[1,2]", b"a=[1?2]", b"a=1") == []
+
+
+def test_a_value_that_occurs_many_times_takes_a_bounded_search(tmp_path):
+    (path := tmp_path / "many.fan").write_text('<start> ::= <item>{20}\n<item> ::= "aa" | "bb" | "cc"\n')
+    generator = Generator(extract(load(str(path))))
+    tree = generator.parse(b"aa" * 20)
+    reducer = Reducer(generator, lambda *_: False, True)
+    reducer.given, reducer.edited = tree, Mock(wraps=reducer.edited)
+    assert needed_values(generator, reducer, tree, lambda data, _: b"aa" in data, True) == ("item=aa",)
+    assert reducer.edited.call_count < 1000

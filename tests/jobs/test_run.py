@@ -361,3 +361,16 @@ def test_a_finding_is_known_by_its_folders_name_too(repo):
     repo.write("compas.yml", f"{config}accept: [{name[:-1]}]\n")
     repo.run(status=2)
     assert "compas.yml:8" in repo.output and "not the id of a finding" in repo.output
+
+
+def test_one_cause_of_refusals_at_many_places_is_one_finding(repo):
+    repo.edit(LEVEL, LEVEL + "    (parse_number if level % 2 else parse_text)('x')\n")
+    finding = only(repo.run(status=1))
+    assert (finding["kind"], finding["features"]) == ("rejected", ["value=colour"])
+
+
+def test_refusals_by_other_changed_code_stay_apart(repo):
+    repo.edit(LEVEL, LEVEL + "    parse_text('x')\n")
+    repo.edit("key.upper()", "parse_number(key)")
+    findings = repo.run(status=1)["findings"]
+    assert sorted(finding["features"] for finding in findings) == [["mode=loud"], ["value=colour"]]

@@ -1,0 +1,42 @@
+"""What a map concludes from inputs whose causes are known."""
+
+from random import Random
+
+from compas_ci.featuremap.attribution import Attribution
+from compas_ci.featuremap.evidence import Evidence
+from compas_ci.featuremap.model import VALUES, ValueFacts
+from compas_ci.jobs.build_map import _cover
+from compas_ci.model.slices import Recipe, Slice
+
+BITS = {f"{name}=on": 1 << at for at, name in enumerate("abcdef")}
+
+
+def observed(points, forced=()):
+    """Each of a to d is in half of the inputs; e and f only in those of their own slices."""
+    rng, evidence = Random(0), Evidence()
+    for index, own in enumerate([()] * 400 + [(value,) for value in forced] * 20):
+        names = {name for name in "abcd" if rng.random() < 0.5} | {value[0] for value in own}
+        mask = sum(BITS[f"{name}=on"] for name in names)
+        evidence.add(Recipe(0, Slice(own), index), 1, mask, points(names, rng), True)
+    return Attribution(evidence, BITS)
+
+
+def route(is_hit):
+    attribution = observed(lambda names, rng: [0] * is_hit(names, rng))
+    return attribution.route(attribution.evidence.hits[0])
+
+
+def test_a_value_that_is_enough_gets_no_narrower_slice():
+    found = route(lambda names, _: "a" in names)
+    assert (found.by, found.needs, found.rate, found.best) == (VALUES, ("a=on",), 100, ())
+
+
+def test_a_needed_value_is_joined_by_those_that_make_a_hit_sure():
+    found = route(lambda names, rng: "a" in names and ({"b", "c"} <= names or rng.random() < 0.1))
+    assert (found.needs, found.best[0]) == (("a=on",), ("a=on", "b=on", "c=on"))
+
+
+def test_the_cover_has_the_slices_of_values_that_no_other_slice_yields():
+    attribution = observed(lambda names, _: [ord(name) for name in names], forced=("e=on", "f=on"))
+    cover = _cover(attribution, {value: ValueFacts(0 if value[0] in "ef" else 50, ()) for value in BITS})
+    assert sorted(cover) == [("e=on",), ("f=on",)]
