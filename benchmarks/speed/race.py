@@ -9,7 +9,7 @@ from benchmarks.speed.measure import Failed, Section, Setup, ask, figure, one_a_
 from benchmarks.speed.pulls import Pull
 from compas_ci.spec.locate import bundled_harness, spec_path
 
-FAULTS, SECONDS, SEEDS = 10, 10, 20
+FAULTS, SECONDS, SEEDS = 30, 10, 20
 PEERS = ("Atheris", "Fandango")
 
 
