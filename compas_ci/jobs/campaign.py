@@ -38,7 +38,7 @@ EXHAUSTED = 12_000
 MOST_HANGS = 150
 """Each costs a tenth of a second or more."""
 _ROUNDS = (64, 128, 192, 256, 384, 512, 768, 1024)
-_STEERING_BATCH, _BULK_BATCH, _LEAST_PIECE = 64, 250, 16
+_FIRST_BATCH, _STEERING_BATCH, _BULK_BATCH = 16, 64, 250
 
 
 @dataclass(frozen=True)
@@ -139,16 +139,20 @@ class Campaign:
         hangs = any(symptom.kind == HANG and symptom.new is not False for symptom in self.tally.candidates)
         return end - kept * (end - self._began) - hangs * self.supply.subject.timeout if end < math.inf else end
 
+    def _cuts(self, size: int, end: int) -> list[int]:
+        """A short first batch shows a plain fault early, and short last ones let the lanes end together."""
+        if not self._issued and size > _FIRST_BATCH:
+            return [0, _FIRST_BATCH, size]
+        is_late = size > _BULK_BATCH // 2 and end - self._issued <= 2 * _BULK_BATCH
+        return [0, size // 2, size] if is_late else [0, size]
+
     def _batches(self, count: int, size: int, traced: bool, shared: bool) -> Iterator[Batch]:
         part, parts = self.limits.shard if shared else (1, 1)
         end, number = self._issued + count, 0
         while self._issued < end and not self.stopped and time.monotonic() < self._deadline():
             if not (recipes := self.mix.take(min(size, end - self._issued))):
                 return
-            # Small pieces at the start and towards the end keep every lane busy.
-            piece = max(_LEAST_PIECE, min(self._issued // 2, (end - self._issued) // 3))
-            pieces = -(-len(recipes) // piece) if number % parts == part - 1 else 0
-            for start, stop in pairwise(len(recipes) * at // max(pieces, 1) for at in range(pieces + 1)):
+            for start, stop in pairwise(self._cuts(len(recipes), end) if number % parts == part - 1 else ()):
                 yield Batch(self._issued + start, recipes[start:stop], traced, self._deadline())
             self._issued, number = self._issued + len(recipes), number + 1
 
