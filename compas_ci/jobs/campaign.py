@@ -135,7 +135,8 @@ class Campaign:
     def _deadline(self) -> float:
         """Once there is something to confirm and reduce, a part of the time is kept for that."""
         end = self.limits.deadline
-        kept = max((0.1 if symptom.new is False else 0.3 for symptom in self.tally.candidates), default=0.02)
+        to_confirm = sum(symptom.new is not False for symptom in self.tally.candidates)
+        kept = min(0.28 + 0.02 * to_confirm, 0.5) if to_confirm else 0.1 if self.tally.candidates else 0.02
         hangs = any(symptom.kind == HANG and symptom.new is not False for symptom in self.tally.candidates)
         return end - kept * (end - self._began) - hangs * self.supply.subject.timeout if end < math.inf else end
 
