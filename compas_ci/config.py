@@ -55,6 +55,10 @@ class Subject:
     """For each option, its settings by the name of their value: `{"strict": {"true": True}}`."""
     place: str = field(default=FILE_NAME, compare=False)
 
+    @property
+    def why_no_map(self) -> str:
+        return f"{self.name} is a command, which has no line map. Its changes run every value."
+
 
 @dataclass(frozen=True)
 class Config:
@@ -94,7 +98,10 @@ class Config:
 
     def mapped(self, names: Sequence[str]) -> list[Subject]:
         """The named subjects, or all that can have a map: a command has none."""
-        return [subject for subject in self.pick(names) if names or not subject.command]
+        for subject in self.pick(names) if names else ():
+            if subject.command:
+                raise CompasError(subject.why_no_map)
+        return [subject for subject in self.pick(names) if not subject.command]
 
 
 class _Reader:
@@ -235,6 +242,9 @@ class _Reader:
         subject = Subject(name, **given, place=self.place(node))  # type: ignore[arg-type]
         if subject.harness and not re.fullmatch(r".+:[\w.]+", subject.harness):
             self.fail(self.mapping(node, what)["harness"], "`harness` must be `file.py:function` or `module:function`.")
+        for option in subject.options if subject.command else ():
+            if not any(f"{{{option}}}" in word for word in subject.command):
+                self.fail(self.mapping(node, what)["command"], f"`command` has no `{{{option}}}` for that option.")
         return subject
 
     def subjects(self, node: yaml.Node, what: str) -> dict[str, Subject]:

@@ -19,6 +19,13 @@ from compas_ci.config import Config, Subject, load_config
 from compas_ci.featuremap.evidence import Evidence
 
 
+def _mapped(config: Config, names: tuple[str, ...]) -> list[Subject]:
+    for subject in () if names else config.subjects.values():
+        if subject.command:
+            say(subject.why_no_map)
+    return config.mapped(names)
+
+
 @click.group("map")
 def map_group() -> None:
     """Build, check and show the maps from code to features."""
@@ -39,7 +46,7 @@ def build(
     from compas_ci.jobs.shards import parse_shard
 
     loaded = load_config(config)
-    for subject in loaded.mapped(subjects):
+    for subject in _mapped(loaded, subjects):
         if shard:
             say(f"Wrote {build_part(loaded, subject, parse_shard(shard), out, inputs, jobs)}.")
         else:
@@ -72,7 +79,7 @@ def check(subjects: tuple[str, ...], config: Path | None) -> int:
     from compas_ci.report.maps import fit_lines
 
     loaded = load_config(config)
-    fits = {subject.name: check_map(loaded, subject) for subject in loaded.mapped(subjects)}
+    fits = {subject.name: check_map(loaded, subject) for subject in _mapped(loaded, subjects)}
     for name, fit in fits.items():
         show_lines(fit_lines(name, fit))
     return int(any(fit.percent < LEAST_FIT for fit in fits.values()))
@@ -87,7 +94,7 @@ def show(subjects: tuple[str, ...], config: Path | None) -> None:
     from compas_ci.report.maps import overview_lines
 
     loaded = load_config(config)
-    for subject in loaded.mapped(subjects):
+    for subject in _mapped(loaded, subjects):
         found = require_map(loaded, subject)
         show_lines(overview_lines(found, overview(found)))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +12,7 @@ from compas_ci.config import Scalar
 from compas_ci.execution.client import Worker
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Failure, Outcome, failure_of
 from compas_ci.findings.difference import first_difference, show
-from compas_ci.findings.judging import CHANGED, Candidate, Judge, Symptom
+from compas_ci.findings.judging import ACCEPTED, CHANGED, Candidate, Judge, Symptom
 from compas_ci.findings.needs import needed_values
 from compas_ci.findings.reduction import Budgeted, Reducer, reduce_bytes
 from compas_ci.generation.generator import Generator
@@ -203,8 +204,14 @@ class Triage:
         data, mask, features = self.reduce(steady)
         if data != steady.data and not self.confirms(symptom, data, mask):
             data, mask = steady.data, steady.mask
-        name = finding_id(subject, CHANGED, features) if symptom.kind == CHANGED else name
-        return self._describe(replace(finding, id=name, features=features), data, mask)
+        found = self._describe(replace(finding, features=features), data, mask)
+        if symptom.kind == CHANGED:
+            name = finding_id(subject, CHANGED, features)
+        elif symptom.new and self.head.layout.subject.command:
+            # A program's failures have no place. With one id for all, accepting one would hide the later ones.
+            said = found.finding.base if symptom.kind == ACCEPTED else found.finding.head
+            name = finding_id(subject, symptom.kind, [*symptom.key, *_opening_words(said), *features])
+        return replace(found, finding=replace(found.finding, id=name))
 
     def _changed(self, candidates: list[Candidate], count: int, verdicts: Verdicts) -> None:
         """A changed result has no place to go by, so inputs are grouped by the values that it needs."""
@@ -268,6 +275,12 @@ class Triage:
             else:
                 _add(verdicts.found, result)
         return verdicts
+
+
+def _opening_words(complaint: str) -> list[str]:
+    """Of the last line: further on come positions and bits of the input."""
+    line = re.sub(r"^Refused: exit status \d+:|\{file\}", "", complaint).rpartition("\n")[2]
+    return re.findall(r"[A-Za-z]+", line)[:3]
 
 
 def _placed(flaky: Finding, symptom: Symptom) -> Finding:

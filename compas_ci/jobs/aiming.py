@@ -1,6 +1,7 @@
 """Planning for lines that a person or a static analyser suspects, in place of a diff."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -22,7 +23,7 @@ Spot = tuple[str, int]
 
 
 def read_alarms(path: Path) -> list[Spot]:
-    """The first location of each result in a SARIF file."""
+    """The first location of each result in a SARIF file. One that names no line gets line 0."""
     log, spots = parse_json(read_text(path, "SARIF file", SARIF_LIMIT_MB), str(path)), []
     try:
         for run in log["runs"]:
@@ -31,8 +32,8 @@ def read_alarms(path: Path) -> list[Spot]:
                 artifact, line = place.get("artifactLocation", {}), place.get("region", {}).get("startLine")
                 if "uri" not in artifact and "index" in artifact:
                     artifact = run["artifacts"][artifact["index"]]["location"]
-                if "uri" in artifact and type(line) is int and line > 0:
-                    spots.append((unquote(urlsplit(artifact["uri"]).path).replace("\\", "/"), line))
+                file = unquote(urlsplit(artifact.get("uri", "")).path).replace("\\", "/")
+                spots.append((file, line if file and type(line) is int and line > 0 else 0))
     except (AttributeError, IndexError, KeyError, TypeError, ValueError):
         raise CompasError(f"{path} is not a SARIF log: it needs `runs`, each with `results`.") from None
     return list(dict.fromkeys(spots))
@@ -40,7 +41,7 @@ def read_alarms(path: Path) -> list[Spot]:
 
 def _aim(layout: Layout, selection: Selection, router: Router | None, spot: Spot) -> bool:
     """Returns whether the spot is a statement of this subject."""
-    if layout.subject.command or not (key := source_key(layout, spot[0])):
+    if layout.subject.command or not spot[1] or not (key := source_key(layout, spot[0])):
         return False
     source, statement = statement_at(layout, key, spot[1])
     if statement is None or statement.is_silent:
@@ -61,11 +62,15 @@ def plan_spots(config: Config, named: Sequence[Spot], alarms: Sequence[Spot], na
     for subject in config.pick(names):
         layout, found = locate_head(config, subject), read_map(config.map_path(subject))
         selection, router = Selection(found, counts_hits=True), found and Router(Anchors(found), layout)
-        placed |= {spot for spot in (*named, *alarms) if _aim(layout, selection, router or None, spot)}
+        placed |= {spot for spot in named if _aim(layout, selection, router or None, spot)}
+        for spot in alarms:
+            with suppress(CompasError):  # It may be from an older version of the file.
+                placed |= {spot} if _aim(layout, selection, router or None, spot) else set()
         subjects.append(Planned(layout, selection, subject))
     for file, line in sorted(set(named) - placed):
         raise CompasError(f"{file}:{line} is not a statement in the Python `sources` of any subject.")
-    elsewhere = [f"{file}:{line}" for file, line in alarms if (file, line) not in placed]
+    left = (spot for spot in alarms if spot not in placed)
+    elsewhere = [f"{file}:{line}" if line else f"{file or 'an alarm'} without a `startLine`" for file, line in left]
     if elsewhere and not placed:
         raise CompasError(
             f"None of the {len(elsewhere)} alarms is on a statement of a subject, such as {elsewhere[0]}."

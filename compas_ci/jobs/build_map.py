@@ -120,7 +120,7 @@ def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
 
 def _prepare(config: Config, subject: Subject) -> tuple[Layout, Supply]:
     if subject.command:
-        raise CompasError(f"{subject.name} is a command, which has no line map. Its changes run every value.")
+        raise CompasError(subject.why_no_map)
     supply = Supply(subject, subject_generator(config, subject))
     build(subject, config.root, interpreter(config))
     return locate_head(config, subject), supply

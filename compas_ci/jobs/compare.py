@@ -282,6 +282,8 @@ def compare(
     equal, refused, notes = len(_unanimous(trials, OK)), len(_unanimous(trials, REJECTED)), comparer.notes
     if failed := len(_unanimous(trials, CRASH, HANG)):
         notes.append(f"Inputs on which all implementations crashed, or all hung: {failed:,}.")
+    if not equal and not found and refused < len(trials):
+        raise CompasError(f"No input gave results that could be compared. {' '.join(notes)}".strip())
     if not equal and any(disagreement.difference for disagreement in found):
         notes.append("No input gave equal results. Do the implementations return them in the same form?")
     table = _table(generator, trials, found, left)

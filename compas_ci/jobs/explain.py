@@ -36,6 +36,10 @@ def source_key(layout: Layout, file: str) -> str | None:
         if key := layout.keys.get(os.path.realpath(path)):
             return key
     matches = [key for key in layout.files if same_file(key, file.removeprefix("./"))]
+    places = (Path(file).resolve(), (layout.root / file).resolve())
+    if any(path.is_relative_to(layout.root) and path.is_file() for path in places):
+        # It is a file of its own in this checkout, so it can only stand for installed code.
+        matches = [key for key in matches if layout.files[key] != Path(os.path.normpath(layout.root / key))]
     if len(matches) > 1:
         raise CompasError(f"`{file}` could be any of: {', '.join(matches[:5])}.")
     return matches[0] if matches else None
@@ -66,10 +70,13 @@ class Why:
 
 def why(config: Config, place: str) -> list[Why]:
     """One answer for each subject that has the file."""
-    (file, line), answers = parse_place(place), []
+    (file, line), answers, unmapped = parse_place(place), [], ""
     for subject in config.subjects.values():
         layout = locate_head(config, subject)
-        if subject.command or not (key := source_key(layout, file)):
+        if not (key := source_key(layout, file)):
+            continue
+        if subject.command:
+            unmapped = subject.why_no_map
             continue
         found = require_map(config, subject)
         (source, statement), anchors = statement_at(layout, key, line), Anchors(found)
@@ -83,7 +90,7 @@ def why(config: Config, place: str) -> list[Why]:
             routes = tuple(dict.fromkeys(ways.own))
             answers.append(Why(subject.name, key, line, source.text(line), statement.scope, routes, (), ways.why))
     if not answers:
-        raise CompasError(f"{file} is not among the Python `sources` of any subject in {config.path.name}.")
+        raise CompasError(unmapped or f"{file} is not among the Python `sources` of any subject in {config.path.name}.")
     return answers
 
 
@@ -140,9 +147,13 @@ def check_map(config: Config, subject: Subject) -> Fit:
     found, layout = require_map(config, subject), locate_head(config, subject)
     anchors, unknown, total = Anchors(found), Counter[str](), 0
     for key in layout.files:
-        for name, statements in source.functions.items() if (source := layout.source(key)) else ():
+        if not (source := layout.source(key)) and key in found.files:
+            raise CompasError(f"{key} does not parse as Python.")
+        for name, statements in source.functions.items() if source else ():
             assert source
             unknown[f"{key}::{name}"] = len(statements) - len(anchors.function(key, source, name)[0])
             total += len(statements)
+    if not total:
+        raise CompasError(f"{subject.place}: `sources` has no Python function, so there is nothing for a map to fit.")
     stale = tuple(name for name, count in unknown.most_common() if count)
     return Fit(total - unknown.total(), total, stale, found.spec == spec_digest(subject.spec, config.root))

@@ -1,12 +1,14 @@
 """Several implementations of one format, asked about the same inputs."""
 
 import json
+import os
 import re
 import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +25,22 @@ _PATIENCE = 3
 """After so many hangs that outlast the whole timeout, an implementation only gets the brief one."""
 
 
+def _home(target: str) -> tuple[str, ...]:
+    """A harness file's own folder comes first for imports, as a script's does; for a package, the one above."""
+    folders = Path(target).absolute().parents if target.endswith(".py") else ()
+    return next(((str(folder),) for folder in folders if not (folder / "__init__.py").is_file()), ())
+
+
+def _code(worker: Worker) -> object:
+    """Equal for two copies of a harness that load the very same files."""
+    layout, file = worker.layout, worker.layout.harness_file()
+    if not file or not file.is_file():
+        return worker
+    loaded = {os.path.realpath(path) for path in worker.modules.values()} - {os.path.realpath(file)}
+    function = layout.subject.harness.rpartition(":")[2]
+    return file.read_bytes().replace(b"\r\n", b"\n"), function, repr(layout.subject.options), loaded
+
+
 def implementation(config: Config, text: str, spec: Subject) -> Layout:
     """`text` is a subject, a command with `{file}`, or a harness, for which any exception is a refusal."""
     if text in config.subjects:
@@ -34,7 +52,7 @@ def implementation(config: Config, text: str, spec: Subject) -> Layout:
         except ValueError as error:
             raise CompasError(f"The command `{text}` cannot be split into arguments: {error}.") from None
     elif re.fullmatch(r".+:[\w.]+", text):
-        subject = replace(bare, harness=text, rejects=("Exception",))
+        subject = replace(bare, harness=text, rejects=("Exception",), pythonpath=_home(text.rpartition(":")[0]))
     else:
         raise CompasError(
             f"`{text}` is not an implementation.{did_you_mean(text, config.subjects)} Give a subject of {FILE_NAME},"
@@ -107,7 +125,7 @@ class Panel:
         return [(data, {name: given.get(name, first[name]) for name in own}, False) for data, given, _ in cases]
 
     def check(self, supply: Supply) -> None:
-        """Warms each worker, and stops if one accepts no valid input."""
+        """Warms each worker, and stops if one accepts no valid input or two are the same."""
         probes = supply.probes()
         for worker in self.workers:
             (outcomes,), took = warm([worker], self._cases(worker, probes))
@@ -116,6 +134,13 @@ class Panel:
                 outcomes += worker.run(self._cases(worker, supply.each_value()), hangs=1)
             if error := refuses_everything(worker, outcomes):
                 raise error
+        for first, second in combinations(self.workers, 2):
+            files = [one.layout.harness_file() for one in (first, second)]
+            if len({file and file.parent for file in files}) == 2 and _code(first) == _code(second):
+                raise CompasError(
+                    f"`{first.layout.subject.name}` and `{second.layout.subject.name}` are copies of one harness and"
+                    " import the same files, so they run the same code. Make each a subject with its own `sources`."
+                )
 
     def _comparable(self, outcome: Outcome) -> Outcome:
         if not self.has_program or outcome.status != OK or outcome.tree is None:

@@ -1,5 +1,6 @@
 """The pull request job: plan, run on base and head, confirm, and write the findings."""
 
+import hashlib
 import math
 import os
 import time
@@ -45,6 +46,13 @@ def _owners(planning: Planning, subject: SubjectResult, finding: Finding) -> tup
     return tuple(dict.fromkeys(owner for path in paths for owner in owners_of(decode(text), path)))[:5]
 
 
+def _job(planning: Planning, result: Result, options: RunOptions) -> str:
+    """The edits count too, since they need not be committed."""
+    planned = {reason.file for subject in result.subjects for reason in subject.plan.reasons}
+    edits = [(file.path, file.new()) for file in planning.change.files if file.path in planned]
+    return hashlib.sha256(repr((options.inputs, options.t_wise, edits)).encode()).hexdigest()[:16]
+
+
 def execute(planning: Planning, options: RunOptions, show: Progress = lambda *_: None, began: float = 0) -> Result:
     """Runs the plans and writes the findings' folders. `began` is when the budget started to count."""
     config, began = planning.config, began or time.monotonic()
@@ -52,7 +60,9 @@ def execute(planning: Planning, options: RunOptions, show: Progress = lambda *_:
     options = replace(options, seed=seed, disclose=options.disclose or config.disclose)
     if options.inputs is None and options.budget is None:
         options = replace(options, inputs=config.inputs, budget=config.budget)
-    result = replace(planning.as_result(), seed=seed, shard=options.shard if options.shard[1] > 1 else ())
+    result = replace(planning.as_result(), seed=seed)
+    if options.shard[1] > 1:
+        result = replace(result, shard=options.shard, job=_job(planning, result, options))
     affected = [at for at, subject in enumerate(result.subjects) if subject.plan.mode != "none" or options.slices]
     if not affected:
         return result

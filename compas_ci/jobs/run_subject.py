@@ -25,12 +25,16 @@ from compas_ci.jobs.specs import subject_generator
 from compas_ci.jobs.trials import Trials
 from compas_ci.model.result import ChangedLine, Finding, Plan, SliceRun, SubjectResult
 
+_DISCLOSED = "The output folder has findings that an earlier run disclosed. Delete them before you share it."
+
 
 class _Run:
     def __init__(self, config: Config, planned: Planned, options: RunOptions, show: Progress) -> None:
         self.config, self.planned, self.options, self.show = config, planned, options, show
         self.head, self.selection = planned.layout, planned.selection
         self.subject, self.notes = self.head.subject, list(planned.notes)
+        self._useless: CompasError | None = None
+        """Set if the head accepts no valid input."""
         self.points = Points(self.head, self.head.files)
         changed = {key for key, _ in self.selection.changed} | {aim.key for aim in self.selection.aims}
         self.traced = {key: number for key, number in self.points.numbers.items() if key in changed}
@@ -66,14 +70,20 @@ class _Run:
             raise CompasError(f"{self.subject.name}: the harness accepted none of the slices' valid inputs.")
         verdicts = self._triage(own, sides, campaign, deadline)
         findings = tuple(sorted((self._publish(found, has_base) for found in verdicts.found), key=lambda f: f.rank))
+        if self._useless and not any(finding.fails for finding in findings):
+            raise self._useless  # Neither `accept` nor `fail-on` makes that a pass.
         return self._result(plan, campaign, sides, worker, verdicts, findings)
 
     def _check(self, trials: Trials, tree: BaseTree) -> None:
         """Before any work: the harness accepts valid inputs, and runs the subject's own code."""
-        outcomes, head = [outcome for side in trials.warm() for outcome in side], trials.head
-        if refuses_everything(head, outcomes):
-            outcomes += [outcome for pair in trials.outcomes(self.supply.each_value()) for outcome in pair if outcome]
-        if error := refuses_everything(head, outcomes):
+        (ours, *others), head = trials.warm(), trials.head
+        theirs = others[0] if others else []
+        is_slow = any(outcome.status == HANG for outcome in ours) and not refuses_everything(head, ours + theirs)
+        if refuses_everything(head, ours) and not is_slow:
+            pairs = trials.outcomes(self.supply.each_value())
+            ours, theirs = ours + [pair[0] for pair in pairs], theirs + [base for _, base in pairs if base]
+            self._useless = refuses_everything(head, ours)
+        if error := refuses_everything(head, ours + theirs):
             raise error
         if not self.subject.command:
             check_code_runs(head, self.supply, trials.brief)
@@ -84,6 +94,8 @@ class _Run:
         """Earlier findings run first. They do not count as inputs, and stand back for the run's own."""
         for stored, data in earlier_findings(self.options.out, self.subject.name):
             finding, mask = stored.finding, self.supply.option_mask(stored.finding.options)
+            if not finding.new and not self.options.disclose:
+                self.notes += [_DISCLOSED] * (_DISCLOSED not in self.notes)
             for head, base in trials.outcomes([(data, self.supply.options(mask), False)]):
                 if (symptom := trials.judge.symptom(head, base)) and symptom.kind != FIXED:
                     known = [value for value in finding.features if value in self.supply.generator.model.bit]

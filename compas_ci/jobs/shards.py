@@ -119,8 +119,8 @@ def merge_results(folders: Sequence[Path], out: Path) -> Result:
     parts = sorted(((read_result(folder), folder) for folder in folders), key=lambda pair: pair[0].shard)
     results = [result for result, _ in parts]
     _complete([result.shard or (1, 1) for result in results], "the run")
-    if len({(r.seed, r.base, r.head, tuple((s.name, s.plan) for s in r.subjects)) for r in results}) != 1:
-        raise CompasError("The shards are not of one run: their seeds, commits or plans differ.")
+    if len({(r.seed, r.base, r.head, r.job, tuple((s.name, s.plan) for s in r.subjects)) for r in results}) != 1:
+        raise CompasError("The shards are not of one run: their seeds, --inputs, commits, edits or plans differ.")
     subjects = tuple(map(_merge_subject, zip(*(result.subjects for result in results), strict=True)))
     for subject in subjects:
         if subject.plan.mode != "none" and not subject.inputs and not subject.findings:
@@ -130,7 +130,7 @@ def merge_results(folders: Sequence[Path], out: Path) -> Result:
                 p for p in parts if any((f.id, f.order) == (finding.id, finding.order) for f in p[0].findings)
             )
             _copy_finding(folder, out, finding.input or "")
-    return replace(results[0], subjects=subjects, shard=())
+    return replace(results[0], subjects=subjects, shard=(), job="")
 
 
 def _copy_finding(folder: Path, out: Path, path: str) -> None:

@@ -147,6 +147,8 @@ class Result:
     shard: tuple[int, ...] = ()
     """For one part of a run: its number from 1, and how many there are."""
     mention_owners: bool = False
+    job: str = ""
+    """For one part of a run: a digest of what else all parts must agree on."""
 
     @property
     def findings(self) -> list[Finding]:

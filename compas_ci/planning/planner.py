@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
+from itertools import pairwise
 from pathlib import Path
 
 from compas_ci.changes.change import Change, FileChange
@@ -38,6 +39,16 @@ def _under(path: str, folders: Collection[str]) -> bool:
 def _matches(path: str, patterns: Collection[str]) -> bool:
     globs = [form for pattern in patterns for form in (pattern, pattern.replace("**/", ""))]
     return _under(path, patterns) or any(fnmatchcase(path, os.path.normpath(pattern)) for pattern in globs)
+
+
+def _named_files(layout: Layout) -> set[str]:
+    """What the words of `command` and `build` would mean as files, or as modules."""
+    subject = layout.subject
+    words = [*subject.command, *re.findall(r"""[^\s"';&|<>()=]+""", " ".join([*subject.command, subject.build]))]
+    modules = [name.replace(".", "/") for flag, name in pairwise(words) if flag == "-m"]
+    homes = [layout.root, *layout.import_path]
+    files = [home / f"{name}{end}" for home in homes for name in modules for end in (".py", "/__main__.py")]
+    return {relative(path, layout.root) for path in (*files, *(layout.root / word for word in words))}
 
 
 def matches_any_file(root: Path, pattern: str) -> bool:
@@ -88,6 +99,7 @@ class Planner:
         self._spec = {relative(path, head.root) for path in spec_files(subject.spec, head.root)}
         harness = head.harness_file()
         self._harness = relative(harness, head.root) if harness else None
+        self._scripts = _named_files(head)
 
     def plan(self, change: Change) -> Selection:
         for file in change.files:
@@ -145,6 +157,8 @@ class Planner:
                 widen("all", "a command has no line map, so each of its changes runs every value", file.path)
             else:
                 widen("cover", "a source that is not Python changed", file.path)
+        elif paths & self._scripts and file.differs:
+            widen("all", "a file that `command` or `build` names changed", file.path)
         elif any(_matches(path, (*subject.watch, *subject.seeds)) for path in paths) and file.differs:
             widen("all" if subject.command else "cover", "a watched file changed", file.path)
 

@@ -43,6 +43,8 @@ class Ways:
     """Statements that the change acts through."""
     rare: list[Route] = field(default_factory=list)
     """Like `around`, but to the change itself or to an arm of it, so their inputs come first."""
+    is_by_block: bool = False
+    """`own` leads to the block around the statement."""
 
     def take(self, other: "Ways") -> None:
         self.own += other.own
@@ -123,6 +125,7 @@ class Router:
             ways.own = [outer] if outer and entry.route.by != UNREACHED else [entry.route]
             ways.own += [outer] if outer and outer.by == VALUES and entry.route.by == UNREACHED else []
             ways.rare.append(entry.route)
+            ways.is_by_block = entry.route not in ways.own
         if statement.is_branch and arms:
             # Reaching a condition does not show its fault: both of its arms have to be taken.
             taken = next(filter(None, (self._route(located, s) for s in statement.block("body"))), None)

@@ -74,7 +74,8 @@ class Selection:
 
     def follow(self, ways: Ways, file: str, line: int) -> None:
         for route in dict.fromkeys(ways.own):
-            self.add(route, ways.why, file, line)
+            block = "the block around " if ways.is_by_block and route.by == COMMON else ""
+            self.add(route, block + ways.why, file, line)
         for route in dict.fromkeys(ways.rare):
             self.support(route, 3)
             self.wants_mutants |= route.by == MUTATED

@@ -32,7 +32,7 @@ def headline(result: Result) -> str:
     if worth := sum(bool(finding.new) and not finding.accepted for finding in result.findings):
         parts.append(f"{plural(worth, 'difference')} to look at")
     if unreached := sum(len(subject.unreached) for subject in result.subjects):
-        parts.append(f"{plural(unreached, 'changed line')} not reached")
+        parts.append(f"{plural(unreached, 'changed line' if result.base else 'line')} not reached")
     if lacks_base(result):
         unknown = sum(finding.new is None for finding in result.findings)
         parts += [f"{plural(unknown, 'failure')} of unknown age"] * bool(unknown) + ["no base to compare with"]
