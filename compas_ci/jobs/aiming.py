@@ -72,8 +72,6 @@ def plan_spots(config: Config, named: Sequence[Spot], alarms: Sequence[Spot], na
     left = (spot for spot in alarms if spot not in placed)
     elsewhere = [f"{file}:{line}" if line else f"{file or 'an alarm'} without a `startLine`" for file, line in left]
     if elsewhere and not placed:
-        raise CompasError(
-            f"None of the {len(elsewhere)} alarms is on a statement of a subject, such as {elsewhere[0]}."
-        )
+        raise CompasError(f"No alarm is on a statement of a subject. The first of {len(elsewhere)} is {elsewhere[0]}.")
     notes = [f"Not aimed at, being on no statement of a subject: {', '.join(elsewhere[:10])}."] if elsewhere else []
     return Planning(config, Change([]), subjects, tuple(notes))

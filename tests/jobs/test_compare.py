@@ -218,3 +218,24 @@ def test_the_png_example_finds_what_the_docs_say(examples):
     )
     assert named(found) == [["grey_depth=sixteen_bits"]]
     assert verdicts(found)["grey_depth=eight_bits"] == "equal"
+
+
+def test_two_checkouts_each_import_their_own_code(folder):
+    for home in (".", "old"):
+        folder.write(f"{home}/lib.py", PARSER.replace("grey", "gray" if home == "old" else "grey"))
+        folder.write(f"{home}/h.py", "from lib import loads\n" + READ)
+    (found,) = compare(folder, "old/h.py:read", "h.py:read", status=1)["disagreements"]
+    assert found["features"] == ["value=colour"]
+
+
+def test_two_copies_of_a_harness_over_one_package_are_refused(folder):
+    for home in (".", "old"):
+        folder.write(f"{home}/h.py", "from good import read\n")
+    done = folder.compas("compare", "kv.fan", "old/h.py:read", "h.py:read")
+    assert (done.status, "run the same code" in done.output) == (2, True)
+
+
+def test_results_that_never_repeat_are_no_agreement(folder):
+    folder.write("other.py", "import time\n\ndef read(data):\n    return time.time()\n")
+    done = folder.compas("compare", "kv.fan", GOOD, OTHER, "--inputs", 5)
+    assert (done.status, "did not repeat" in done.output) == (2, True)

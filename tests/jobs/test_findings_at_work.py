@@ -98,3 +98,20 @@ def test_a_pairwise_run_leaves_no_value_out(repo):
     needed = int(repo.output.split()[-3])
     assert needed < 12
     assert repo.run("--t-wise", 2, base=None, status=0, inputs=needed)["left_out"] == []
+
+
+def test_an_alarm_that_cannot_be_placed_is_named(repo):
+    def run(*regions, status):
+        places = [{"physicalLocation": {"artifactLocation": {"uri": FILE}, "region": one}} for one in regions]
+        repo.write("alarms.sarif", json.dumps({"runs": [{"results": [{"locations": [one]} for one in places]}]}))
+        repo.run("--alarms", "alarms.sarif", base=None, status=status, inputs=20)
+        return repo.output
+
+    assert f"{FILE} without a `startLine`" in run({"charOffset": 9}, status=2)
+    assert f"of a subject: {FILE}:9999." in run({"startLine": repo.line(LEVEL.strip())}, {"startLine": 9999}, status=0)
+
+
+def test_another_file_of_the_checkout_does_not_stand_for_a_source(repo):
+    assert repo.compas("why", f"vendor/{FILE}:15").status == 0
+    repo.write(f"vendor/{FILE}", PARSER)
+    assert repo.compas("why", f"vendor/{FILE}:15").status == 2

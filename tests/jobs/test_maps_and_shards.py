@@ -83,3 +83,20 @@ def test_the_matrix_is_never_empty(repo):
 @pytest.mark.parametrize("shard", ["0/2", "3/2", "1", "a/b", "1/999"])
 def test_a_bad_shard_is_refused(repo, shard):
     assert "is not a shard" in repo.compas("run", "--base", "HEAD", "--shard", shard).output
+
+
+@pytest.mark.parametrize(("inputs", "edit"), [(80, "16"), (70, "0x10")])
+def test_shards_with_other_options_or_edits_do_not_merge(repo, tmp_path_factory, inputs, edit):
+    parts = tmp_path_factory.mktemp("parts")
+    repo.edit(LEVEL, "    level = int(digits, base=16)\n")
+    repo.compas("run", "--base", "HEAD", "--inputs", 70, "--shard", "1/2", "--out", parts / "1")
+    repo.edit("base=16", f"base={edit}")
+    repo.compas("run", "--base", "HEAD", "--inputs", inputs, "--shard", "2/2", "--out", parts / "2")
+    done = repo.compas("merge", parts / "1", parts / "2")
+    assert (done.status, "not of one run" in done.output) == (2, True)
+
+
+def test_a_map_does_not_fit_a_file_that_no_longer_parses(repo):
+    repo.edit(LEVEL, "def (\n")
+    done = repo.compas("map", "check")
+    assert (done.status, f"{FILE} does not parse" in done.output) == (2, True)

@@ -53,3 +53,11 @@ def test_a_failure_with_no_usable_base_gets_no_tick(repo):
     repo.edit(LEVEL, "    level = 1 // 0\n")
     assert only(repo.run(status=0))["new"] is None
     assert repo.comment.startswith("### ⚠️") and "1 failure of unknown age and no base" in repo.comment
+
+
+def test_a_withholding_run_points_out_what_an_earlier_one_disclosed(repo):
+    repo.edit(LEVEL, OLD)
+    repo.commit()
+    repo.run("--disclose", base=None, status=1)
+    repo.run(base=None, status=1)
+    assert "findings that an earlier run disclosed" in repo.output

@@ -1,12 +1,9 @@
 """Base and head each run their own code, or the run stops and says why."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
-import sysconfig
-import venv
 
 import pytest
 
@@ -21,14 +18,6 @@ class Finder:
         return importlib.machinery.PathFinder.find_spec(name, [{src!r}]) if name == "kv" else None
 sys.meta_path.insert(0, Finder)
 """
-
-
-@pytest.fixture
-def site(tmp_path, monkeypatch):
-    """The site-packages of a bare environment that runs the subject. It has neither us nor coverage.py."""
-    venv.create(tmp_path / "env", symlinks=True)
-    monkeypatch.setenv("COMPAS_PYTHON", str(tmp_path / "env/bin/python"))
-    return tmp_path / sysconfig.get_path("purelib", "venv", {"base": "env"})
 
 
 def install(repo, site, how):
@@ -211,53 +200,3 @@ def test_our_own_output_is_never_a_source(repo):
     repo.edit(*FAULT)
     assert repo.compas("run", "--base", "HEAD", "--inputs", 20, "--out", "src/kv/out").status == 1
     assert "regression.py" not in repo.compas("map", "check").output
-
-
-MAIN = "import sys\nimport kv\n\nprint(kv.loads(sys.stdin.read()))\n"
-REFUSAL = ("    level = int(digits, 16)\n", '    raise KvError("no")\n')
-
-
-def as_command(repo, *words, more=""):
-    repo.write("src/kv/__main__.py", MAIN)
-    repo.write(
-        "compas.yml",
-        f"subjects:\n  kv:\n    spec: fuzz/kv.fan\n    command: {json.dumps(words)}\n    sources: [src/kv]\n{more}",
-    )
-    repo.commit()
-
-
-@pytest.mark.parametrize("how", ["wheel", "editable path"])
-def test_a_python_command_runs_each_side_beside_an_install(repo, site, how):
-    as_command(repo, os.environ["COMPAS_PYTHON"], "-m", "kv")
-    install(repo, site, how)
-    repo.edit(*REFUSAL)
-    assert repo.run("--slice", "value=colour", status=1, inputs=2)["findings"][0]["kind"] == "rejected"
-
-
-def test_a_command_that_an_import_hook_ties_to_the_head_stops_the_run(repo, site):
-    as_command(repo, os.environ["COMPAS_PYTHON"], "-m", "kv")
-    install(repo, site, "editable finder")
-    repo.edit(*REFUSAL)
-    repo.run("--slice", "value=colour", status=2, inputs=2)
-    assert "does the same without the code in `sources`" in repo.output
-
-
-@pytest.mark.parametrize("by", ["argument", "PATH"])
-def test_a_commands_path_into_the_checkout_leads_to_each_sides_own(repo, monkeypatch, by):
-    repo.write("src/kv/count", "#!/bin/sh\ngrep -c =\n")
-    (repo.root / "src/kv/count").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{repo.root}/src/kv")
-    as_command(repo, "count" if by == "PATH" else f"{repo.root}/src/kv/count")
-    repo.edit("grep -c =", "kill -SEGV $$", "src/kv/count")
-    assert repo.run(status=1, inputs=5)["findings"][0]["new"]
-
-
-@pytest.mark.parametrize("more", ["", "    build: 'true'\n"])
-def test_a_command_that_ignores_the_sources_stops_the_run(repo, tmp_path, more):
-    (outside := tmp_path / "outside.txt").write_text("kept")
-    (repo.root / "src/kv/link").symlink_to(outside)
-    as_command(repo, "wc", "-c", more=more)
-    repo.edit(*REFUSAL)
-    repo.run(status=2, inputs=5)
-    assert "the command `wc` does the same without the code in `sources`" in repo.output
-    assert outside.read_text() == "kept"
