@@ -98,10 +98,11 @@ class Config:
 
     def mapped(self, names: Sequence[str]) -> list[Subject]:
         """The named subjects, or all that can have a map: a command has none."""
-        for subject in self.pick(names) if names else ():
-            if subject.command:
+        picked = self.pick(names)
+        for subject in picked:
+            if names and subject.command:
                 raise CompasError(subject.why_no_map)
-        return [subject for subject in self.pick(names) if not subject.command]
+        return [subject for subject in picked if not subject.command]
 
 
 class _Reader:

@@ -36,7 +36,7 @@ def merge(folders: tuple[Path, ...], out: Path, config: Path | None) -> int:
     parts = map_parts(folders)
     if parts:
         loaded = load_config(config)
-        surveys = {s.name: read_survey(parts[s.name], locate_head(loaded, s)) for s in loaded.pick(list(parts))}
+        surveys = {s.name: read_survey(parts[s.name], locate_head(loaded, s)) for s in loaded.mapped(list(parts))}
         for name, (evidence, inputs) in surveys.items():
             build_and_report(loaded, loaded.subjects[name], inputs, None, evidence)
     results = [

@@ -153,6 +153,10 @@ class Layout:
         found = self.find_module(target) if target else None
         return found / "__init__.py" if found and found.is_dir() else found
 
+    def harness_text(self) -> bytes | None:
+        file = self.harness_file()
+        return file.read_bytes().replace(b"\r\n", b"\n") if file and file.is_file() else None
+
     def find_module(self, name: str) -> Path | None:
         folders = [*self.import_path, *(self.root / folder for folder in _USUAL_FOLDERS)]
         return next(filter(None, (_module_in(folder, name) for folder in folders)), None)

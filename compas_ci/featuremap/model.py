@@ -44,6 +44,10 @@ class ValueFacts:
     implies: Terms = ()
     """The values that every input with this one has too, but for those that all inputs have."""
 
+    @property
+    def is_usual(self) -> bool:
+        return self.share >= 90
+
 
 @dataclass(frozen=True)
 class FeatureMap:

@@ -233,11 +233,12 @@ class Triage:
     def _explanation(self, candidates: Sequence[Candidate], found: Sequence[Found]) -> Found | None:
         """An earlier refusal whose values these refused inputs all have, while they run no other changed code."""
         model, origin = self.generator.model, "mutated" if candidates[0].mutated else "valid"
+        alike = [one for one in candidates if one.mutated == candidates[0].mutated]
         for earlier in found:
             finding = earlier.finding
             if (finding.kind, finding.origin) != (REJECTED, origin) or not finding.features:
                 continue
-            needs, alike = model.mask(finding.features), [c for c in candidates if c.mutated == candidates[0].mutated]
+            needs = model.mask(finding.features)
             if all(one.mask & needs == needs for one in alike):
                 own = self._changes_reached(earlier.data, earlier.mask)
                 if all(self._changes_reached(one.data, one.mask) <= own for one in alike):

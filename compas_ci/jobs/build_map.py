@@ -85,7 +85,7 @@ def _cover(attribution: Attribution, facts: dict[str, ValueFacts]) -> tuple[Term
     forced = [(rare.intersection(terms), inputs & evidence.fresh) for terms, inputs in evidence.by_slice().items()]
     yields = {}
     for value, fact in facts.items():
-        if fact.share < 90:  # A value that nearly every input has would cover everything, and focus on nothing.
+        if not fact.is_usual:  # A value that nearly every input has would cover everything, and focus on nothing.
             own = {value, *fact.implies}
             yields[value] = attribution.having[value] & sum(inputs for values, inputs in forced if values <= own)
     return greedy_cover([hits & evidence.fresh for hits in evidence.hits.values()], yields)
@@ -119,8 +119,6 @@ def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
 
 
 def _prepare(config: Config, subject: Subject) -> tuple[Layout, Supply]:
-    if subject.command:
-        raise CompasError(subject.why_no_map)
     supply = Supply(subject, subject_generator(config, subject))
     build(subject, config.root, interpreter(config))
     return locate_head(config, subject), supply

@@ -147,10 +147,11 @@ def check_map(config: Config, subject: Subject) -> Fit:
     found, layout = require_map(config, subject), locate_head(config, subject)
     anchors, unknown, total = Anchors(found), Counter[str](), 0
     for key in layout.files:
-        if not (source := layout.source(key)) and key in found.files:
-            raise CompasError(f"{key} does not parse as Python.")
-        for name, statements in source.functions.items() if source else ():
-            assert source
+        if not (source := layout.source(key)):
+            if key in found.files:
+                raise CompasError(f"{key} does not parse as Python.")
+            continue
+        for name, statements in source.functions.items():
             unknown[f"{key}::{name}"] = len(statements) - len(anchors.function(key, source, name)[0])
             total += len(statements)
     if not total:

@@ -38,7 +38,7 @@ def _code(worker: Worker) -> object:
         return worker
     loaded = {os.path.realpath(path) for path in worker.modules.values()} - {os.path.realpath(file)}
     function = layout.subject.harness.rpartition(":")[2]
-    return file.read_bytes().replace(b"\r\n", b"\n"), function, repr(layout.subject.options), loaded
+    return layout.harness_text(), function, repr(layout.subject.options), loaded
 
 
 def implementation(config: Config, text: str, spec: Subject) -> Layout:

@@ -33,8 +33,6 @@ class _Run:
         self.config, self.planned, self.options, self.show = config, planned, options, show
         self.head, self.selection = planned.layout, planned.selection
         self.subject, self.notes = self.head.subject, list(planned.notes)
-        self._useless: CompasError | None = None
-        """Set if the head accepts no valid input."""
         self.points = Points(self.head, self.head.files)
         changed = {key for key, _ in self.selection.changed} | {aim.key for aim in self.selection.aims}
         self.traced = {key: number for key, number in self.points.numbers.items() if key in changed}
@@ -56,7 +54,7 @@ class _Run:
             return self._does_not_load(failure)
         chains, watched = watched_points(self.selection, self.points)
         own = Trials(self.supply, sides, self.points, self.traced, watched, (worker, other))
-        self._check(own, tree)
+        useless = self._check(own, tree)
         plan, mix = start_mix(self.selection, self.supply, self.options)
         options = self.options
         limits = Limits(options.inputs, deadline, options.budget is not None, options.shard, self.selection.counts_hits)
@@ -70,32 +68,37 @@ class _Run:
             raise CompasError(f"{self.subject.name}: the harness accepted none of the slices' valid inputs.")
         verdicts = self._triage(own, sides, campaign, deadline)
         findings = tuple(sorted((self._publish(found, has_base) for found in verdicts.found), key=lambda f: f.rank))
-        if self._useless and not any(finding.fails for finding in findings):
-            raise self._useless  # Neither `accept` nor `fail-on` makes that a pass.
+        if useless and not any(finding.fails for finding in findings):
+            raise useless  # Neither `accept` nor `fail-on` makes that a pass.
         return self._result(plan, campaign, sides, worker, verdicts, findings)
 
-    def _check(self, trials: Trials, tree: BaseTree) -> None:
-        """Before any work: the harness accepts valid inputs, and runs the subject's own code."""
-        (ours, *others), head = trials.warm(), trials.head
+    def _check(self, trials: Trials, tree: BaseTree) -> CompasError | None:
+        """Before any work: the harness accepts valid inputs, and runs the subject's own code.
+
+        If only the base accepts any, returns the error for a run that would otherwise pass.
+        """
+        (ours, *others), head, useless = trials.warm(), trials.head, None
         theirs = others[0] if others else []
         is_slow = any(outcome.status == HANG for outcome in ours) and not refuses_everything(head, ours + theirs)
         if refuses_everything(head, ours) and not is_slow:
             pairs = trials.outcomes(self.supply.each_value())
             ours, theirs = ours + [pair[0] for pair in pairs], theirs + [base for _, base in pairs if base]
-            self._useless = refuses_everything(head, ours)
+            useless = refuses_everything(head, ours)
         if error := refuses_everything(head, ours + theirs):
             raise error
         if not self.subject.command:
             check_code_runs(head, self.supply, trials.brief)
         elif trials.base:
             check_command_runs(trials.base, tree, self.supply)
+        return useless
 
     def _replay(self, trials: Trials, campaign: Campaign) -> None:
         """Earlier findings run first. They do not count as inputs, and stand back for the run's own."""
-        for stored, data in earlier_findings(self.options.out, self.subject.name):
+        earlier = earlier_findings(self.options.out, self.subject.name)
+        if not self.options.disclose and not all(stored.finding.new for stored, _ in earlier):
+            self.notes.append(_DISCLOSED)
+        for stored, data in earlier:
             finding, mask = stored.finding, self.supply.option_mask(stored.finding.options)
-            if not finding.new and not self.options.disclose:
-                self.notes += [_DISCLOSED] * (_DISCLOSED not in self.notes)
             for head, base in trials.outcomes([(data, self.supply.options(mask), False)]):
                 if (symptom := trials.judge.symptom(head, base)) and symptom.kind != FIXED:
                     known = [value for value in finding.features if value in self.supply.generator.model.bit]

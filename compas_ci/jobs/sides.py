@@ -120,11 +120,6 @@ def base_layout(tree: BaseTree, head: Layout, old: Subject | None, notes: list[s
     return layout
 
 
-def _harness_text(layout: Layout) -> bytes | None:
-    file = layout.harness_file()
-    return file.read_bytes().replace(b"\r\n", b"\n") if file and file.is_file() else None
-
-
 def _misuse(worker: Worker, supply: Supply) -> Failure | None:
     """How the head's harness goes wrong by itself on some valid input, if it does."""
     outcomes = worker.run([*supply.probes(), *supply.each_value()], hangs=1)
@@ -144,7 +139,7 @@ def load_base(
     A changed harness may load on the base and only fail when it calls what the change adds or renames.
     """
     base, ours = started.layout, head.layout
-    is_changed = _harness_text(base) != _harness_text(ours)
+    is_changed = base.harness_text() != ours.harness_text()
     try:
         started.ready()
         failure = _misuse(started, supply) if is_changed else None

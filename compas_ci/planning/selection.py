@@ -90,7 +90,7 @@ class Selection:
 
     def _is_usual(self, value: str) -> bool:
         """A value that nearly every input has would hide the features inside it, and tell nothing."""
-        return bool(self.map and value in self.map.values and self.map.values[value].share >= 90)
+        return bool(self.map and value in self.map.values and self.map.values[value].is_usual)
 
     def _in_context(self, terms: Terms) -> Terms:
         """A detail is named with the feature that it is part of, as a frame's disposal with `animation`."""
