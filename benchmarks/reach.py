@@ -1,8 +1,9 @@
 """The lines that valid and mutated inputs reach, against Atheris in the same CPU time.
 
-Ours is the map build, whose exploring stage goes on until the time is up. Atheris starts from valid inputs of the same
-spec. The corpus that it leaves is traced afterwards, so that both are counted in one way: statements in the functions
-of `sources`, reached by an input that neither crashes nor hangs. Loading the spec or the library is not timed.
+Ours is the map build, cut off when the time is up; if it ends sooner, its exploring stage goes on. Atheris starts from
+valid inputs of the same spec. The corpus that it leaves is traced afterwards, so that both are counted in one way:
+statements in the functions of `sources`, reached by an input that neither crashes nor hangs. Loading the spec or the
+library is not timed.
 """
 
 import argparse
@@ -10,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -22,15 +24,16 @@ from compas_ci.execution.client import Worker
 from compas_ci.execution.layout import locate_head
 from compas_ci.execution.outcome import OK, REJECTED
 from compas_ci.execution.points import Points
+from compas_ci.featuremap.evidence import Evidence
 from compas_ci.jobs.bench import Supply, warm
 from compas_ci.jobs.gathering import explorations, gather
-from compas_ci.jobs.observe import Observer, observing
+from compas_ci.jobs.observe import BATCH, Observer, observing
 from compas_ci.jobs.specs import subject_generator
 from compas_ci.model.slices import Recipe, Slice
 
 SEEDS = 20
 _INPUTS_A_SECOND = 80
-"""The size of the map build, for each second of the budget. It has to end well within it."""
+"""The size of the map build, for each second of the budget."""
 _ROUND = 300
 _FUZZER = """
 import os, runpy, sys, time, warnings
@@ -73,17 +76,32 @@ def cpu_seconds() -> float:
     return time.process_time() + sum(float(t.user + t.system + t.children_user + t.children_system) for t in times)
 
 
+class Timed(Observer):
+    """Observes until the time is up. A batch that ends too late does not count."""
+
+    def __init__(self, inner: Observer, seconds: float) -> None:
+        vars(self).update(vars(inner))
+        self._end = cpu_seconds() + seconds
+
+    def is_over(self) -> bool:
+        return cpu_seconds() > self._end
+
+    def observe(self, recipes: Sequence[Recipe], advance: Callable[[int], None] = lambda _count: None) -> Evidence:
+        evidence = Evidence()
+        for at in range(0, len(recipes), BATCH):
+            part = super().observe(recipes[at : at + BATCH], advance)
+            if self.is_over():
+                break
+            evidence.extend(part)
+        return evidence
+
+
 def ours(observer: Observer, seconds: float) -> tuple[Reach, set[int]]:
-    """All that was reached, and what valid inputs alone did. A round that ends too late does not count."""
-    end = cpu_seconds() + seconds
-    evidence = gather(observer, int(_INPUTS_A_SECOND * seconds), lambda *_: None)
-    if cpu_seconds() > end:
-        raise SystemExit(f"{observer.supply.subject.name}: the map build alone took over {seconds} CPU seconds.")
-    for number in count(100):
-        more = observer.observe(explorations(evidence, number, _ROUND))
-        if cpu_seconds() > end:
-            break
-        evidence.extend(more)
+    """All that was reached, and what valid inputs alone did."""
+    timed, rounds = Timed(observer, seconds), count(100)
+    evidence = gather(timed, int(_INPUTS_A_SECOND * seconds), lambda *_: None)
+    while not timed.is_over():
+        evidence.extend(timed.observe(explorations(evidence, next(rounds), _ROUND)))
     valid = {point for point, hits in evidence.hits.items() if hits & evidence.valid}
     return Reach(len(evidence.recipes), set(evidence.hits)), valid
 
@@ -122,18 +140,20 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--seed", type=int, default=1, help="for Atheris and its first inputs")
     given, config, notes = parser.parse_args(), load_config(ROOT), list[str]()
-    print("| format | valid | valid and mutated | inputs | Atheris | inputs | only ours | only Atheris |")
-    print("| --- |" + " ---: |" * 7)
+    print("| format | a fork for each | valid | valid and mutated | inputs | Atheris | inputs | only Atheris |")
+    print("| --- | --- |" + " ---: |" * 6)
     for subject in config.pick(given.format or ["toml", "png"]):
-        supply = Supply(subject, subject_generator(config, subject))
-        with observing(supply, locate_head(config, subject), 1) as observer:
-            own, valid = ours(observer, given.seconds)
-        peer, lines = atheris(supply, observer.points, given.seconds, given.seed), statements(observer.points)
-        first, second = own.points & lines.keys(), peer.points & lines.keys()
-        cells = [len(valid & lines.keys()), len(first), own.inputs, len(second), peer.inputs]
-        cells += [len(first - second), len(second - first)]
-        print(f"| {subject.name} | {' | '.join(f'{cell:,}' for cell in cells)} |", flush=True)
-        notes += [f"- Only Atheris: {lines[point]}" for point in sorted(second - first)]
+        peer = None
+        for unit, isolate in (("valid input", True), ("batch", False)):
+            supply = Supply(subject, subject_generator(config, subject))
+            with observing(supply, locate_head(config, subject), 1, isolate) as observer:
+                own, valid = ours(observer, given.seconds)
+            peer = peer or atheris(supply, observer.points, given.seconds, given.seed)
+            lines = statements(observer.points)
+            first, second = own.points & lines.keys(), peer.points & lines.keys()
+            cells = [len(valid & lines.keys()), len(first), own.inputs, len(second), peer.inputs, len(second - first)]
+            print(f"| {subject.name} | {unit} | {' | '.join(f'{cell:,}' for cell in cells)} |", flush=True)
+            notes += [f"- Only Atheris ({unit}): {lines[point]}" for point in sorted(second - first)]
     print("", *notes, sep="\n")
 
 

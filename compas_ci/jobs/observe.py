@@ -17,8 +17,8 @@ _Report = tuple[Evidence, dict[Slice, str], int]
 
 
 class _Lane:
-    def __init__(self, supply: Supply, points: Points) -> None:
-        self.supply, self.points = supply, points
+    def __init__(self, supply: Supply, points: Points, isolate: bool) -> None:
+        self.supply, self.points, self._isolate = supply, points, isolate
         self.worker = Worker(points.layout, points.layout, points.numbers)
         self._is_warm = False
 
@@ -33,7 +33,7 @@ class _Lane:
         # A fork for each fresh input keeps a cache or a global from crediting a line to the wrong
         # values. Edited inputs only show what can be reached, and share one to save its cost.
         alone, edited = [one for one in made if not one.recipe.steps], [one for one in made if one.recipe.steps]
-        outcomes = self.worker.run([self.supply.case(one, traced=True) for one in alone], isolate=True)
+        outcomes = self.worker.run([self.supply.case(one, traced=True) for one in alone], isolate=self._isolate)
         outcomes += self.worker.run([self.supply.case(one, traced=True) for one in edited])
         for one, outcome in zip([*alone, *edited], outcomes, strict=True):
             # An input that crashes stays out: its recipe in a committed map would publish the crash.
@@ -66,10 +66,10 @@ class Observer:
 
 
 @contextmanager
-def observing(supply: Supply, layout: Layout, jobs: int) -> Iterator[Observer]:
-    """Checks the harness before any work starts."""
+def observing(supply: Supply, layout: Layout, jobs: int, isolate: bool = True) -> Iterator[Observer]:
+    """Checks the harness before any work starts. Without `isolate`, evidence shows reach but is unfit for a map."""
     points = Points(layout, layout.files)
-    own = _Lane(supply, points)
+    own = _Lane(supply, points, isolate)
     with own.worker as worker:
         own.warm()
         outcomes = worker.run(supply.probes(), hangs=2)
@@ -80,5 +80,5 @@ def observing(supply: Supply, layout: Layout, jobs: int) -> Iterator[Observer]:
         check_code_runs(worker, supply)
         for key in layout.files:
             layout.source(key)
-        with Lanes(jobs, lambda: _Lane(supply, points), own) as lanes:
+        with Lanes(jobs, lambda: _Lane(supply, points, isolate), own) as lanes:
             yield Observer(supply, points, lanes)
