@@ -80,7 +80,7 @@ class Timed(Observer):
     """Observes until the time is up. A batch that ends too late does not count."""
 
     def __init__(self, inner: Observer, seconds: float) -> None:
-        vars(self).update(vars(inner))
+        self.supply, self._inner = inner.supply, inner
         self._end = cpu_seconds() + seconds
 
     def is_over(self) -> bool:
@@ -89,10 +89,11 @@ class Timed(Observer):
     def observe(self, recipes: Sequence[Recipe], advance: Callable[[int], None] = lambda _count: None) -> Evidence:
         evidence = Evidence()
         for at in range(0, len(recipes), BATCH):
-            part = super().observe(recipes[at : at + BATCH], advance)
             if self.is_over():
                 break
-            evidence.extend(part)
+            part = self._inner.observe(recipes[at : at + BATCH], advance)
+            if not self.is_over():
+                evidence.extend(part)
         return evidence
 
 

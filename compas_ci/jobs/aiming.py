@@ -61,11 +61,12 @@ def plan_spots(config: Config, named: Sequence[Spot], alarms: Sequence[Spot], na
     subjects, placed = [], set()
     for subject in config.pick(names):
         layout, found = locate_head(config, subject), read_map(config.map_path(subject))
-        selection, router = Selection(found, counts_hits=True), found and Router(Anchors(found), layout)
-        placed |= {spot for spot in named if _aim(layout, selection, router or None, spot)}
+        selection, router = Selection(found, counts_hits=True), Router(Anchors(found), layout) if found else None
+        placed |= {spot for spot in named if _aim(layout, selection, router, spot)}
         for spot in alarms:
             with suppress(CompasError):  # It may be from an older version of the file.
-                placed |= {spot} if _aim(layout, selection, router or None, spot) else set()
+                if _aim(layout, selection, router, spot):
+                    placed.add(spot)
         subjects.append(Planned(layout, selection, subject))
     for file, line in sorted(set(named) - placed):
         raise CompasError(f"{file}:{line} is not a statement in the Python `sources` of any subject.")
