@@ -24,7 +24,8 @@ from compas_ci.jobs.build_map import build_map
 from compas_ci.jobs.options import RunOptions
 from compas_ci.jobs.run import execute
 from compas_ci.jobs.select import plan_change
-from compas_ci.model.result import MODES, Finding, Plan
+from compas_ci.model.enums import Mode
+from compas_ci.model.result import Finding, Plan
 
 
 @dataclass(frozen=True)
@@ -175,7 +176,7 @@ def table(name: str, rows: list[Row]) -> str:
     cells = {
         "library": LIBRARIES[name].package,
         "commits": len(rows),
-        **{f"`{mode}`": modes[mode] for mode in MODES},
+        **{f"`{mode}`": modes[mode] for mode in Mode},
         "`slices` naming 3 or fewer": sum(count <= 3 for count in named),
         "most named": max((len(plan.features) for plan in plans), default=0),
         "tool errors": sum(bool(row.error) for row in rows),

@@ -19,7 +19,7 @@ from compas_ci.featuremap.anchor import short
 from compas_ci.featuremap.model import VALUES, Entry, FeatureMap, Route, ValueFacts
 from compas_ci.featuremap.store import from_bytes, to_text
 from compas_ci.files import write_atomically
-from compas_ci.source.statements import Source
+from compas_ci.languages.source import Source
 
 MOST_GROWTH = 15
 """For ten times the size. Quadratic work would show as about 100."""

@@ -13,10 +13,11 @@ import yaml
 
 from compas_ci.errors import CompasError, did_you_mean
 from compas_ci.files import read_text
+from compas_ci.model.enums import Kind
 
 FILE_NAME = "compas.yml"
-KINDS = ("crash", "hang", "rejected", "changed", "accepted")
-DEFAULT_FAIL_ON = ("crash", "hang", "rejected")
+KINDS = tuple(Kind)
+DEFAULT_FAIL_ON = (Kind.CRASH, Kind.HANG, Kind.REJECTED)
 DEFAULT_WATCH = (
     "pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*.txt", "constraints*.txt",
     "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock*.toml",
@@ -54,6 +55,11 @@ class Subject:
     options: Mapping[str, Mapping[str, Scalar]] = field(default_factory=dict)
     """For each option, its settings by the name of their value: `{"strict": {"true": True}}`."""
     place: str = field(default=FILE_NAME, compare=False)
+
+    @property
+    def has_map(self) -> bool:
+        """Whether its code can be traced, and so mapped. The map need not have been built yet."""
+        return not self.command
 
     @property
     def why_no_map(self) -> str:
@@ -100,9 +106,9 @@ class Config:
         """The named subjects, or all that can have a map: a command has none."""
         picked = self.pick(names)
         for subject in picked:
-            if names and subject.command:
+            if names and not subject.has_map:
                 raise CompasError(subject.why_no_map)
-        return [subject for subject in picked if not subject.command]
+        return [subject for subject in picked if subject.has_map]
 
 
 class _Reader:
@@ -292,6 +298,12 @@ def find_config(start: Path) -> Path | None:
         if (folder / ".git").exists():
             break
     return None
+
+
+def nearest_config(*folders: Path) -> Config | None:
+    """The config of the first of these folders that has one, in it or above."""
+    path = next(filter(None, map(find_config, folders)), None)
+    return load_config(path) if path else None
 
 
 def load_config(path: Path | None = None) -> Config:

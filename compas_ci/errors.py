@@ -12,6 +12,10 @@ class SpecError(CompasError):
     """A spec cannot be loaded, or its Python fails."""
 
 
+class NewerFormat(CompasError):
+    """A stored file is from a later release. Unlike a damaged one, it must not be replaced or passed over."""
+
+
 class EmptySlice(CompasError):
     """No input with the asked values exists, or none was found."""
 

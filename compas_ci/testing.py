@@ -122,7 +122,7 @@ def for_inputs(
             chosen, generator = Slice.of(values), supply.generator
             trial = _Trial(lambda one: test(*args, **kwargs, **{fed: one}), supply, generator.tools(chosen).required)
             for index in range(overrides["inputs"] or count or config.inputs or DEFAULT_COUNT):
-                made = generator.make(Recipe(used, chosen, index, ("m0",) if mutated else ()))
+                made = generator.make(Recipe.fresh(used, chosen, index, mutated))
                 if error := trial.failure(made.data, made.mask):
                     data, mask, features = trial.reduced(made, error)
                     if not (again := trial.failure(data, mask)):

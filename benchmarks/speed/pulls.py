@@ -18,7 +18,7 @@ from benchmarks.speed.measure import Setup, ask
 from benchmarks.subjects import ROOT, scratch
 from compas_ci.config import Config
 from compas_ci.execution.layout import locate_head
-from compas_ci.source.statements import Source, Statement
+from compas_ci.languages.source import Source, Statement
 
 
 @dataclass(frozen=True)

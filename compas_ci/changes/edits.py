@@ -10,7 +10,7 @@ from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from compas_ci.source.statements import Source, Statement, fingerprint
+from compas_ci.languages.source import Source, Statement, fingerprint
 
 _PLAIN_DECORATORS = frozenset(
     "abstractmethod cached_property classmethod overload property setter staticmethod".split()

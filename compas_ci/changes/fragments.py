@@ -11,7 +11,7 @@ from compas_ci.changes.change import FileChange, Hunk
 from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import COMMON, FINGERPRINT_LENGTH, MUTATED, SOME, VALUES, Route
 from compas_ci.files import read_bytes
-from compas_ci.source.statements import SOURCE_LIMIT_MB, decode_python, fingerprint
+from compas_ci.languages.source import SOURCE_LIMIT_MB, decode_python, fingerprint
 
 
 def _apply(lines: list[str], hunks: Sequence[Hunk], gone: str, come: str, fuzz: int) -> list[str] | None:

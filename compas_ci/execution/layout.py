@@ -12,7 +12,7 @@ from pathlib import Path
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
 from compas_ci.files import read_bytes
-from compas_ci.source.statements import SOURCE_LIMIT_MB, Source, parse
+from compas_ci.languages.source import SOURCE_LIMIT_MB, Source, parse
 from compas_ci.spec.locate import BUILTIN, bundled_harness
 
 _USUAL_FOLDERS = (".", "src", "lib")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.worker.tracing import FROM_OUTSIDE, LINE_BITS, TO_OUTSIDE
-from compas_ci.source.statements import Source, Statement
+from compas_ci.languages.source import Source, Statement
 
 _LINE = (1 << LINE_BITS) - 1
 _FILE_SHIFT = 24

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 
 from compas_ci.featuremap.model import FINGERPRINT_LENGTH, Entry, FeatureMap
-from compas_ci.source.statements import Source, Statement
+from compas_ci.languages.source import Source, Statement
 
 _IMPORT_FOLDERS = ("src", "lib", "Lib")
 

@@ -17,6 +17,7 @@ from compas_ci.findings.needs import needed_values
 from compas_ci.findings.reduction import Budgeted, Reducer, reduce_bytes
 from compas_ci.generation.generator import Generator
 from compas_ci.model.derivation import whole_bytes
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding, Place
 
 REPEATS = 8
@@ -196,7 +197,7 @@ class Triage:
         first = steady or candidates[0]
         origin = "mutated" if first.mutated else "valid"
         name = finding_id(subject, symptom.kind + (" on both sides" if symptom.new is False else ""), symptom.key)
-        finding = Finding(name, symptom.kind, symptom.new, origin, count=count, order=first.order)
+        finding = Finding(name, Kind(symptom.kind), symptom.new, Origin(origin), count=count, order=first.order)
         if not steady:
             return finding
         if symptom.is_secret and not self.disclose:

@@ -21,10 +21,10 @@ from compas_ci.jobs.observe import BATCH, Observer, observing
 from compas_ci.jobs.options import Progress
 from compas_ci.jobs.shards import write_map_part
 from compas_ci.jobs.specs import subject_generator
+from compas_ci.languages.source import Source, Statement
 from compas_ci.model.result import Terms
 from compas_ci.model.slices import Slice
 from compas_ci.planning.cover import greedy_cover
-from compas_ci.source.statements import Source, Statement
 from compas_ci.spec.locate import spec_digest
 
 

@@ -28,7 +28,7 @@ from compas_ci.jobs.options import Progress
 from compas_ci.jobs.panel import Panel, Split, implementation, split_of
 from compas_ci.jobs.specs import subject_model
 from compas_ci.model.derivation import whole_bytes
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.slices import MUTATION, Recipe, Slice
 from compas_ci.spec.load import load
 
 MOST_REDUCED = 24
@@ -123,7 +123,7 @@ class _Comparer:
         hangs = 0
         for start in range(0, count, _BATCH):
             turns = (divmod(number, len(slices)) for number in range(start, min(start + _BATCH, count)))
-            made = self.supply.make(Recipe(seed, slices[at], turn, ("m0",) * mutated) for turn, at in turns)
+            made = self.supply.make(Recipe(seed, slices[at], turn, (MUTATION,) * mutated) for turn, at in turns)
             for one, outcomes in zip(made, self.panel.ask([self.supply.case(one) for one in made]), strict=True):
                 done.append(Trial(one.recipe, one.mask, len(one.data), split_of(outcomes)))
                 hangs += any(outcome.status == HANG for outcome in outcomes)

@@ -11,8 +11,8 @@ from compas_ci.execution.layout import Layout, locate_head
 from compas_ci.featuremap.anchor import Anchors, same_file
 from compas_ci.featuremap.model import COMMON, MUTATED, UNREACHED, FeatureMap, Route
 from compas_ci.featuremap.store import read_map
+from compas_ci.languages.source import Source, Statement
 from compas_ci.planning.routes import Located, Router
-from compas_ci.source.statements import Source, Statement
 from compas_ci.spec.locate import spec_digest
 
 

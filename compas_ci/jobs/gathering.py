@@ -17,7 +17,7 @@ from compas_ci.jobs.bench import Supply
 from compas_ci.jobs.observe import Observer
 from compas_ci.jobs.options import Progress
 from compas_ci.model.result import Terms
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.slices import MUTATION, Edit, Recipe, Slice, Step
 
 MAP_SEED = 9_000_000
 """Apart from the seeds that people type, so that runs get other inputs than the map had."""
@@ -39,7 +39,7 @@ def survey(supply: Supply, inputs: int) -> list[Recipe]:
     recipes = [Recipe(MAP_SEED, Slice(), index) for index in range(max(50, inputs // (25 if slices else 3)))]
     recipes += [Recipe(MAP_SEED, chosen, index) for chosen in slices for index in range(each)]
     recipes += [Recipe(MAP_SEED, Slice(), 0, (), name) for name in supply.generator.samples]
-    return [edit for r in recipes for edit in ([r, r.then("m0")] if r.index % 2 == 0 else [r])]
+    return [edit for r in recipes for edit in ([r, r.then(MUTATION)] if r.index % 2 == 0 else [r])]
 
 
 def _confirmations(attribution: Attribution, supply: Supply, count: int) -> list[Recipe]:
@@ -60,7 +60,10 @@ def explorations(evidence: Evidence, round_number: int, count: int) -> list[Reci
     parents = dict.fromkeys(evidence.witnesses(hits, 1)[0] for hits in rarest)
     turns = islice(cycle(parent for parent in parents if len(parent.steps) < 6), count)
     step = round_number * count
-    return [parent.then(f"{'m' if parent.mutated or n % 3 else 'v'}{step + n}") for n, parent in enumerate(turns, 1)]
+    return [
+        parent.then(Step(Edit.MUTATE if parent.mutated or n % 3 else Edit.VARY, step + n))
+        for n, parent in enumerate(turns, 1)
+    ]
 
 
 def _sharpenings(attribution: Attribution, supply: Supply, round_number: int, count: int) -> list[Recipe]:

@@ -44,7 +44,7 @@ def different_inputs(generator: Generator, chosen: Slice, seed: int, mutated: bo
     generator.logic.check(chosen)
     for index in counting():
         try:
-            made, misses = generator.make(Recipe(seed, chosen, index, ("m0",) if mutated else ())), 0
+            made, misses = generator.make(Recipe.fresh(seed, chosen, index, mutated)), 0
         except EmptySlice:
             if not seen:
                 raise

@@ -13,7 +13,7 @@ from compas_ci.changes.git import Repository
 from compas_ci.config import FILE_NAME
 from compas_ci.errors import CompasError
 from compas_ci.files import read_text, write_atomically
-from compas_ci.source.statements import decode_python
+from compas_ci.languages.source import decode_python
 from compas_ci.spec.locate import BUILTIN, bundled_harness, bundled_names, spec_path
 
 _NOT_THE_PARSER = re.compile(r"(tests?|testing|docs?|examples?|bench\w*|fuzz\w*|scripts|tools|setup|conftest|noxfile)$")

@@ -23,6 +23,7 @@ from compas_ci.jobs.select import Planned
 from compas_ci.jobs.sides import BaseTree, Sides, base_layout, check_command_runs, load_base
 from compas_ci.jobs.specs import subject_generator
 from compas_ci.jobs.trials import Trials
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import ChangedLine, Finding, Plan, SliceRun, SubjectResult
 
 _DISCLOSED = "The output folder has findings that an earlier run disclosed. Delete them before you share it."
@@ -129,9 +130,7 @@ class _Run:
         finding = found.finding
         accepted = finding.id in self.config.accept
         counts = finding.kind in self.config.fail_on and (finding.kind != REJECTED or finding.origin == "valid")
-        finding = replace(
-            finding, accepted=accepted, fails=counts and not accepted and bool(finding.new or not has_base)
-        )
+        finding = replace(finding, waived=accepted, fails=counts and not accepted and bool(finding.new or not has_base))
         if not found.is_withheld:
             finding = replace(finding, input=input_path(self.subject.name, finding))
             store(self.options.out, self.subject, finding, found.data, found.expected)
@@ -142,7 +141,7 @@ class _Run:
         failure = error.failure
         kind = HANG if failure.status == HANG else CRASH
         finding = Finding(
-            finding_id(self.subject.name, kind, ("import", *failure.key)), kind, True, "valid", base="loads"
+            finding_id(self.subject.name, kind, ("import", *failure.key)), Kind(kind), True, Origin.VALID, base="loads"
         )
         finding = self._publish(Found(with_failure(finding, failure), b""), has_base=True)
         if not finding.fails:

@@ -3,17 +3,29 @@
 import dataclasses
 import types
 import typing
+from enum import StrEnum
 from functools import cache
 from typing import Any, TypeVar
 
-from compas_ci.errors import CompasError
+from compas_ci.errors import CompasError, NewerFormat
 
 T = TypeVar("T")
 
 
+def stored_as(key: str) -> dict[str, str]:
+    """The `metadata` of a field whose key in the JSON is not its name."""
+    return {"key": key}
+
+
+def _key(field: dataclasses.Field[Any]) -> str:
+    return str(field.metadata.get("key", field.name))
+
+
 def dump(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
-        return {field.name: dump(getattr(value, field.name)) for field in dataclasses.fields(value)}
+        return {_key(field): dump(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, StrEnum):
+        return value.value
     if isinstance(value, list | tuple):
         return [dump(item) for item in value]
     return {key: dump(item) for key, item in value.items()} if isinstance(value, dict) else value
@@ -25,9 +37,13 @@ class _Mismatch(Exception):
 
 
 @cache
-def _fields(kind: Any) -> list[tuple[str, Any, bool]]:
-    hints, missing = typing.get_type_hints(kind), dataclasses.MISSING
-    return [(f.name, hints[f.name], f.default is f.default_factory is missing) for f in dataclasses.fields(kind)]
+def _fields(kind: Any) -> list[tuple[str, str, Any, bool]]:
+    """Each field's name, key and type, and whether it is required."""
+    hints = typing.get_type_hints(kind)
+    return [
+        (field.name, _key(field), hints[field.name], field.default is field.default_factory is dataclasses.MISSING)
+        for field in dataclasses.fields(kind)
+    ]
 
 
 def _at(step: str, kind: Any, value: Any) -> Any:
@@ -53,8 +69,10 @@ def _load(kind: Any, value: Any) -> Any:
             raise _Mismatch("an object")
         if origin is dict:
             return {key: _at(f".{key}", arguments[1], item) for key, item in value.items()}
-        wanted = ((name, hint) for name, hint, required in _fields(kind) if required or name in value)
-        return kind(**{name: _at(f".{name}", hint, value.get(name)) for name, hint in wanted})
+        wanted = ((name, key, hint) for name, key, hint, required in _fields(kind) if required or key in value)
+        return kind(**{name: _at(f".{key}", hint, value.get(key)) for name, key, hint in wanted})
+    if issubclass(kind, StrEnum):
+        return kind(_load(str, value))
     raise _Mismatch({str: "a string", bool: "true or false", int: "a whole number"}.get(kind, "a number"))
 
 
@@ -73,4 +91,4 @@ def check_format(value: Any, newest: int, place: str) -> None:
     if type(number) is not int or number < 1:
         raise CompasError(f"{place} is not a file of Compás CI: it has no `format` number.")
     if number > newest:
-        raise CompasError(f"{place} has format {number}, but this release reads up to {newest}. Upgrade compas-ci.")
+        raise NewerFormat(f"{place} has format {number}, but this release reads up to {newest}. Upgrade compas-ci.")

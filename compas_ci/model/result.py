@@ -1,7 +1,4 @@
-"""A plan and a result, as `select --json` and `result.json` have them (see docs/formats.md).
-
-Enumerations are plain strings: a later release may add to them.
-"""
+"""A plan and a result, as `select --json` and `result.json` have them (see docs/formats.md)."""
 
 import json
 from dataclasses import dataclass, field
@@ -9,11 +6,12 @@ from pathlib import Path
 
 from compas_ci.files import parse_json, read_text
 from compas_ci.model import codec
+from compas_ci.model.enums import Compared, Kind, Mode, Origin, Stop, Verdict
 
 FORMAT = 1
 RESULT_LIMIT_MB = 32
-MODES = ("none", "slices", "cover", "all")
-"""From the narrowest to the widest."""
+LOADS = "loads"
+"""What a finding says of the base if it is about a head that does not load. Stored findings are known by it."""
 
 Terms = tuple[str, ...]
 """A slice, as its values."""
@@ -24,7 +22,7 @@ class Reason:
     """Why a plan has what it has."""
 
     text: str
-    mode: str
+    mode: Mode
     file: str = ""
     lines: tuple[int, ...] = ()
     slices: tuple[Terms, ...] = ()
@@ -32,7 +30,7 @@ class Reason:
 
 @dataclass(frozen=True)
 class Plan:
-    mode: str = "none"
+    mode: Mode = Mode.NONE
     slices: tuple[Terms, ...] = ()
     features: tuple[str, ...] = ()
     """The values that the changed lines belong to."""
@@ -73,16 +71,17 @@ class Place:
 @dataclass(frozen=True)
 class Finding:
     id: str
-    kind: str
+    kind: Kind
     new: bool | None
     """Whether the base lacks it; None if there was no base to ask."""
-    origin: str
+    origin: Origin
     features: tuple[str, ...] = ()
     """The values without which it did not fail."""
     input: str | None = None
     """A path below the result's folder. None where the details are withheld."""
     fails: bool = False
-    accepted: bool = False
+    waived: bool = field(default=False, metadata=codec.stored_as("accepted"))
+    """Whether the config lists it under `accept`."""
     count: int = 1
     order: int = 0
     """The number of the first input that showed it."""
@@ -99,12 +98,16 @@ class Finding:
     @property
     def is_slight(self) -> bool:
         """Only malformed input is handled otherwise, and without a crash."""
-        return self.origin != "valid" and self.kind not in ("crash", "hang")
+        return self.origin != Origin.VALID and not self.kind.is_failure
+
+    @property
+    def is_load_failure(self) -> bool:
+        return self.base == LOADS
 
     @property
     def rank(self) -> tuple[bool, bool, bool, int]:
         """Orders findings, the gravest first."""
-        return not self.new, self.is_slight, self.kind not in ("crash", "hang"), self.order
+        return not self.new, self.is_slight, not self.kind.is_failure, self.order
 
 
 @dataclass(frozen=True)
@@ -125,11 +128,13 @@ class SubjectResult:
     """The size of the largest input, in bytes."""
     left_out: tuple[str, ...] = ()
     """The values that no input had."""
-    compared: str = "nothing"
-    """`results`, or only kinds of `outcomes`, or without a base `nothing`."""
-    stopped: str = "nothing to run"
-    """`inputs`, `budget`, `exercised`, `exhausted`, `hangs`, `does not load` or `nothing to run`."""
+    compared: Compared = Compared.NOTHING
+    stopped: Stop = Stop.NOTHING_TO_RUN
     notes: tuple[str, ...] = ()
+
+    @property
+    def is_affected(self) -> bool:
+        return self.plan.mode != Mode.NONE
 
     @property
     def unreached(self) -> list[ChangedLine]:
@@ -155,11 +160,10 @@ class Result:
         return [finding for subject in self.subjects for finding in subject.findings]
 
     @property
-    def verdict(self) -> str:
-        """`fail`, `pass`, or `skip` if nothing is affected."""
+    def verdict(self) -> Verdict:
         if any(finding.fails for finding in self.findings):
-            return "fail"
-        return "pass" if any(subject.plan.mode != "none" for subject in self.subjects) else "skip"
+            return Verdict.FAIL
+        return Verdict.PASS if any(subject.is_affected for subject in self.subjects) else Verdict.SKIP
 
     def to_json(self) -> str:
         stored = {"format": FORMAT, "verdict": self.verdict} | codec.dump(self)

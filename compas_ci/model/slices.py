@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import NamedTuple
 
 from compas_ci.errors import CompasError
 
@@ -37,37 +39,58 @@ def feature_of(value: str) -> str:
     return value.partition("=")[0]
 
 
+class Edit(StrEnum):
+    VARY = "v"
+    """Draws one part again, so that the input stays valid."""
+    MUTATE = "m"
+
+
+class Step(NamedTuple):
+    edit: Edit
+    seed: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.edit}{self.seed}"
+
+
+MUTATION = Step(Edit.MUTATE)
+"""The step from a fresh input to its first mutant."""
+_MUTATE = Edit.MUTATE  # Looking a member up takes longer than the rest of `Recipe.mutated`.
+
+
 @dataclass(frozen=True, slots=True, order=True)
 class Recipe:
-    """With a spec, this determines an input: the `index`th of a slice, then edited by `steps`.
-
-    A step is a letter and a number that seeds it: `v` draws one part again, so that the input
-    stays valid, and `m` mutates one.
-    """
+    """With a spec, this determines an input: the `index`th of a slice, then edited by `steps`."""
 
     seed: int
     slice: Slice
     index: int
-    steps: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
     sample: str = ""
     """One of the user's own files, to start from in place of a drawn input."""
 
     @property
     def mutated(self) -> bool:
-        return any(step[0] == "m" for step in self.steps)
+        return any(step.edit is _MUTATE for step in self.steps)
 
-    def then(self, step: str) -> "Recipe":
+    @staticmethod
+    def fresh(seed: int, chosen: Slice, index: int, mutated: bool = False) -> "Recipe":
+        """A drawn input, or its first mutant."""
+        return Recipe(seed, chosen, index, (MUTATION,) if mutated else ())
+
+    def then(self, step: Step) -> "Recipe":
         return replace(self, steps=(*self.steps, step))
 
     def __str__(self) -> str:
-        return "~".join([f"{'@' + self.sample if self.sample else self.slice}#{self.seed}.{self.index}", *self.steps])
+        start = f"@{self.sample}" if self.sample else self.slice
+        return "~".join([f"{start}#{self.seed}.{self.index}", *map(str, self.steps)])
 
     @staticmethod
     def parse(text: str) -> "Recipe":
         match = re.fullmatch(r"(.*)#(-?\d{1,30})\.(\d{1,30})((?:~[vm]\d{1,30}){0,64})", text)
         if not match:
             raise CompasError(f"`{text}` is not the recipe of an input.")
-        steps = tuple(match[4].split("~")[1:])
+        steps = tuple(Step(Edit(word[0]), int(word[1:])) for word in match[4].split("~")[1:])
         if match[1].startswith("@"):
             return Recipe(int(match[2]), Slice(), int(match[3]), steps, match[1][1:])
         return Recipe(int(match[2]), Slice.of(match[1].split()), int(match[3]), steps)

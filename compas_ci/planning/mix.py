@@ -12,7 +12,7 @@ from itertools import count, cycle
 from random import Random
 
 from compas_ci.model.result import Plan
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.slices import MUTATION, Edit, Recipe, Slice, Step
 
 _MOST_PARENTS = 64
 _MOST_STEPS = 8
@@ -121,16 +121,18 @@ class Mix:
         recipes = [Recipe(self.seed, Slice(), 0, (), name) for name in samples]
         self.first += recipes
         if recipes:
-            self._groups["samples"] = _Group(2, (r.then(f"m{next(self._edits)}") for r in cycle(recipes)), 0)
+            self._groups["samples"] = _Group(
+                2, (r.then(Step(Edit.MUTATE, next(self._edits))) for r in cycle(recipes)), 0
+            )
 
     def _edited(self, parents: Sequence[Recipe]) -> Iterator[Recipe]:
         for turn in count():
             for at, parent in enumerate(parents):
-                step = "m" if parent.mutated or (turn + at) % 3 == 2 else "v"
+                edit = Edit.MUTATE if parent.mutated or (turn + at) % 3 == 2 else Edit.VARY
                 # A sibling of a mutant, which damages the same input otherwise, is as promising as its child.
                 if parent.mutated and turn % 2:
                     parent = Recipe(parent.seed, parent.slice, parent.index, parent.steps[:-1], parent.sample)
-                yield parent.then(f"{step}{self.seed * 10**7 + next(self._edits) + 10**6}")
+                yield parent.then(Step(edit, self.seed * 10**7 + next(self._edits) + 10**6))
 
     def take(self, total: int) -> list[Recipe]:
         """The next recipes: the groups in turn, each as often as its weight says."""
@@ -146,5 +148,5 @@ class Mix:
             heapq.heappush(turns, (due + 1 / group.weight, at, name))
             # The golden ratio keeps the mutated share out of step with any number of slices.
             group.debt = (group.debt + 0.6180339887) % 1
-            taken.append(recipe.then("m0") if group.debt < group.mutated else recipe)
+            taken.append(recipe.then(MUTATION) if group.debt < group.mutated else recipe)
         return taken

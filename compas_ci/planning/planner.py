@@ -15,10 +15,10 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout, relative
 from compas_ci.featuremap.anchor import Anchors, Paths, same_file
 from compas_ci.featuremap.model import FeatureMap
+from compas_ci.languages.names import bound
+from compas_ci.languages.source import SOURCE_LIMIT_MB, Source, Statement, parse
 from compas_ci.planning.routes import Located, Router, Ways
 from compas_ci.planning.selection import Aim, Selection
-from compas_ci.source.names import bound
-from compas_ci.source.statements import SOURCE_LIMIT_MB, Source, Statement, parse
 from compas_ci.spec.locate import spec_files
 
 LEAST_FIT = 50

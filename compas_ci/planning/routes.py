@@ -11,8 +11,8 @@ from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, UNREACHED, VALUES, Route
 from compas_ci.files import read_bytes
-from compas_ci.source.names import bound, users
-from compas_ci.source.statements import SOURCE_LIMIT_MB, Source, Statement
+from compas_ci.languages.names import bound, users
+from compas_ci.languages.source import SOURCE_LIMIT_MB, Source, Statement
 
 EVERYONE = Route(COMMON, rate=100)
 """For code that nothing narrower can be said about."""

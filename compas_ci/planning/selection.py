@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, FeatureMap, Route
-from compas_ci.model.result import MODES, Plan, Reason, Terms
+from compas_ci.languages.source import Statement
+from compas_ci.model.enums import Mode
+from compas_ci.model.result import Plan, Reason, Terms
 from compas_ci.planning.routes import Ways
-from compas_ci.source.statements import Statement
 
 _MOST_ALSO = 24
 _MOST_SEEDS = 200
@@ -102,7 +103,7 @@ class Selection:
 
     @property
     def mode(self) -> str:
-        return max((mode for _, mode, _, _ in self._reasons), key=MODES.index, default="none")
+        return max((mode for _, mode, _, _ in self._reasons), key=list(Mode).index, default="none")
 
     @property
     def plan(self) -> Plan:

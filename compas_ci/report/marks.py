@@ -63,7 +63,7 @@ def finding_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
     marks = []
     for finding in words.shown(subject):
         file, line = _blamed(subject, finding)
-        level = "error" if finding.fails else "warning" if finding.new and not finding.accepted else "note"
+        level = "error" if finding.fails else "warning" if finding.new and not finding.waived else "note"
         title, path, line = f"{one_line(subject.name)}: {heading(finding)}", _from_top(prefix, file), max(line, 1)
         marks.append(
             Mark(finding.kind, level, title, details(finding), path, line, line, f"{subject.name}-{finding.id}")

@@ -29,7 +29,7 @@ def headline(result: Result) -> str:
     if result.verdict == "skip":
         return "Nothing to test: no subject is affected"
     parts = []
-    if worth := sum(bool(finding.new) and not finding.accepted for finding in result.findings):
+    if worth := sum(bool(finding.new) and not finding.waived for finding in result.findings):
         parts.append(f"{plural(worth, 'difference')} to look at")
     if unreached := sum(len(subject.unreached) for subject in result.subjects):
         parts.append(f"{plural(unreached, 'changed line' if result.base else 'line')} not reached")
@@ -49,7 +49,7 @@ def title(finding: Finding) -> str:
 
 
 def standing(finding: Finding) -> str:
-    if finding.accepted:
+    if finding.waived:
         return "accepted in the config"
     if finding.new is False:
         return "the base has it too"

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from compas_ci.generation.generator import Generator
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.slices import Edit, Recipe, Slice, Step
 from tests.findings.records import is_sealed, sealed_pairs
 
 
@@ -12,7 +12,9 @@ def pairs(draw):
     """Valid inputs with a colour, and a mutant of each."""
     valid = draw(200, "value=colour")
     return [
-        pair for step in range(5) for pair in zip(valid, draw(200, "value=colour", steps=(f"m{step}",)), strict=True)
+        pair
+        for step in range(5)
+        for pair in zip(valid, draw(200, "value=colour", steps=(Step(Edit.MUTATE, step),)), strict=True)
     ]
 
 
@@ -29,7 +31,7 @@ def test_a_recipe_gives_one_mutant_whatever_came_before(generator, pairs):
 
 def test_a_mutant_of_a_mutant_has_the_valid_origin(generator):
     for recipe in (Recipe(1, Slice(), index) for index in range(100)):
-        twice = generator.make(recipe.then("m0").then("m1").then("m2"))
+        twice = generator.make(recipe.then(Step(Edit.MUTATE, 0)).then(Step(Edit.MUTATE, 1)).then(Step(Edit.MUTATE, 2)))
         assert twice.tree.origin.data == generator.make(recipe).data
 
 
@@ -53,7 +55,7 @@ def test_the_kinds_of_damage(draw):
     pairs = [
         (valid.data, mutant.data)
         for step in range(10)
-        for valid, mutant in zip(draw(150), draw(150, steps=(f"m{step}",)), strict=True)
+        for valid, mutant in zip(draw(150), draw(150, steps=(Step(Edit.MUTATE, step),)), strict=True)
     ]
     assert any(valid.startswith(mutant) for valid, mutant in pairs), "cut short"
     assert any(len(set(sealed_pairs(mutant))) == 3 < len(sealed_pairs(mutant)) for _, mutant in pairs), "one too many"

@@ -7,6 +7,7 @@ from compas_ci.features.extract import extract
 from compas_ci.findings.needs import needed_values
 from compas_ci.findings.reduction import Reducer, damaged_alike
 from compas_ci.generation.generator import Generator
+from compas_ci.model.slices import Edit, Step
 from compas_ci.spec.load import load
 
 
@@ -39,12 +40,12 @@ def test_only_the_needed_values_are_named(generator, draw, pattern, needed):
 
 
 def test_a_file_that_is_cut_short_names_the_part_that_it_ends_in(generator, draw):
-    mutants = [made for step in range(12) for made in draw(150, "value=colour", steps=(f"m{step}",))]
+    mutants = [made for step in range(12) for made in draw(150, "value=colour", steps=(Step(Edit.MUTATE, step),))]
     assert all(found == {"value=colour"} for found in names(generator, mutants, rb"\$[0-9a-f]?\Z", valid=False))
 
 
 def test_a_file_that_is_cut_to_nothing_names_nothing(generator, draw):
-    mutants = [made for step in range(6) for made in draw(150, steps=(f"m{step}",))]
+    mutants = [made for step in range(6) for made in draw(150, steps=(Step(Edit.MUTATE, step),))]
     assert not any(names(generator, mutants, rb"\A.{0,3}\Z", valid=False))
 
 

@@ -4,6 +4,7 @@ from statistics import median
 import pytest
 
 from compas_ci.findings.reduction import Budgeted, Reducer, Spent, reduce_bytes
+from compas_ci.model.slices import Edit, Step
 from tests.findings.records import is_sealed, sealed_pairs
 
 
@@ -79,7 +80,7 @@ def test_a_file_that_is_cut_short_is_reduced_with_its_checksums_right(generator,
     def fails(data, _mask):
         return has_colour(data) and data.count(b"(") > data.count(b")")
 
-    mutants = [made for step in range(8) for made in draw(150, "value=colour", steps=(f"m{step}",))]
+    mutants = [made for step in range(8) for made in draw(150, "value=colour", steps=(Step(Edit.MUTATE, step),))]
     cut = [made for made in mutants if made.tree.origin.data.startswith(made.data) and fails(made.data, 0)]
     reduced = [Reducer(generator, fails, valid=False).reduce(made.tree).data for made in cut]
     assert median(len(pair) for made in cut for pair in sealed_pairs(made.data)) > len("aa=$00")

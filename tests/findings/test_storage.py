@@ -6,10 +6,13 @@ import pytest
 from compas_ci.config import load_config
 from compas_ci.errors import CompasError
 from compas_ci.findings.storage import Stored, earlier_findings, read_finding, regression_test, store
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding, Place
 from tests.support import CONFIG
 
-FINDING = Finding("0123456789", "crash", True, "valid", ("a=b",), place=Place("é.py", 3, "f"), options={"strict": True})
+FINDING = Finding(
+    "0123456789", Kind.CRASH, True, Origin.VALID, ("a=b",), place=Place("é.py", 3, "f"), options={"strict": True}
+)
 DATA = b"\0\xff\r\n'\"\\"
 
 

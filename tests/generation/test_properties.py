@@ -13,7 +13,7 @@ from compas_ci.errors import EmptySlice
 from compas_ci.generation.export import export
 from compas_ci.generation.generator import Generator
 from compas_ci.generation.twise import count_combinations, covering_slices
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.slices import Edit, Recipe, Slice, Step
 from tests.spec.helpers import generator_of, inputs, model_of, stock, stock_accepts
 
 SEEDS = range(24)
@@ -79,7 +79,7 @@ def test_inputs_are_in_the_language_with_the_forced_values_and_true_labels(seed)
     generator, fandango, judged = generator_of(random_spec(seed)), stock(random_spec(seed)), 0
     for chosen in [Slice(), *some_slices(generator, seed, 4)]:
         for made in short(inputs(generator, *chosen.terms, count=4)):
-            for one in short([made, generator.make(made.recipe.then("v1"))]):
+            for one in short([made, generator.make(made.recipe.then(Step(Edit.VARY, 1)))]):
                 labels = true_labels(fandango, generator.model, one.data.decode())
                 assert generator.model.labels(one.mask) == labels
                 assert is_in(chosen, labels)

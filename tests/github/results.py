@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import ChangedLine, Finding, Place, Plan, Reason, Result, SubjectResult
 
 FILE = "src/kv/parser.py"
@@ -12,10 +13,10 @@ PLAN = Plan(
     reasons=(Reason("changed", "slices", FILE, (41, 42, 43), (("value=colour",),)),),
 )
 CRASH = Finding(
-    "ab12", "crash", True, "valid", ("value=colour",), "findings/kv-ab12/input", fails=True,
+    "ab12", Kind.CRASH, True, Origin.VALID, ("value=colour",), "findings/kv-ab12/input", fails=True,
     base="a result", head="OSError: no", place=Place(FILE, 90), preview="a=$ff", size=5,
 )  # fmt: skip
-WITHHELD = Finding("cd34", "crash", False, "mutated")
+WITHHELD = Finding("cd34", Kind.CRASH, False, Origin.MUTATED)
 CHANGED = (ChangedLine(FILE, 41, True), ChangedLine(FILE, 42, False, ("value=list",)), ChangedLine(FILE, 43, False))
 SKIPPED = Result((SubjectResult("kv", Plan()),))
 

@@ -4,6 +4,7 @@ import pytest
 
 from compas_ci.featuremap.model import FeatureMap, ValueFacts
 from compas_ci.jobs.survey import feature_parents, survey
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding, Plan, Result, SubjectResult
 from tests.support import Repo
 
@@ -40,8 +41,8 @@ def test_the_same_map_gives_the_same_page_with_no_local_path(repo):
 
 def test_a_result_needs_no_config_and_withheld_findings_stay_withheld(tmp_path):
     findings = (
-        Finding("1", "crash", True, "valid", input="findings/1", fails=True, head="ShownError"),
-        Finding("2", "crash", False, "valid", head="SecretError"),
+        Finding("1", Kind.CRASH, True, Origin.VALID, input="findings/1", fails=True, head="ShownError"),
+        Finding("2", Kind.CRASH, False, Origin.VALID, head="SecretError"),
     )
     folder = Repo(tmp_path)
     folder.write("out/result.json", Result((SubjectResult("kv", Plan("all"), 5, findings),), base="abc").to_json())

@@ -3,7 +3,7 @@
 import ast
 from functools import cache
 
-from compas_ci.source.statements import Source, Statement, header
+from compas_ci.languages.source import Source, Statement, header
 
 _MUTATORS = frozenset("add append clear extend insert pop register remove setdefault sort update".split())
 

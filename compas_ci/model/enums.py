@@ -1,0 +1,93 @@
+"""The closed vocabularies of a plan and a result. Each member is the word that `result.json` has."""
+
+from enum import StrEnum
+from typing import Self
+
+
+class _Stored(StrEnum):
+    """A later release may store words that this one does not know. Each is kept as it is, and equals no member."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        if not isinstance(value, str):
+            return None
+        unknown = str.__new__(cls, value)
+        unknown._name_ = "UNKNOWN"
+        unknown._value_ = value
+        return unknown
+
+    def __hash__(self) -> int:
+        return str.__hash__(self)
+
+    def __repr__(self) -> str:
+        return str.__repr__(self)
+
+
+class Kind(_Stored):
+    """Of a finding."""
+
+    CRASH = "crash"
+    HANG = "hang"
+    REJECTED = "rejected"
+    CHANGED = "changed"
+    ACCEPTED = "accepted"
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether it is wrong whatever the base does. The other kinds are differences."""
+        return self in (Kind.CRASH, Kind.HANG)
+
+
+class Origin(_Stored):
+    """Of an input."""
+
+    VALID = "valid"
+    MUTATED = "mutated"
+
+    @staticmethod
+    def of(mutated: bool) -> "Origin":
+        return Origin.MUTATED if mutated else Origin.VALID
+
+
+class Mode(_Stored):
+    """Of a plan, from the narrowest to the widest."""
+
+    NONE = "none"
+    SLICES = "slices"
+    COVER = "cover"
+    ALL = "all"
+
+    @property
+    def width(self) -> int:
+        return list(Mode).index(self)
+
+
+class Stop(_Stored):
+    """Why a subject's run ended."""
+
+    NOTHING_TO_RUN = "nothing to run"
+    INPUTS = "inputs"
+    """As many ran as were asked for."""
+    BUDGET = "budget"
+    REACHED = "exercised"
+    """The change was reached, and got its usual number of inputs."""
+    GAVE_UP = "exhausted"
+    """A changed line stayed out of reach."""
+    HANGS = "hangs"
+    DOES_NOT_LOAD = "does not load"
+
+
+class Compared(_Stored):
+    """How much of the two sides' outcomes could be compared."""
+
+    RESULTS = "results"
+    OUTCOMES = "outcomes"
+    """Only their statuses, since each side ran its own harness."""
+    NOTHING = "nothing"
+
+
+class Verdict(_Stored):
+    PASS = "pass"
+    FAIL = "fail"
+    SKIP = "skip"
+    """No subject is affected."""

@@ -1,0 +1,10 @@
+"""How long work tells whoever started it how far it is."""
+
+from collections.abc import Callable
+
+Progress = Callable[[str, int, int], None]
+"""Is told a task's name, how much of it is done, and how much there is."""
+
+
+def silent(_task: str, _done: int, _total: int) -> None:
+    """The `Progress` of a caller that does not watch."""
