@@ -4,22 +4,18 @@ import json
 import os
 import runpy
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from compas_ci.config import Config, load_config
 from compas_ci.errors import CompasError, check_whole
 from compas_ci.execution.worker.canonical import digest, encode
-from compas_ci.generation.generator import Generator
-from compas_ci.jobs.build_map import build_map
-from compas_ci.jobs.generate import different_inputs
-from compas_ci.jobs.options import RunOptions
-from compas_ci.jobs.run import execute, plan_run
-from compas_ci.jobs.select import patch_change, plan_change
-from compas_ci.jobs.specs import named_model
-from compas_ci.model.slices import Slice
-from compas_ci.report.folder import clear_reports, write_reports
+from compas_ci.jobs import run as run_job
+from compas_ci.jobs.features import features
+from compas_ci.jobs.generate import Request, labelled_inputs
+from compas_ci.jobs.map_build import build_map
+from compas_ci.jobs.select import select_patch, select_since
+from compas_ci.search.options import RunOptions
 from compas_ci.spec import locate
 from compas_ci.testing import Sample, for_inputs
 
@@ -34,33 +30,30 @@ def _config(config: PathLike | None) -> Config:
 
 def list_features(spec: PathLike) -> dict[str, list[str]]:
     """Each feature of a spec with its values. `spec` is a `.fan` file, `builtin:NAME`, or a subject."""
-    return {name: list(feature.sides) for name, feature in named_model(os.fspath(spec)).features.items()}
+    return {name: list(feature.sides) for name, feature in features(os.fspath(spec)).features.items()}
 
 
 def generate(spec: PathLike, *values: str, count: int = 10, seed: int = 0, mutated: bool = False) -> Iterator[Sample]:
     """Up to `count` different inputs of the slice with these values; fewer only if it has no more."""
     check_whole(0, count=count, seed=seed)
-    generator = Generator(named_model(os.fspath(spec)))
-    generator.tools(chosen := Slice.of(values))
-    made = islice(different_inputs(generator, chosen, seed, mutated), count)
-    return (Sample(one.data, tuple(generator.model.labels(one.mask))) for one in made)
+    made = labelled_inputs(Request(os.fspath(spec), values, count, seed, mutated))
+    return (Sample(data, labels) for data, labels in made)
 
 
 def build_maps(*subjects: str, config: PathLike | None = None, inputs: int | None = None) -> list[Path]:
     """Builds the maps of the named subjects, or of all. Returns their paths."""
     check_whole(1, inputs=inputs)
     loaded = _config(config)
-    for subject in loaded.mapped(subjects):
-        build_map(loaded, subject, inputs)
-    return [loaded.map_path(subject) for subject in loaded.mapped(subjects)]
+    return [build_map(loaded, subject, inputs).path for subject in loaded.mapped(subjects)]
 
 
 def select(*, base: str | None = None, diff: str | bytes | None = None, config: PathLike | None = None) -> Any:
     """What `compas select --json` prints. `diff` is the text of a patch."""
     if (base is None) == (diff is None):
         raise CompasError("Give either `base` or `diff`.")
-    loaded, text = _config(config), diff.encode() if isinstance(diff, str) else diff
-    return plan_change(loaded, base or "" if text is None else patch_change(loaded, text, "the diff")).as_json()
+    if diff is None:
+        return select_since(_config(config), base or "").as_json()
+    return select_patch(_config(config), diff.encode() if isinstance(diff, str) else diff, "the diff").as_json()
 
 
 def run(
@@ -74,15 +67,14 @@ def run(
     config: PathLike | None = None,
 ) -> Any:
     """Does what `compas run` does, and returns what it writes to `result.json`."""
-    clear_reports(Path(out), create=False)
+    run_job.discard_verdict(Path(out))
     check_whole(1, inputs=inputs)
     check_whole(0, seed=seed)
     if budget is not None and not (isinstance(budget, int | float) and budget > 0):
         raise CompasError(f"`budget` must be a number of seconds above 0, not {budget!r}.")
-    loaded, subjects = _config(config), [subjects] if isinstance(subjects, str) else subjects
-    clear_reports(Path(out))
-    result = execute(plan_run(loaded, base, subjects), RunOptions(Path(out), inputs, budget, seed))
-    write_reports(result, Path(out), loaded.root)
+    target = run_job.Target(subjects=[subjects] if isinstance(subjects, str) else subjects, base=base)
+    options = RunOptions(out=Path(out), inputs=inputs, budget=budget, seed=seed)
+    result = run_job.run(Path(config) if config else None, target, options)
     return json.loads(result.to_json())
 
 

@@ -79,6 +79,11 @@ class Config:
     budget: float | None = None
     seed: int = 0
 
+    @staticmethod
+    def empty(folder: Path) -> "Config":
+        """For a command that can do without one."""
+        return Config(folder / FILE_NAME, {})
+
     @property
     def root(self) -> Path:
         return self.path.parent

@@ -2,27 +2,15 @@
 
 import functools
 import inspect
-import math
-import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from compas_ci.config import Config, Scalar, Subject, find_config, load_config
+from compas_ci.config import Scalar
 from compas_ci.errors import CompasError, check_whole
-from compas_ci.findings.needs import needed_values
-from compas_ci.findings.reduction import Budgeted, Reducer, reduce_bytes
-from compas_ci.generation.generator import Input
-from compas_ci.jobs.bench import Supply
-from compas_ci.jobs.specs import subject_generator
-from compas_ci.model.derivation import whole_bytes
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.jobs.for_inputs import Feed, first_failure
 from compas_ci.pytest_plugin import overrides
-from compas_ci.spec.locate import BUILTIN
-
-DEFAULT_COUNT = 200
-_CALLS = 2000
 
 
 @dataclass(frozen=True)
@@ -34,41 +22,21 @@ class Sample:
     options: Mapping[str, Scalar] = field(default_factory=dict)
 
 
-@functools.cache
-def _supply(spec: str, folder: Path) -> tuple[Config, Supply]:
-    """`folder` is the test file's: the config, and a spec's path, are looked for from there."""
-    path = find_config(folder) or find_config(Path.cwd())
-    config = load_config(path) if path else Config(folder / "compas.yml", {})
-    subject = config.subjects.get(spec)
-    if subject is None and (spec.startswith(BUILTIN) or spec.endswith(".fan")):
-        file = next((home / spec for home in (folder, config.root, Path.cwd()) if (home / spec).is_file()), None)
-        subject = Subject("", str(file or spec))
-    if subject is None and not path:
-        raise CompasError(f"`{spec}` is neither `builtin:NAME` nor a .fan file, and there is no compas.yml.")
-    subject = subject or config.only([spec])
-    return config, Supply(subject, subject_generator(config, subject))
+class _Calls:
+    """Calls a test, and tells pytest's ways of ending one apart."""
 
+    def __init__(self, test: Callable[[Sample], object]) -> None:
+        self._test = test
+        self._skip: BaseException | None = None
+        self._has_passed = False
 
-def _place(error: BaseException) -> tuple[type, str, int | None]:
-    frame, line = list(traceback.walk_tb(error.__traceback__))[-1]
-    return type(error), frame.f_code.co_filename, line
-
-
-class _Trial:
-    def __init__(self, test: Callable[[Sample], object], supply: Supply, required: int) -> None:
-        self._test, self._supply, self._required = test, supply, required
-        self.skip: BaseException | None = None
-        """The last `pytest.skip` or `pytest.xfail`. It leaves out one input, and must not hide another's failure."""
-        self.has_passed = False
-
-    def failure(self, data: bytes, mask: int) -> BaseException | None:
+    def failure(self, data: bytes, labels: tuple[str, ...], options: Mapping[str, Scalar]) -> BaseException | None:
         __tracebackhide__ = True
         try:
-            labels = tuple(self._supply.generator.model.labels(mask))
-            returned = self._test(Sample(data, labels, self._supply.options(mask)))
+            returned = self._test(Sample(data, labels, options))
         except BaseException as error:
             if type(error).__name__ in ("Skipped", "XFailed", "SkipTest"):
-                self.skip = error
+                self._skip = error  # It leaves out one input, and must not hide another's failure.
                 return None
             # `pytest.fail` and a `pytest.raises` that saw nothing raise no `Exception`.
             if isinstance(error, Exception) or type(error).__name__ == "Failed":
@@ -77,25 +45,13 @@ class _Trial:
         if inspect.isawaitable(returned) or inspect.isgenerator(returned) or inspect.isasyncgen(returned):
             getattr(returned, "close", lambda: None)()
             raise CompasError("`for_inputs` needs a plain function: this test is async or yields, so it did not run.")
-        self.has_passed = True
+        self._has_passed = True
         return None
 
-    def reduced(self, made: Input, error: BaseException) -> tuple[bytes, int, tuple[str, ...]]:
-        """The test may rely on its slice, so no input outside the slice is tried."""
-        generator, valid, place = self._supply.generator, not made.recipe.mutated, _place(error)
-
-        def same(data: bytes, mask: int) -> bool:
-            banned = generator.model.mask(made.recipe.slice.forbidden)
-            other = self.failure(data, mask) if mask & self._required == self._required and not mask & banned else None
-            return other is not None and _place(other) == place
-
-        fails = Budgeted(same, -1, _CALLS, math.inf)
-        reducer = Reducer(generator, fails, valid)
-        tree = reducer.reduce(made.tree)
-        data = whole_bytes(tree.data)
-        data = data if valid else reduce_bytes(data, lambda shorter: fails(shorter, tree.mask))
-        fails.limit += _CALLS
-        return data, tree.mask, needed_values(generator, reducer, tree, fails, valid)
+    @property
+    def skip(self) -> BaseException | None:
+        """The last `pytest.skip` or `pytest.xfail`, if every input ended so."""
+        return None if self._has_passed else self._skip
 
 
 def for_inputs(
@@ -117,23 +73,13 @@ def for_inputs(
         @functools.wraps(test)
         def each_input(*args: Any, **kwargs: Any) -> None:
             __tracebackhide__ = True
-            config, supply = _supply(spec, Path(inspect.getfile(inspect.unwrap(test))).resolve().parent)
-            used = next(s for s in (overrides["seed"], seed, config.seed) if s is not None)
-            chosen, generator = Slice.of(values), supply.generator
-            trial = _Trial(lambda one: test(*args, **kwargs, **{fed: one}), supply, generator.tools(chosen).required)
-            for index in range(overrides["inputs"] or count or config.inputs or DEFAULT_COUNT):
-                made = generator.make(Recipe.fresh(used, chosen, index, mutated))
-                if error := trial.failure(made.data, made.mask):
-                    data, mask, features = trial.reduced(made, error)
-                    if not (again := trial.failure(data, mask)):
-                        data, features = made.data, ()
-                        error.add_note("The test does not fail every time with this input.")
-                    error = again or error
-                    error.add_note(f"Input: {data!r}\nFeatures: {', '.join(features) or 'none in particular'}")
-                    error.add_note(f"Seed: {used} (input {index}; rerun with --compas-seed {used})")
-                    raise error
-            if trial.skip and not trial.has_passed:
-                raise trial.skip
+            chosen_seed = seed if overrides["seed"] is None else overrides["seed"]
+            feed = Feed(spec, values, mutated, overrides["inputs"] or count, chosen_seed)
+            folder = Path(inspect.getfile(inspect.unwrap(test))).resolve().parent
+            calls = _Calls(lambda sample: test(*args, **kwargs, **{fed: sample}))
+            for ending in (first_failure(feed, folder, calls.failure), calls.skip):
+                if ending is not None:
+                    raise ending
 
         rest = [parameter for name, parameter in signature.parameters.items() if name != fed]
         each_input.__signature__ = signature.replace(parameters=rest)  # type: ignore[attr-defined]

@@ -1,14 +1,17 @@
-"""What commands share: output, progress bars and common options."""
+"""What commands share: output and common options."""
 
 import json
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
+from compas_ci.model.enums import Verdict
 from compas_ci.report.text import for_log
+
+if TYPE_CHECKING:
+    from compas_ci.model.result import Result
 
 _COLOURS = {"good": "green", "bad": "red", "warn": "yellow"}
 
@@ -41,29 +44,10 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2).replace("##[", "##\\u005b"))
 
 
-@contextmanager
-def progress() -> Iterator[Callable[[str, int, int], None]]:
-    """Yields `show(task, done, total)`, which draws a bar for each task if there is a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda _task, _done, _total: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+def split_terms(text: str) -> tuple[str, ...]:
+    """Of a `--slice`."""
+    return tuple(text.replace(",", " ").split())
 
-    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    # No refresh thread: lanes are forked while the bar is up.
-    bars = Progress(*columns, console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
-    tasks: dict[str, TaskID] = {}
-    drawn = 0.0
 
-    def show(task: str, done: int, total: int) -> None:
-        nonlocal drawn
-        if task not in tasks:
-            tasks[task] = bars.add_task(for_log(task))
-        bars.update(tasks[task], completed=done, total=max(done, total))
-        if done >= total or bars.get_time() - drawn > 0.08:
-            drawn = bars.get_time()
-            bars.refresh()
-
-    with bars:
-        yield show
+def exit_status(result: "Result") -> int:
+    return int(result.verdict == Verdict.FAIL)

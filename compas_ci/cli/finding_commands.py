@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from compas_ci.cli.console import config_option, progress, say, show_lines
+from compas_ci.cli.console import config_option, exit_status, say, show_lines
+from compas_ci.cli.watching import progress
 from compas_ci.config import load_config
-from compas_ci.files import read_bytes, write_atomically
 
 
 @click.command()
@@ -19,25 +19,21 @@ def replay(finding: Path, relatives: bool, base: str | None, config: Path | None
     from compas_ci.jobs.replay import replay as run_again
     from compas_ci.report.terminal import finding_lines, result_lines
 
-    loaded = load_config(config)
-    replayed = run_again(loaded, finding)
+    replayed = run_again(load_config(config), finding)
     if replayed.reproduces:
         show_lines([*finding_lines(replayed.now), ("bad", "It reproduces.")])
     else:
         show_lines([("", f"  head: {replayed.now.head}"), ("good", "It no longer reproduces.")])
     if not relatives:
         return int(replayed.reproduces)
-    from compas_ci.jobs.options import RunOptions
-    from compas_ci.jobs.run import execute, plan_run
-    from compas_ci.report.folder import clear_reports, write_reports
+    from compas_ci.jobs.run import Target, run
+    from compas_ci.search.options import RunOptions
 
-    options = RunOptions(disclose=True, slices=(replayed.now.features,))
-    clear_reports(options.out)
+    target = Target(subjects=[replayed.subject], base=base)
     with progress() as show:
-        result = execute(plan_run(loaded, base, [replayed.stored.subject]), options, show)
-    write_reports(result, options.out, loaded.root)
+        result = run(config, target, RunOptions(disclose=True, slices=(replayed.now.features,)), show)
     show_lines(result_lines(result))
-    return int(replayed.reproduces or result.verdict == "fail")
+    return int(replayed.reproduces) or exit_status(result)
 
 
 @click.command()
@@ -48,16 +44,12 @@ def replay(finding: Path, relatives: bool, base: str | None, config: Path | None
 @config_option
 def reduce(file: Path, subject: str | None, base: str | None, out: Path | None, config: Path | None) -> None:
     """Make a FILE that fails as small as possible, with the same failure."""
-    from compas_ci.findings.storage import INPUT_LIMIT_MB
-    from compas_ci.jobs.replay import reduce_file
+    from compas_ci.jobs.reduce import reduce_file
     from compas_ci.report.terminal import finding_lines
 
-    loaded, data = load_config(config), read_bytes(file, "input", INPUT_LIMIT_MB)
-    found = reduce_file(loaded, loaded.only([subject] if subject else []), data, base)
-    out = out or file.with_name(f"{file.name}.reduced")
-    write_atomically(out, found.data)
-    show_lines(finding_lines(found.finding))
-    say(f"Wrote {out}: {len(found.data):,} bytes, from {len(data):,}.")
+    reduced = reduce_file(load_config(config), subject, file, base, out)
+    show_lines(finding_lines(reduced.finding))
+    say(f"Wrote {reduced.path}: {reduced.finding.size:,} bytes, from {reduced.size_before:,}.")
 
 
 COMMANDS = [replay, reduce]

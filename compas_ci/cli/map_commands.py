@@ -2,26 +2,30 @@
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from compas_ci.cli.console import (
     config_option,
     jobs_option,
-    progress,
     say,
     shard_option,
     show_lines,
     subjects_argument,
     warn,
 )
+from compas_ci.cli.watching import progress, verbose_option
 from compas_ci.config import Config, Subject, load_config
-from compas_ci.featuremap.evidence import Evidence
+from compas_ci.model.shards import parse_shard
+
+if TYPE_CHECKING:
+    from compas_ci.jobs.map_build import Built
 
 
 def _mapped(config: Config, names: tuple[str, ...]) -> list[Subject]:
     for subject in () if names else config.subjects.values():
-        if subject.command:
+        if not subject.has_map:
             say(subject.why_no_map)
     return config.mapped(names)
 
@@ -37,34 +41,34 @@ def map_group() -> None:
 @shard_option
 @click.option("--out", type=click.Path(path_type=Path), default="compas-out", help="With --shard: where to write.")
 @jobs_option
+@verbose_option
 @config_option
 def build(
     subjects: tuple[str, ...], inputs: int | None, shard: str | None, out: Path, jobs: int | None, config: Path | None
 ) -> None:
     """Write maps/<subject>.json for each subject."""
-    from compas_ci.jobs.build_map import build_part
-    from compas_ci.jobs.shards import parse_shard
+    from compas_ci.jobs.map_build import build_map, build_part
 
     loaded = load_config(config)
     for subject in _mapped(loaded, subjects):
         if shard:
-            say(f"Wrote {build_part(loaded, subject, parse_shard(shard), out, inputs, jobs)}.")
+            with progress() as show:
+                path = build_part(loaded, subject, parse_shard(shard), out, inputs, jobs, show)
+            say(f"Wrote {path}.")
         else:
-            build_and_report(loaded, subject, inputs, jobs)
+            with progress() as show:
+                built = build_map(loaded, subject, inputs, jobs, show)
+            tell_built(built)
 
 
-def build_and_report(
-    config: Config, subject: Subject, inputs: int | None, jobs: int | None, surveyed: Evidence | None = None
-) -> None:
-    from compas_ci.jobs.build_map import build_map
-    from compas_ci.jobs.explain import overview
+def tell_built(built: "Built") -> None:
+    from compas_ci.mapping.overview import overview
     from compas_ci.report.maps import totals
 
-    with progress() as show:
-        built = build_map(config, subject, inputs, jobs, show, surveyed)
     say(totals(built.map, overview(built.map)))
-    path = os.path.relpath(config.map_path(subject))
-    say(f"  {'Wrote' if built.changed else 'No change to'} {path}, from {built.inputs:,} inputs.")
+    say(
+        f"  {'Wrote' if built.changed else 'No change to'} {os.path.relpath(built.path)}, from {built.inputs:,} inputs."
+    )
     for warning in built.warnings:
         warn(f"warning: {warning}")
 
@@ -74,7 +78,7 @@ def build_and_report(
 @config_option
 def check(subjects: tuple[str, ...], config: Path | None) -> int:
     """Say how much of each map still fits the code. Exit status 1 if one is unfit."""
-    from compas_ci.jobs.explain import check_map
+    from compas_ci.jobs.map_check import check_map
     from compas_ci.planning.planner import LEAST_FIT
     from compas_ci.report.maps import fit_lines
 
@@ -90,7 +94,8 @@ def check(subjects: tuple[str, ...], config: Path | None) -> int:
 @config_option
 def show(subjects: tuple[str, ...], config: Path | None) -> None:
     """Rank the features by the code that they lead to."""
-    from compas_ci.jobs.explain import overview, require_map
+    from compas_ci.mapping.overview import overview
+    from compas_ci.mapping.stored import require_map
     from compas_ci.report.maps import overview_lines
 
     loaded = load_config(config)
@@ -104,10 +109,10 @@ def show(subjects: tuple[str, ...], config: Path | None) -> None:
 @config_option
 def why(place: str, config: Path | None) -> None:
     """Show the values that lead to a line."""
-    from compas_ci.jobs import explain
+    from compas_ci.jobs import why as job
     from compas_ci.report.maps import why_lines
 
-    for answer in explain.why(load_config(config), place):
+    for answer in job.why(load_config(config), place):
         show_lines(why_lines(answer))
 
 

@@ -1,6 +1,5 @@
 """The commands that plan and run a change."""
 
-import sys
 import time
 from pathlib import Path
 
@@ -8,17 +7,18 @@ import click
 
 from compas_ci.cli.console import (
     config_option,
+    exit_status,
     jobs_option,
     json_option,
     print_json,
-    progress,
     shard_option,
     show_lines,
+    split_terms,
     subjects_argument,
 )
+from compas_ci.cli.watching import progress, verbose_option
 from compas_ci.config import load_config
-from compas_ci.errors import CompasError
-from compas_ci.files import MEGABYTE, read_bytes
+from compas_ci.model.shards import parse_shard
 
 _STARTED = time.monotonic()
 
@@ -31,20 +31,13 @@ _STARTED = time.monotonic()
 @config_option
 def select(subjects: tuple[str, ...], base: str | None, diff: str | None, as_json: bool, config: Path | None) -> None:
     """Show what a change affects and what would run, without running it."""
-    from compas_ci.jobs.select import patch_change, plan_change
+    from compas_ci.jobs.select import select_patch_file, select_since
     from compas_ci.report.terminal import result_lines
 
     if (base is None) == (diff is None):
         raise click.UsageError("Give either --base or --diff.")
     loaded = load_config(config)
-    if diff is not None:
-        from compas_ci.changes.patch import PATCH_LIMIT_MB as limit
-
-        data = sys.stdin.buffer.read(limit * MEGABYTE + 1) if diff == "-" else read_bytes(Path(diff), "diff", limit)
-        if len(data) > limit * MEGABYTE:
-            raise CompasError(f"The diff on standard input is larger than the limit of {limit} MB.")
-        change = patch_change(loaded, data, "standard input" if diff == "-" else diff)
-    planning = plan_change(loaded, change if base is None else base, subjects)
+    planning = select_since(loaded, base or "", subjects) if diff is None else select_patch_file(loaded, diff, subjects)
     if as_json:
         print_json(planning.as_json())
     else:
@@ -65,6 +58,7 @@ def select(subjects: tuple[str, ...], base: str | None, diff: str | None, as_jso
 @click.option("--disclose", is_flag=True, help="Also show and write failures that the base has too.")
 @shard_option
 @jobs_option
+@verbose_option
 @config_option
 def run(
     subjects: tuple[str, ...],
@@ -86,36 +80,31 @@ def run(
 
     Exit status: 0 nothing to fail on, 1 a new finding, 2 the job could not be done.
     """
-    from compas_ci.jobs.options import RunOptions
-    from compas_ci.jobs.run import execute, plan_run
-    from compas_ci.jobs.shards import parse_shard
-    from compas_ci.report.folder import clear_reports, write_reports
+    from compas_ci.jobs import run as job
     from compas_ci.report.terminal import result_lines
+    from compas_ci.search.options import RunOptions
 
-    clear_reports(out, create=False)
-    loaded = load_config(config)
-    clear_reports(out)
-    is_aimed = bool(at or alarms)
-    if is_aimed and (base or slices):
+    job.discard_verdict(out)
+    target = job.Target(subjects=subjects, base=base, places=at, alarms=alarms)
+    if target.is_aimed and (base or slices):
         raise click.UsageError("--at and --alarms go with neither --base nor --slice.")
     if t_wise and slices:
         raise click.UsageError("--t-wise does not go with --slice.")
-    if is_aimed:
-        from compas_ci.jobs.aiming import plan_spots, read_alarms
-        from compas_ci.jobs.explain import parse_place
-
-        planning = plan_spots(loaded, list(map(parse_place, at)), read_alarms(alarms) if alarms else [], subjects)
-    else:
-        planning = plan_run(loaded, base, [loaded.only(subjects).name] if slices else subjects)
-    terms = tuple(tuple(text.replace(",", " ").split()) for text in slices)
     options = RunOptions(
-        out, inputs, budget, seed, jobs, parse_shard(shard or "1/1"), disclose or is_aimed, terms, t_wise
+        out=out,
+        inputs=inputs,
+        budget=budget,
+        seed=seed,
+        jobs=jobs,
+        shard=parse_shard(shard or "1/1"),
+        disclose=disclose,
+        slices=tuple(map(split_terms, slices)),
+        t_wise=t_wise,
     )
     with progress() as show:
-        result = execute(planning, options, show, _STARTED)
-    write_reports(result, out, loaded.root)
-    show_lines(result_lines(result, aimed=is_aimed))
-    return int(result.verdict == "fail")
+        result = job.run(config, target, options, show, _STARTED)
+    show_lines(result_lines(result, aimed=target.is_aimed))
+    return exit_status(result)
 
 
 COMMANDS = [select, run]

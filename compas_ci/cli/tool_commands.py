@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from compas_ci.cli.console import config_option, json_option, print_json, progress, say, show_lines, warn
-from compas_ci.files import write_atomically
+from compas_ci.cli.console import config_option, json_option, print_json, say, show_lines, split_terms, warn
+from compas_ci.cli.watching import progress, verbose_option
 from compas_ci.model import codec
 from compas_ci.model.slices import Slice
 
@@ -18,12 +18,9 @@ from compas_ci.model.slices import Slice
 @config_option
 def report(target: str | None, file: Path, config: Path | None) -> None:
     """Write one HTML page for a subject's map, for all maps, or for a run's result.json or its folder."""
-    from compas_ci.jobs.survey import survey
-    from compas_ci.report.html import page
+    from compas_ci.jobs.report import write_page
 
-    surveyed = survey(target, config)
-    write_atomically(file, page(surveyed))
-    for note in surveyed.notes:
+    for note in write_page(target, config, file):
         warn(f"warning: {note}")
     say(f"Wrote {file}.")
 
@@ -37,6 +34,7 @@ def report(target: str | None, file: Path, config: Path | None) -> None:
 @click.option("--mutated", is_flag=True, help="Put one fault into each input.")
 @click.option("--out", type=click.Path(path_type=Path), default="compas-out", show_default=True, help="Where to write.")
 @json_option
+@verbose_option
 @config_option
 def compare(
     spec: str,
@@ -55,15 +53,14 @@ def compare(
 
     Exit status: 0 no disagreement, 1 a disagreement, 2 the job could not be done.
     """
+    from compas_ci.comparison.comparing import CompareOptions
     from compas_ci.jobs import compare as job
     from compas_ci.report.comparison import comparison_lines
 
-    chosen = [Slice.of(text.replace(",", " ").split()) for text in slices]
+    chosen = [Slice.of(split_terms(text)) for text in slices]
+    options = CompareOptions(out=out, slices=chosen, inputs=inputs, seed=seed, mutated=mutated)
     with progress() as show:
-        comparison = job.compare(
-            spec, implementations, out,
-            config_path=config, slices=chosen, inputs=inputs, seed=seed, mutated=mutated, progress=show,
-        )  # fmt: skip
+        comparison = job.compare(spec, implementations, config, options, show)
     if as_json:
         print_json({"format": 1} | codec.dump(comparison))
     else:

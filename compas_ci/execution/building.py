@@ -12,6 +12,13 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.layout import subject_environment
 
 BUILD_LIMIT = 1800
+"""In seconds: far above any parser's build, and below the limit of a CI job."""
+
+
+class BuildFailure(CompasError):
+    def __init__(self, subject: Subject, problem: str, output: str) -> None:
+        self.problem = f"the build `{subject.build}` {problem}."
+        super().__init__(f"{subject.name}: {self.problem}\n{output}".rstrip())
 
 
 def build(subject: Subject, root: Path, python: str) -> None:
@@ -36,4 +43,4 @@ def build(subject: Subject, root: Path, python: str) -> None:
         if problem:
             log.seek(max(log.seek(0, os.SEEK_END) - 1000, 0))
             said = log.read().decode("utf-8", "replace").rstrip()
-            raise CompasError(f"{subject.name}: the build `{subject.build}` {problem}.\n{said}".rstrip())
+            raise BuildFailure(subject, problem, said)

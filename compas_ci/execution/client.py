@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypedDict, Unpack
 
 from compas_ci.errors import CompasError
 from compas_ci.execution.commands import Invocation, invocation
@@ -22,8 +22,6 @@ from compas_ci.spec.locate import BUILTIN
 
 LOAD_LIMIT = 60
 """Seconds for the harness to be imported."""
-Case = tuple[bytes, Mapping[str, object], bool]
-"""An input, the harness's options, and whether to trace it."""
 
 _BOOT = """
 import importlib.util, os, sys
@@ -35,6 +33,37 @@ spec = importlib.util.spec_from_file_location("_compas_worker", os.path.join(fol
 sys.modules[spec.name] = importlib.util.module_from_spec(spec)
 importlib.import_module("_compas_worker.main").serve(int(requests), int(replies))
 """
+
+
+class Case(NamedTuple):
+    """An input as a worker takes it."""
+
+    data: bytes
+    options: Mapping[str, object]
+    """The harness's keyword arguments."""
+    traced: bool = False
+
+
+class How(TypedDict, total=False):
+    """How a batch is run."""
+
+    timeout: float | None
+    """Seconds for one input, in place of the subject's own limit."""
+    isolate: bool
+    """Each input gets a process of its own."""
+    detail: bool
+    """An outcome holds the result itself, beside its digest."""
+    warm: bool
+    """The worker keeps the modules that these inputs import."""
+    everywhere: bool
+    """All sources are traced."""
+    hangs: float
+    """The batch ends after so many."""
+    deadline: float
+    """The batch ends at this time of the monotonic clock."""
+
+
+_USUALLY: How = {"isolate": False, "detail": False, "warm": False, "hangs": math.inf, "deadline": math.inf}
 
 
 class LoadFailure(CompasError):
@@ -88,7 +117,10 @@ class Worker:
         command: Invocation | None = None,
     ) -> None:
         """`traced` numbers the keys of the files to trace."""
-        self.layout, self._origin = layout, origin
+        self.layout = layout
+        self.timeout = layout.subject.timeout
+        self._origin = origin
+        self._traces = bool(traced)
         self.command = command or (invocation(layout) if layout.subject.command else Invocation([], {}))
         self.import_arcs: list[dict[int, bytes]] = []
         self.modules: dict[str, str] = {}
@@ -185,28 +217,15 @@ class Worker:
                         " loading it by path."
                     )
 
-    def submit(
-        self,
-        cases: Sequence[Case],
-        *,
-        timeout: float | None = None,
-        isolate: bool = False,
-        detail: bool = False,
-        warm: bool = False,
-        everywhere: bool = False,
-        hangs: float = math.inf,
-        deadline: float = math.inf,
-    ) -> None:
-        """Starts a batch. It ends early after so many `hangs`, or at the monotonic `deadline`.
-
-        `isolate` gives each input a process of its own, and `detail` returns each result's tree.
-        `warm` makes the worker keep the modules that these inputs import, and `everywhere` traces all sources.
-        """
+    def submit(self, cases: Sequence[Case], **how: Unpack[How]) -> None:
+        """Starts a batch; `collect` waits for it."""
         self.ready()
-        request = {"inputs": list(cases), "timeout": timeout or self.layout.subject.timeout, "isolate": isolate}
-        request["sources"] = list(self.layout.keys) if everywhere else None
+        sources = list(self.layout.keys) if how.get("everywhere") else None
+        traces = self._traces or bool(how.get("everywhere"))
+        inputs = [(data, options, traced and traces) for data, options, traced in cases]
+        timeout = how.get("timeout") or self.timeout
         with contextlib.suppress(BrokenPipeError):
-            send(self._requests, request | {"detail": detail, "warm": warm, "hangs": hangs, "deadline": deadline})
+            send(self._requests, {**_USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources})
 
     def collect(self) -> list[Outcome]:
         try:
@@ -217,7 +236,7 @@ class Worker:
             self._note(reply)
         return [Outcome.load(record) for record in reply["records"]]
 
-    def run(self, cases: Sequence[Case], **how: Any) -> list[Outcome]:
+    def run(self, cases: Sequence[Case], **how: Unpack[How]) -> list[Outcome]:
         self.submit(cases, **how)
         return self.collect()
 

@@ -8,7 +8,8 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
+from contextlib import AbstractContextManager
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -21,19 +22,17 @@ Report = TypeVar("Report", covariant=True)
 class Lane(Protocol[Task, Report]):
     def do(self, task: Task) -> Report: ...
 
-    def close(self) -> None: ...
-
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _serve(connection: Connection, make: Callable[[], Lane[Any, Any]], lent: Lane[Any, Any] | None) -> None:
+def _serve(connection: Connection, opened: AbstractContextManager[Lane[Any, Any]]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    lane = None
+    stack = contextlib.ExitStack()
     try:
-        lane = lent or make()
+        lane = stack.enter_context(opened)
         while True:
             connection.send((True, lane.do(connection.recv())))
     except (EOFError, BrokenPipeError, ConnectionResetError):
@@ -42,12 +41,13 @@ def _serve(connection: Connection, make: Callable[[], Lane[Any, Any]], lent: Lan
         connection.send((False, CompasError(str(error)) if isinstance(error, CompasError) else error))
     finally:
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
-        if lane and not lent:
-            lane.close()
+        stack.close()
 
 
 class Lanes(Generic[Task, Report]):
-    def __init__(self, count: int, make: Callable[[], Lane[Task, Report]], own: Lane[Task, Report]) -> None:
+    def __init__(
+        self, count: int, make: Callable[[], AbstractContextManager[Lane[Task, Report]]], own: Lane[Task, Report]
+    ) -> None:
         """With a `count` of one, `own` works in this process. Else the first fork borrows it; others call `make`."""
         self._own = own
         self._lanes: dict[Connection, int] = {}
@@ -57,13 +57,13 @@ class Lanes(Generic[Task, Report]):
                 try:
                     for connection in (ours, *self._lanes):
                         connection.close()
-                    _serve(theirs, make, None if number else own)
+                    _serve(theirs, make() if number else contextlib.nullcontext(own))
                 finally:
                     os._exit(0)
             theirs.close()
             self._lanes[ours] = pid
 
-    def map(self, tasks: Iterable[Task]) -> Iterator[Report]:
+    def map(self, tasks: Iterable[Task]) -> Generator[Report, None, None]:
         """A task is taken from `tasks` when a lane is free. Left early, this waits for those under way."""
         if not self._lanes:
             yield from map(self._own.do, tasks)

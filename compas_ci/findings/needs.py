@@ -20,6 +20,7 @@ from compas_ci.model.grammar import Alt, Call, Repeat
 from compas_ci.model.slices import Recipe, Slice
 
 _FRESH = 6
+"""Fresh rivals for one value. A failure that half of them would show is then missed once in 64 times."""
 _MOST_EDITS = 200
 """For one value. Where it occurs many times, the ways to take each one out multiply."""
 

@@ -26,8 +26,14 @@ from compas_ci.spec.runtime import Discard
 Test = Callable[[bytes, int], bool]
 """Whether an input, given with the mask of its values, still fails in the same way."""
 Edit = Callable[[], Node | None]
-_CONTEXT, _PLACES, _LONGEST_DAMAGED = 16, 3, 1 << 14
+_CONTEXT = 16
+"""So many bytes on each side tell a place from the others in an input."""
+_PLACES = 3
+"""Damage is tried at so many of the likeliest places; each costs a call."""
+_LONGEST_DAMAGED = 1 << 14
+"""In bytes. Every place of an input is compared, so a longer one would take more time than the calls."""
 _LONGEST_RECOUNTED = 256
+"""In bytes. In a longer input too many bytes could be a length."""
 _FRAMING = 8
 """So many bytes of a record, such as its type and checksum, may be left out of its length."""
 
@@ -41,15 +47,23 @@ class Budgeted:
 
     def __init__(self, test: Test, options: int, calls: int, deadline: float) -> None:
         """`options` is the mask of the values that are not in the bytes."""
-        self._test, self._options, self.deadline = test, options, deadline
-        self.calls, self.limit = 0, calls
+        self._test = test
+        self._options = options
+        self._calls_left = calls
+        self._deadline = deadline
         self._known: dict[tuple[bytes, int], bool] = {}
 
+    def renew(self, calls: int, deadline: float) -> None:
+        """For another task, which profits from the answers so far."""
+        self._calls_left = calls
+        self._deadline = deadline
+
     def __call__(self, data: bytes, mask: int) -> bool:
-        if (key := (data, mask & self._options)) not in self._known:
-            if self.calls >= self.limit or time.monotonic() > self.deadline:
+        key = data, mask & self._options
+        if key not in self._known:
+            if self._calls_left <= 0 or time.monotonic() > self._deadline:
                 raise Spent
-            self.calls += 1
+            self._calls_left -= 1
             self._known[key] = self._test(data, mask)
         return self._known[key]
 

@@ -10,6 +10,7 @@ from compas_ci.config import FILE_NAME, Subject
 from compas_ci.errors import CompasError
 from compas_ci.files import parse_json, read_bytes, read_text, write_atomically
 from compas_ci.model import codec
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding
 
 FORMAT = 1
@@ -61,11 +62,11 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
     call, names = f"harness(data{options})", [name for name in subject.rejects if re.fullmatch(r"[\w.]+", name)]
     modules = sorted({name.rpartition(".")[0] for name in names if "." in name})
     imports, rejects = [f"import {module}" for module in modules], f"({', '.join(names)},)" if names else "()"
-    if finding.kind == "changed":
+    if finding.kind == Kind.CHANGED:
         imports, body = ["from compas_ci import result_digest"], [f"assert result_digest({call}) == {expected!r}"]
-    elif finding.kind == "accepted":
+    elif finding.kind == Kind.ACCEPTED:
         imports, body = [*imports, "import pytest"], [f"with pytest.raises({rejects}):", f"    {call}"]
-    elif expected or finding.origin == "valid":
+    elif expected or finding.origin == Origin.VALID:
         imports, body = [], [call]
     else:
         imports, body = ["import contextlib", *imports], [f"with contextlib.suppress({rejects}):", f"    {call}"]

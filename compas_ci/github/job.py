@@ -12,6 +12,7 @@ from compas_ci.errors import CompasError, did_you_mean
 from compas_ci.files import parse_json, read_text, write_atomically
 from compas_ci.github.event import PULL_REQUESTS, Event
 from compas_ci.model import codec
+from compas_ci.model.shards import MOST_SHARDS, parse_shard
 
 PLAN, MERGE = "plan", "merge"
 _TIMED = ("schedule", "workflow_dispatch")
@@ -122,8 +123,6 @@ def _budget() -> str:
 
 
 def _sharding() -> tuple[str, str]:
-    from compas_ci.jobs.shards import MOST_SHARDS, parse_shard
-
     shard, shards = given("shard"), given("shards")
     if shard not in ("", PLAN, MERGE):
         try:

@@ -1,7 +1,7 @@
 """What a refresh changed in a map, in words: which features gained code, and which lost some."""
 
 from compas_ci.featuremap.model import FeatureMap
-from compas_ci.jobs.explain import overview
+from compas_ci.mapping.overview import overview
 from compas_ci.report.text import code, plural
 
 _MOST_ROWS = 15

@@ -20,6 +20,7 @@ from compas_ci.files import parse_json, read_text, write_atomically
 from compas_ci.github import runner
 from compas_ci.github.job import MERGE, PLAN, Job
 from compas_ci.model import codec
+from compas_ci.progress import PROGRESS_TO_STDOUT
 
 _TOKEN_STARTS = ("ghs_", "ghp_", "gho_", "ghu_", "github_pat_")
 _ERROR_BYTES = 2000
@@ -56,7 +57,7 @@ def _compas(job: Job, *arguments: str, stdout: IO[bytes] | None = None) -> int:
     if Path(job.config).exists():  # Joining results needs no checkout.
         command.append(f"--config={job.config}")
     with tempfile.TemporaryFile() as errors:
-        environment = {**os.environ, "COMPAS_PYTHON": theirs}
+        environment = {**os.environ, "COMPAS_PYTHON": theirs, PROGRESS_TO_STDOUT: "1"}
         status = subprocess.call(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=errors, env=environment)
         errors.seek(max(errors.seek(0, os.SEEK_END) - _ERROR_BYTES, 0))
         said = errors.read().decode("utf-8", "replace").strip()

@@ -1,1 +1,1 @@
-"""The jobs: the only place where the stages are put together."""
+"""One short module for each command: it calls the stages in order, and writes the files."""

@@ -67,14 +67,24 @@ class Stop(_Stored):
 
     NOTHING_TO_RUN = "nothing to run"
     INPUTS = "inputs"
-    """As many ran as were asked for."""
     BUDGET = "budget"
     REACHED = "exercised"
-    """The change was reached, and got its usual number of inputs."""
     GAVE_UP = "exhausted"
-    """A changed line stayed out of reach."""
     HANGS = "hangs"
     DOES_NOT_LOAD = "does not load"
+
+    @property
+    def reason(self) -> str:
+        return _REASONS.get(self, self)
+
+
+_REASONS = {
+    Stop.INPUTS: "as many ran as were asked for",
+    Stop.BUDGET: "the time budget is spent",
+    Stop.REACHED: "the change got its usual number of inputs",
+    Stop.GAVE_UP: "a changed line stayed out of reach",
+    Stop.HANGS: "too many inputs hung",
+}
 
 
 class Compared(_Stored):

@@ -4,22 +4,21 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from compas_ci.jobs.compare import Comparison, Disagreement, FeatureAgreement
+from compas_ci.comparison.model import Comparison, Disagreement, FeatureAgreement, Standing
 from compas_ci.report.terminal import Line
 from compas_ci.report.text import one_line, plural
 
-_VERDICTS = ("differs", "unclear", "refused", "untested", "equal")
-"""From the gravest."""
 _VERBS = {"ok": "returns", "rejected": "refuses:", "crash": "crashes:", "hang": "hangs:"}
 
 
 def _feature_line(feature: FeatureAgreement, width: int) -> Line:
-    worst = min((value.verdict for value in feature.values), key=_VERDICTS.index)
+    worst = min((value.verdict for value in feature.values), key=list(Standing).index)
     cells = (
-        f"{value.name} {value.equal}/{value.inputs}" + ("" if value.verdict == "equal" else f" ({value.verdict})")
+        f"{value.name} {value.equal}/{value.inputs}"
+        + ("" if value.verdict == Standing.EQUAL else f" ({value.verdict})")
         for value in feature.values
     )
-    role = {"differs": "bad", "equal": ""}.get(worst, "warn")
+    role = {Standing.DIFFERS: "bad", Standing.EQUAL: ""}.get(worst, "warn")
     return role, f"{feature.name:<{width}}  {worst:<8}  {', '.join(cells)}"
 
 
@@ -45,7 +44,7 @@ def comparison_lines(comparison: Comparison, out: Path) -> Iterator[Line]:
     yield "", ""
     yield from (("warn", one_line(note, 600)) for note in comparison.notes)
     verdicts = Counter(value.verdict for feature in comparison.features for value in feature.values)
-    counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in _VERDICTS if verdicts[verdict])
+    counts = ", ".join(f"{verdicts[verdict]} {verdict}" for verdict in Standing if verdicts[verdict])
     yield (
         "bad" if comparison.disagreements else "good",
         f"{plural(len(comparison.disagreements), 'disagreement')} in {plural(comparison.inputs, 'input')}"

@@ -1,4 +1,4 @@
-"""A survey as one HTML page that needs no other file.
+"""Maps and a result as one HTML page that needs no other file.
 
 Jinja escapes what it writes. The map goes in as JSON, and the script only ever puts it into text
 nodes. Should either fail, the page's policy lets no other script run and nothing be fetched.
@@ -11,10 +11,10 @@ from importlib import resources
 from typing import Any
 
 from compas_ci.featuremap.model import Route
-from compas_ci.jobs.survey import MapSurvey, Survey, owner
 from compas_ci.model.result import SubjectResult
 from compas_ci.report import words
 from compas_ci.report.maps import route_text
+from compas_ci.report.page_model import MapView, Page, owner
 from compas_ci.report.text import plural, visible
 
 _SCRIPTS = ("model.js", "overview.js", "source.js", "app.js")
@@ -37,28 +37,28 @@ def _shown(value: Any) -> Any:
     return visible(value) if type(value) is str else value
 
 
-def _route(survey: MapSurvey, route: Route) -> dict[str, Any]:
-    own = survey.map.exclusive_to(route)
+def _route(view: MapView, route: Route) -> dict[str, Any]:
+    own = view.map.exclusive_to(route)
     return {
         "by": route.by,
         "text": route_text(route),
-        "owner": owner(survey.map, route),
+        "owner": owner(view.map, route),
         "slices": route.slices,
         "own": sorted(own),
         "shared": sorted({value for terms in route.via for value in terms} - own),
     }
 
 
-def _subject(name: str, survey: MapSurvey, ran: SubjectResult | None) -> dict[str, Any]:
+def _subject(name: str, view: MapView, ran: SubjectResult | None) -> dict[str, Any]:
     numbers: dict[Route, int] = {}
     files = []
-    for file in survey.files:
+    for file in view.files:
         functions = []
         for function in file.functions:
             spans = [(a, b, numbers.setdefault(r, len(numbers)) if r else -1) for a, b, r in function.statements]
             functions.append({"name": function.name, "line": function.line, "statements": spans})
         files.append({"path": file.path, "text": "\n".join(file.lines), "functions": functions})
-    found, view = survey.map, survey.overview
+    found = view.map
     marks = [(c.file, c.line, "changed" if c.reached else "changed, not reached") for c in ran.changed] if ran else []
     marks += [
         (f.place.file, f.place.line, words.title(f).lower()) for f in (words.shown(ran) if ran else ()) if f.place
@@ -66,29 +66,29 @@ def _subject(name: str, survey: MapSurvey, ran: SubjectResult | None) -> dict[st
     return {
         "name": name,
         "files": files,
-        "routes": [_route(survey, route) for route in numbers],
-        "totals": {key: getattr(view, key) for key in ("statements", "reached", "common", "mutated")},
-        "ranking": [(rank.value, rank.exclusive, rank.shared, rank.function) for rank in view.ranking],
+        "routes": [_route(view, route) for route in numbers],
+        "totals": {key: getattr(view.overview, key) for key in ("statements", "reached", "common", "mutated")},
+        "ranking": [(rank.value, rank.exclusive, rank.shared, rank.function) for rank in view.overview.ranking],
         "values": [(value, facts.share) for value, facts in found.values.items()],
-        "parents": list(survey.parents.items()),
+        "parents": list(view.parents.items()),
         "cover": found.cover,
         "reading": [
-            (v, [(s.file, s.function, s.line, s.statements) for s in stops]) for v, stops in survey.reading.items()
+            (v, [(s.file, s.function, s.line, s.statements) for s in visits]) for v, visits in view.reading.items()
         ],
         "marks": marks,
     }
 
 
-def page(survey: Survey) -> str:
+def page(model: Page) -> str:
     from jinja2 import Environment, StrictUndefined
 
-    ran = {subject.name: subject for subject in survey.result.subjects} if survey.result else {}
-    subjects = _shown([_subject(name, one, ran.get(name)) for name, one in survey.maps.items()])
+    ran = {subject.name: subject for subject in model.result.subjects} if model.result else {}
+    subjects = _shown([_subject(name, one, ran.get(name)) for name, one in model.maps.items()])
     style, script = _asset("style.css"), "\n".join(map(_asset, _SCRIPTS))
     jinja = Environment(autoescape=True, undefined=StrictUndefined, finalize=_shown, trim_blocks=True)
     return jinja.from_string(_asset("page.html")).render(
-        names=list(ran or survey.maps),
-        survey=survey,
+        names=list(ran or model.maps),
+        model=model,
         words=words,
         plural=plural,
         plain=str,

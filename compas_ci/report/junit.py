@@ -20,7 +20,7 @@ def _suite(subject: SubjectResult) -> ElementTree.Element:
         return ElementTree.SubElement(suite, "testcase", classname=f"compas.{one_line(subject.name)}", name=name)
 
     run = case("run")
-    if subject.plan.mode == "none":
+    if not subject.is_affected:
         ElementTree.SubElement(run, "skipped", message="The change does not affect this subject.")
     else:
         if withheld := sum(finding.fails and not finding.input for finding in subject.findings):

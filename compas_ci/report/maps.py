@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, FeatureMap, Route
-from compas_ci.jobs.explain import Fit, Overview, Why
+from compas_ci.mapping.fit import Fit
+from compas_ci.mapping.overview import Overview
+from compas_ci.mapping.why import Why
 from compas_ci.model.result import Terms
 from compas_ci.report.terminal import Line
 from compas_ci.report.text import one_line, plural

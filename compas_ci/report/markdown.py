@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from compas_ci.model.enums import Verdict
 from compas_ci.model.result import Finding, Result, SubjectResult
 from compas_ci.report import words
 from compas_ci.report.text import code, code_block, one_line, plural
 
-_ICONS = {"fail": "❌", "pass": "✅", "skip": "➖"}
+_ICONS = {Verdict.FAIL: "❌", Verdict.PASS: "✅", Verdict.SKIP: "➖"}
 _MOST_FINDINGS, _MOST_ROWS = 5, 6
 
 
@@ -81,15 +82,15 @@ def _subject(subject: SubjectResult, result: Result) -> list[str]:
 
 
 def comment(result: Result) -> str:
-    icon = "⚠️" if result.verdict == "pass" and words.lacks_base(result) else _ICONS[result.verdict]
+    icon = "⚠️" if result.verdict == Verdict.PASS and words.lacks_base(result) else _ICONS[result.verdict]
     lines = [f"### {icon} Compás CI: {words.headline(result)}", ""]
     for subject in result.subjects:
-        if subject.plan.mode != "none":
+        if subject.is_affected:
             lines += _subject(subject, result)
-    idle = [note for subject in result.subjects if subject.plan.mode == "none" for note in subject.notes]
+    idle = [note for subject in result.subjects if not subject.is_affected for note in subject.notes]
     if notes := [*result.notes, *idle]:
         lines += [*(f"- Note: {note}" for note in _some([prose(note) for note in notes])), ""]
-    if result.verdict != "skip":
+    if result.verdict != Verdict.SKIP:
         commits = [f"{side} {code(sha[:10])}" for side, sha in (("base", result.base), ("head", result.head)) if sha]
         lines.append(f"<sub>{', '.join([*commits, f'seed {result.seed}'])}</sub>")
     return "\n".join(lines).rstrip() + "\n"

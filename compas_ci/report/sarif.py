@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from compas_ci.config import FILE_NAME
+from compas_ci.model.enums import Kind
 from compas_ci.model.result import Result
 from compas_ci.report.marks import Mark, finding_marks
 from compas_ci.version import __version__
@@ -14,12 +15,12 @@ from compas_ci.version import __version__
 MOST_RESULTS = 5000
 """Code scanning takes 25,000 and 10 MB zipped, and shows 5,000."""
 _LEVELS = ("error", "warning", "note")
-_RULES = {
-    "crash": "An input raises an exception that is not declared in `rejects`, or ends the process.",
-    "hang": "An input takes longer than the subject's time limit.",
-    "rejected": "The head refuses an input that the base accepts.",
-    "changed": "The head returns another result for an input than the base does.",
-    "accepted": "The head accepts an input that the base refuses.",
+_RULES: dict[str, str] = {
+    Kind.CRASH: "An input raises an exception that is not declared in `rejects`, or ends the process.",
+    Kind.HANG: "An input takes longer than the subject's time limit.",
+    Kind.REJECTED: "The head refuses an input that the base accepts.",
+    Kind.CHANGED: "The head returns another result for an input than the base does.",
+    Kind.ACCEPTED: "The head accepts an input that the base refuses.",
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from compas_ci.model.enums import Mode, Verdict
 from compas_ci.model.result import Finding, Result, SubjectResult
 from compas_ci.report import words
 from compas_ci.report.text import one_line, plural
@@ -12,7 +13,7 @@ Line = tuple[str, str]
 
 def plan_lines(subject: SubjectResult) -> Iterator[Line]:
     plan = subject.plan
-    yield "title", f"{subject.name}: {'not affected' if plan.mode == 'none' else plan.mode}"
+    yield "title", f"{subject.name}: {'not affected' if plan.mode == Mode.NONE else plan.mode}"
     for terms, reasons in words.feature_places(subject).items():
         yield "", f"  {' + '.join(terms)}"
         yield from (("dim", f"    {words.place(r, one_line)}  {r.text}") for r in reasons[:6])
@@ -56,7 +57,7 @@ def aimed_lines(subject: SubjectResult) -> Iterator[Line]:
 def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Iterator[Line]:
     for subject in result.subjects:
         yield from plan_lines(subject)
-        if ran and subject.plan.mode != "none":
+        if ran and subject.is_affected:
             if aimed:
                 yield from aimed_lines(subject)
             else:
@@ -71,6 +72,6 @@ def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Itera
     yield from (("warn", one_line(note, 600)) for note in result.notes)
     if ran:
         yield (
-            "bad" if result.verdict == "fail" else "warn" if words.lacks_base(result) else "good",
+            "bad" if result.verdict == Verdict.FAIL else "warn" if words.lacks_base(result) else "good",
             words.headline(result),
         )

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 
+from compas_ci.model.enums import Compared, Kind, Mode, Origin, Stop, Verdict
 from compas_ci.model.result import ChangedLine, Finding, Reason, Result, SubjectResult
 from compas_ci.report.text import line_ranges, plural
 
 Quote = Callable[[str], str]
 """Marks up text that is not ours."""
 
-_TITLES = {"crash": "Crash", "hang": "Hang", "changed": "Changed result"}
-_STOPS = {"budget": "The time budget ended the run.", "hangs": "Too many hangs ended the run early."}
+_TITLES = {Kind.CRASH: "Crash", Kind.HANG: "Hang", Kind.CHANGED: "Changed result"}
+_STOPS = {Stop.BUDGET: "The time budget ended the run.", Stop.HANGS: "Too many hangs ended the run early."}
 
 
 def shown(subject: SubjectResult) -> list[Finding]:
@@ -19,14 +20,14 @@ def shown(subject: SubjectResult) -> list[Finding]:
 
 def lacks_base(result: Result) -> bool:
     """A base was asked for and could not be used, so no failure can count against the change."""
-    return bool(result.base) and any(s.compared == "nothing" and s.plan.mode != "none" for s in result.subjects)
+    return bool(result.base) and any(s.compared == Compared.NOTHING and s.is_affected for s in result.subjects)
 
 
 def headline(result: Result) -> str:
     failing = sum(finding.fails for finding in result.findings)
     if failing:
         return f"Failed: {plural(failing, 'new finding' if result.base else 'finding')}"
-    if result.verdict == "skip":
+    if result.verdict == Verdict.SKIP:
         return "Nothing to test: no subject is affected"
     parts = []
     if worth := sum(bool(finding.new) and not finding.waived for finding in result.findings):
@@ -40,10 +41,10 @@ def headline(result: Result) -> str:
 
 
 def title(finding: Finding) -> str:
-    valid = finding.origin == "valid"
-    if finding.kind == "rejected":
+    valid = finding.origin == Origin.VALID
+    if finding.kind == Kind.REJECTED:
         return "Valid input refused" if valid else "Mutated input now refused"
-    if finding.kind == "accepted":
+    if finding.kind == Kind.ACCEPTED:
         return "Valid input now accepted" if valid else "Mutated input now accepted"
     return _TITLES.get(finding.kind, "Finding") + ("" if valid else " on a mutated input")
 
@@ -75,19 +76,19 @@ def feature_places(subject: SubjectResult) -> dict[tuple[str, ...], list[Reason]
             if terms in selected and any(set(terms) <= set(other) for other in reason.slices):
                 known = found.setdefault(terms, {}).get(reason.file, reason)
                 lines = tuple(sorted({*known.lines, *reason.lines}))
-                found[terms][reason.file] = Reason(known.text, "slices", reason.file, lines)
+                found[terms][reason.file] = Reason(known.text, Mode.SLICES, reason.file, lines)
     return {terms: list(reasons.values()) for terms, reasons in found.items()}
 
 
 def wider(subject: SubjectResult) -> tuple[str, list[Reason]]:
     """What the plan has beyond its slices, and why."""
-    reasons = [reason for reason in subject.plan.reasons if reason.mode == subject.plan.mode != "slices"]
-    return "All features" if subject.plan.mode == "all" else "The cover, then each feature", reasons
+    reasons = [reason for reason in subject.plan.reasons if reason.mode == subject.plan.mode != Mode.SLICES]
+    return "All features" if subject.plan.mode == Mode.ALL else "The cover, then each feature", reasons
 
 
 def reach(subject: SubjectResult) -> str:
-    sides = "on base and head" if subject.compared != "nothing" else "on the head"
-    if subject.stopped == "does not load":
+    sides = "on base and head" if subject.compared != Compared.NOTHING else "on the head"
+    if subject.stopped == Stop.DOES_NOT_LOAD:
         return "No input ran: the head does not load."
     ran = f"{plural(subject.inputs, 'input')} {sides}"
     if not subject.changed:
@@ -133,7 +134,7 @@ def remarks(subject: SubjectResult) -> list[str]:
             f"{plural(unknown, 'failure')} of unknown age: details withheld. `compas run --disclose` shows them."
         )
     if subject.flaky:
-        varies = any(finding.kind == "changed" for finding in subject.flaky)
+        varies = any(finding.kind == Kind.CHANGED for finding in subject.flaky)
         hint = " The harness's result varies for the same input." if varies else ""
         found.append(
             f"{plural(len(subject.flaky), 'flaky failure')} did not repeat in fresh processes and fail nothing.{hint}"

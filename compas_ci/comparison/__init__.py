@@ -1,0 +1,1 @@
+"""Differential testing: the same inputs through several implementations."""

@@ -1,0 +1,151 @@
+"""Giving the same inputs to any number of workers: the two sides of a change, one side, or several implementations.
+
+Most inputs take a millisecond and a hang takes the whole timeout, so an input first gets a *brief*
+limit. One that passes it is run again with patience, to tell a slow input from a hang.
+"""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Unpack
+
+from compas_ci.execution.client import Case, How, Worker
+from compas_ci.execution.outcome import HANG, Outcome, failure_of
+
+Row = tuple[Outcome, ...]
+"""What each worker made of one input."""
+Fit = Callable[[Worker, Case], Case]
+"""Makes a case suit one worker."""
+
+_LONGEST_WARMING = 0.5
+"""In seconds. Probes that take longer were importing, which says nothing about later inputs."""
+_MARGIN = 2
+"""The brief limit is so many times what all probes took together, and a probe gets so many timeouts."""
+
+
+@dataclass(frozen=True)
+class Patience:
+    least_brief: float
+    """In seconds."""
+    waits: int
+    """So many hangs are waited out in full. After that, an input that passes the brief limit counts as one."""
+    is_one_program: bool
+    """The workers run versions of one program: they share their waits, and one loop is waited out only once."""
+
+
+VERSIONS = Patience(least_brief=0.1, waits=2, is_one_program=True)
+"""A run confirms each hang later, so it can afford to be quick to suspect one."""
+IMPLEMENTATIONS = Patience(least_brief=0.25, waits=3, is_one_program=False)
+"""Some are programs, which take a while to start."""
+
+
+def hung(row: Row) -> bool:
+    return any(outcome.status == HANG for outcome in row)
+
+
+class Runner:
+    def __init__(
+        self, workers: Sequence[Worker], probes: Sequence[Case], patience: Patience = VERSIONS, fit: Fit | None = None
+    ) -> None:
+        """Waits for the workers to load, which raises `LoadFailure`, and warms them with the probes."""
+        self.workers = workers
+        self._patience = patience
+        self._fit = fit
+        self._waited: dict[Worker | None, list[tuple[str, ...]]] = defaultdict(list)
+        for worker in workers:
+            worker.ready()
+        began = time.monotonic()
+        self.probed = self._warm(probes)
+        """Each worker's outcomes for the probes, up to its first hang."""
+        took = min(time.monotonic() - began, _LONGEST_WARMING)
+        hangs_at = [len(column) - 1 for column in self.probed if hung(tuple(column))]
+        self.probes = probes[: min(hangs_at, default=None)]
+        """The probes before the first that hung: those that later workers are warmed with."""
+        self.brief = patience.least_brief if hangs_at else max(patience.least_brief, _MARGIN * took)
+
+    def _warm(self, probes: Sequence[Case]) -> list[list[Outcome]]:
+        for worker in self.workers:
+            self._submit(worker, probes, warm=True, hangs=1, timeout=_MARGIN * worker.timeout)
+        columns = [worker.collect() for worker in self.workers]
+        for worker, column in zip(self.workers, columns, strict=True):
+            if column and column[-1].status == HANG:
+                self._remember(worker, column[-1])
+        return columns
+
+    def _submit(self, worker: Worker, cases: Sequence[Case], **how: Unpack[How]) -> None:
+        worker.submit([self._fit(worker, case) for case in cases] if self._fit else cases, **how)
+
+    def brief_for(self, worker: Worker) -> float:
+        return min(self.brief, worker.timeout)
+
+    def ask_one(self, worker: Worker, cases: Sequence[Case], **how: Unpack[How]) -> list[Outcome]:
+        self._submit(worker, cases, **how)
+        return worker.collect()
+
+    def ask_all(self, cases: Sequence[Case], *, briefly: bool = False, **how: Unpack[How]) -> list[list[Outcome]]:
+        """Each worker's outcomes, with no second try. The workers run side by side."""
+        for worker in self.workers:
+            limit: How = {"timeout": self.brief_for(worker)} if briefly else {}
+            self._submit(worker, cases, **(limit | how))
+        return [worker.collect() for worker in self.workers]
+
+    def run(
+        self, cases: Sequence[Case], *, most_hangs: float = math.inf, deadline: float = math.inf, detail: bool = False
+    ) -> list[Row]:
+        """A row for each case; fewer if so many hang, or the monotonic `deadline` comes."""
+        rows: list[Row] = []
+        hangs = 0
+        while len(rows) < len(cases) and hangs < most_hangs:
+            rest = cases[len(rows) :]
+            columns = self.ask_all(rest, briefly=True, hangs=most_hangs, deadline=deadline, detail=detail)
+            if not all(columns):
+                break
+            may_hang = any(hung(tuple(column)) for column in columns)
+            for case, row in zip(rest, zip(*columns, strict=False), strict=False):
+                if may_hang and hung(row):
+                    row = tuple(self._patiently(case, *pair, detail) for pair in zip(self.workers, row, strict=True))
+                    hangs += hung(row)
+                rows.append(row)
+                if hangs == most_hangs or (hangs and time.monotonic() > deadline):
+                    break
+        return rows
+
+    def _waits_of(self, worker: Worker) -> list[tuple[str, ...]]:
+        """The loops that have been waited out."""
+        return self._waited[None if self._patience.is_one_program else worker]
+
+    def _is_known(self, worker: Worker, hang: Outcome) -> bool:
+        return self._patience.is_one_program and failure_of(hang, worker.layout).key in self._waits_of(worker)
+
+    def _remember(self, worker: Worker, hang: Outcome) -> None:
+        if not self._is_known(worker, hang):
+            self._waits_of(worker).append(failure_of(hang, worker.layout).key)
+
+    def _patiently(self, case: Case, worker: Worker, outcome: Outcome, detail: bool) -> Outcome:
+        if outcome.status != HANG or self._is_known(worker, outcome):
+            return outcome
+        if len(self._waits_of(worker)) >= self._patience.waits:  # One loop can be caught in many functions.
+            return outcome
+        again = self.ask_one(worker, [case], detail=detail)[0]
+        if again.status == HANG:
+            self._remember(worker, outcome)
+        return again
+
+    def alone(self, case: Case, *, briefly: bool = False, **how: Unpack[How]) -> Row:
+        """One input, in a fresh process of each worker."""
+        return tuple(column[0] for column in self.ask_all([case], briefly=briefly, **how))
+
+    def confirm(self, case: Case, times: int, agrees: Callable[[Row, Row], bool], **how: Unpack[How]) -> Row | None:
+        """The first of so many tries, each in a fresh process, if every try agrees with it.
+
+        A hang gets the whole timeout only the first time. A worker that `hangs` stops early is taken to go on hanging.
+        """
+        first = self.alone(case, **how)
+        if not agrees(first, first):
+            return None
+        isolated: How = {"isolate": True}
+        columns = self.ask_all([case] * (times - 1), briefly=hung(first), **(isolated | how))
+        rows = (tuple(column[min(at, len(column) - 1)] for column in columns) for at in range(times - 1))
+        return first if all(agrees(first, row) for row in rows) else None

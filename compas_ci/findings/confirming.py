@@ -1,0 +1,72 @@
+"""Asking the two sides about one input again: quickly while reducing it, and thoroughly before anyone is blamed."""
+
+from collections.abc import Callable
+
+from compas_ci.execution.outcome import OK, Outcome, failure_of
+from compas_ci.execution.runner import Row, Runner
+from compas_ci.execution.sides import Pair, Sides
+from compas_ci.findings.oracles import symptom_of
+from compas_ci.findings.symptoms import Symptom
+from compas_ci.inputs.supply import Supply
+from compas_ci.model.enums import Kind
+
+REPEATS = 8
+"""A finding shows so many times in a row. A failure that strikes every other time gets through once in 256."""
+_REPEATS_OF_OLD = 3
+"""An old failure blames nobody."""
+_HEAD_RETURNS = (Kind.CHANGED, Kind.ACCEPTED)
+"""For every other kind, the head's status is the kind's own word."""
+
+Changes = Callable[[Outcome], set[int]]
+"""The changed statements that a traced input reached."""
+
+
+def _digests(row: Row) -> list[bytes]:
+    return [outcome.digest for outcome in row]
+
+
+class Confirmer:
+    def __init__(self, runner: Runner, sides: Sides, supply: Supply, changes: Changes = lambda _: set()) -> None:
+        self.runner = runner
+        self.sides = sides
+        self.supply = supply
+        self._changes = changes
+        self._head = runner.workers[0]
+
+    @property
+    def brief(self) -> float:
+        """A time that no input needs unless it hangs."""
+        return self.runner.brief_for(self._head)
+
+    def symptom(self, data: bytes, mask: int) -> Symptom | None:
+        return symptom_of(Pair(*self.runner.alone(self.supply.case(data, mask))), self.sides)
+
+    def details(self, data: bytes, mask: int, kind: Kind) -> Pair:
+        """With the results themselves."""
+        return Pair(*self.runner.alone(self.supply.case(data, mask), briefly=kind == Kind.HANG, detail=True))
+
+    def shows(self, symptom: Symptom, data: bytes, mask: int) -> bool:
+        """One quick try. The base is only asked if the head's outcome fits."""
+        cases = [self.supply.case(data, mask)]
+        head = self.runner.ask_one(self._head, cases, timeout=self.brief)[0]
+        if head.status != (OK if symptom.kind in _HEAD_RETURNS else symptom.kind):
+            return False
+        if head.status != OK and failure_of(head, self.sides.head).key != symptom.key:
+            return False
+        base = [self.runner.ask_one(worker, cases, timeout=self.brief)[0] for worker in self.runner.workers[1:]]
+        return symptom_of(Pair(head, *base), self.sides) == symptom
+
+    def confirms(self, symptom: Symptom, data: bytes, mask: int, digest: bytes = b"") -> bool:
+        """The same symptom every time. A changed result must itself be the same, and have the `digest` if given."""
+
+        def agrees(first: Row, row: Row) -> bool:
+            if symptom_of(Pair(*row), self.sides) != symptom:
+                return False
+            return symptom.kind != Kind.CHANGED or (digest in (b"", row[0].digest) and _digests(row) == _digests(first))
+
+        times = _REPEATS_OF_OLD if symptom.is_old else REPEATS
+        return self.runner.confirm(self.supply.case(data, mask), times, agrees) is not None
+
+    def changes_reached(self, data: bytes, mask: int) -> set[int]:
+        cases = [self.supply.case(data, mask, traced=True)]
+        return self._changes(self.runner.ask_one(self._head, cases, timeout=self.brief)[0])

@@ -1,0 +1,134 @@
+"""From the inputs that showed one symptom to its finding: confirmed, reduced, named and described."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from compas_ci.execution.outcome import failure_of
+from compas_ci.findings.confirming import REPEATS, Confirmer
+from compas_ci.findings.describing import preview, with_outcomes
+from compas_ci.findings.identity import described_id, symptom_id
+from compas_ci.findings.minimizer import Effort, Minimal, Minimizer
+from compas_ci.findings.reduction import Test
+from compas_ci.findings.symptoms import Candidate, Symptom
+from compas_ci.model.derivation import whole_bytes
+from compas_ci.model.enums import Kind, Origin
+from compas_ci.model.result import Finding
+
+_EFFORT = Effort(reducing=700, naming=300)
+"""The median finding takes under a hundred calls; a mutated binary input can take all of them."""
+_EFFORT_FOR_HANGS = Effort(reducing=90, naming=90)
+"""Each call that still hangs takes the brief limit."""
+_TRIES = 3
+"""So many inputs of a group may fail to repeat before the group counts as flaky. A hang gets one: it takes long."""
+_RESERVE = 1.3
+"""Confirmations' worth of time that is kept for each finding still to come: one, and its description."""
+
+
+@dataclass(frozen=True)
+class Found:
+    finding: Finding
+    data: bytes
+    expected: bytes = b""
+    """The digest of the base's result, where that is the right one."""
+    stack: tuple[tuple[str, int], ...] = ()
+    is_withheld: bool = False
+    mask: int = 0
+
+    def with_count(self, count: int) -> "Found":
+        return replace(self, finding=replace(self.finding, count=count))
+
+
+@dataclass(frozen=True)
+class Flaky:
+    """A symptom that did not show again."""
+
+    finding: Finding
+
+
+class Examiner:
+    def __init__(self, confirmer: Confirmer, disclose: bool = False, deadline: float = math.inf) -> None:
+        self.confirmer = confirmer
+        self._supply = confirmer.supply
+        self._subject = confirmer.sides.head.subject
+        self._disclose = disclose
+        self._deadline = deadline
+        self._confirming_took = 0.0
+
+    def examine(self, candidates: Sequence[Candidate], count: int, waiting: int = 0) -> Found | Flaky:
+        """`count` inputs showed the candidates' symptom, and `waiting` other symptoms need some of the time."""
+        symptom = candidates[0].symptom
+        steady = self._first_steady(candidates)
+        first = steady or candidates[0]
+        name = symptom_id(self._subject, symptom)
+        finding = Finding(name, symptom.kind, symptom.new, Origin.of(first.mutated), count=count, order=first.order)
+        if not steady:
+            return Flaky(finding)
+        if symptom.is_secret and not self._disclose:
+            return Found(finding, b"", is_withheld=True)
+        minimal = self.reduce(steady, waiting)
+        if minimal.data != steady.data and not self._confirms(symptom, minimal.data, minimal.mask):
+            minimal = replace(minimal, data=steady.data, mask=steady.mask)
+        return self._described(finding, symptom, minimal)
+
+    def _confirms(self, symptom: Symptom, data: bytes, mask: int, digest: bytes = b"") -> bool:
+        began = time.monotonic()
+        is_confirmed = self.confirmer.confirms(symptom, data, mask, digest)
+        if is_confirmed and symptom.kind != Kind.HANG and not symptom.over_old:  # Those may include a hang's time.
+            self._confirming_took = time.monotonic() - began
+        return is_confirmed
+
+    def _first_steady(self, candidates: Sequence[Candidate]) -> Candidate | None:
+        symptom = candidates[0].symptom
+        hangs = symptom.kind == Kind.HANG
+        # An old failure blames nobody and is only counted, so it is not worth a timeout or the last of the time.
+        if symptom.is_old and not self._disclose and (hangs or time.monotonic() > self._deadline):
+            return candidates[0]
+        tries = candidates[: 1 if hangs else _TRIES]
+        return next((one for one in tries if self._confirms(symptom, one.data, one.mask, one.digest)), None)
+
+    def _effort(self, symptom: Symptom, waiting: int) -> Effort:
+        """Whatever time it is, each finding must still be confirmed and described."""
+        end = self._deadline - _RESERVE * self._confirming_took * (waiting + 1)
+        if symptom.kind == Kind.HANG:
+            return replace(_EFFORT_FOR_HANGS, deadline=end - self._subject.timeout - REPEATS * self.confirmer.brief)
+        return replace(_EFFORT, deadline=end)
+
+    def reduce(self, candidate: Candidate, waiting: int = 0) -> Minimal:
+        generator = self._supply.generator
+        symptom = candidate.symptom
+        test = partial(self.confirmer.shows, symptom)
+        minimizer = Minimizer(generator, test, self._supply.options_mask, self._effort(symptom, waiting))
+        tree = generator.make(candidate.recipe).tree if candidate.recipe else generator.parse(candidate.data)
+        if tree and tree.kids and whole_bytes(tree.data) == candidate.data:
+            same_bug = self._no_other_change if symptom.kind == Kind.CHANGED else None
+            return minimizer.minimize(tree, not candidate.mutated, same_bug=same_bug)
+        # Without a derivation, bytes can be cut only where nothing rests on the input being valid.
+        must_stay_valid = not candidate.mutated and symptom.kind == Kind.REJECTED
+        data = candidate.data if must_stay_valid else minimizer.cut(candidate.data, candidate.mask)
+        return Minimal(data, candidate.mask, candidate.recipe.slice.required if candidate.recipe else ())
+
+    def _no_other_change(self, data: bytes, mask: int) -> Test:
+        """All changed results look alike, so one that takes other changed code is another bug's."""
+        own = self.confirmer.changes_reached(data, mask)
+        return lambda rival, rival_mask: self.confirmer.changes_reached(rival, rival_mask) <= own
+
+    def _described(self, finding: Finding, symptom: Symptom, minimal: Minimal) -> Found:
+        sides = self.confirmer.sides
+        pair = self.confirmer.details(minimal.data, minimal.mask, finding.kind)
+        finding = replace(
+            with_outcomes(finding, pair, sides),
+            features=minimal.needed,
+            preview=preview(minimal.data),
+            size=len(minimal.data),
+            options=self._supply.options(minimal.mask),
+        )
+        return Found(
+            replace(finding, id=described_id(self._subject, symptom, finding)),
+            minimal.data,
+            expected=pair.base.digest if pair.base and sides.shares_harness else b"",
+            stack=tuple((frame.file, frame.line) for frame in failure_of(pair.head, sides.head).frames),
+            mask=minimal.mask,
+        )

@@ -1,0 +1,74 @@
+"""What the two outcomes of one input mean. An oracle is a plain function; the first that sees a symptom decides."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, failure_of
+from compas_ci.execution.sides import Pair, Sides
+from compas_ci.findings.symptoms import Symptom
+from compas_ci.model.enums import Kind
+
+Oracle = Callable[[Pair, Sides], Symptom | None]
+_FAILED = (CRASH, HANG)
+
+
+def failure(pair: Pair, sides: Sides) -> Symptom | None:
+    """The head crashes or hangs."""
+    if pair.head.status not in _FAILED:
+        return None
+    kind = Kind(pair.head.status)
+    ours = failure_of(pair.head, sides.head)
+    if pair.base is None or sides.base is None:
+        return Symptom(kind, None, ours.key)
+    theirs = failure_of(pair.base, sides.base)
+    base_failed = theirs.status in _FAILED
+    if theirs.status == REJECTED and set(sides.base.subject.rejects) - set(sides.head.subject.rejects):
+        # What the change takes out of `rejects` was raised before too; only its name is new.
+        theirs = replace(theirs, status=CRASH)
+    is_new = not ours.is_same(theirs, sides.head)
+    return Symptom(kind, is_new, ours.key, over_old=is_new and base_failed)
+
+
+def changed_result(pair: Pair, sides: Sides) -> Symptom | None:
+    head, base = pair
+    if base and head.status == base.status == OK and sides.shares_harness and head.digest != base.digest:
+        return Symptom(Kind.CHANGED, True)
+    return None
+
+
+def new_refusal(pair: Pair, sides: Sides) -> Symptom | None:
+    head, base = pair
+    if base and head.status == REJECTED and base.status == OK:
+        return Symptom(Kind.REJECTED, True, failure_of(head, sides.head).key)
+    return None
+
+
+def new_acceptance(pair: Pair, sides: Sides) -> Symptom | None:
+    head, base = pair
+    if base and sides.base and head.status == OK and base.status == REJECTED:
+        return Symptom(Kind.ACCEPTED, True, failure_of(base, sides.base).key)
+    return None
+
+
+ORACLES: list[Oracle] = [failure, changed_result, new_refusal, new_acceptance]
+
+
+def _without_misuse(pair: Pair, sides: Sides) -> Pair:
+    """If the harness itself failed on the base, the base's parser was not even asked."""
+    if pair.base and sides.base and pair.base.status == CRASH and failure_of(pair.base, sides.base).is_misuse:
+        return Pair(pair.head)
+    return pair
+
+
+def symptom_of(pair: Pair, sides: Sides) -> Symptom | None:
+    pair = _without_misuse(pair, sides)
+    for oracle in ORACLES:
+        if symptom := oracle(pair, sides):
+            return symptom
+    return None
+
+
+def is_fixed(pair: Pair, sides: Sides) -> bool:
+    """Only the base crashes or hangs."""
+    head, base = _without_misuse(pair, sides)
+    return base is not None and base.status in _FAILED and head.status not in _FAILED

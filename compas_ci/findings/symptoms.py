@@ -1,0 +1,42 @@
+"""What a search hands over to become findings: symptoms, and the inputs that showed them."""
+
+from dataclasses import dataclass
+
+from compas_ci.model.enums import Kind
+from compas_ci.model.slices import Recipe
+
+
+@dataclass(frozen=True, order=True)
+class Symptom:
+    """Inputs with equal symptoms are taken to show one bug."""
+
+    kind: Kind
+    new: bool | None
+    """Whether the base lacks it; None if there is no base to ask."""
+    key: tuple[str, ...] = ()
+    over_old: bool = False
+    """The base fails on the input too, in another way."""
+
+    @property
+    def is_old(self) -> bool:
+        return self.new is False
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether its input may break a released version."""
+        return not self.new or self.over_old
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An input that showed a symptom once."""
+
+    order: int
+    """Its number within the run."""
+    symptom: Symptom
+    recipe: Recipe | None
+    data: bytes
+    mask: int
+    mutated: bool
+    digest: bytes = b""
+    """Of the head's result at the time, if that is known."""

@@ -1,0 +1,1 @@
+"""Where a subject's inputs come from: its spec and its samples."""

@@ -1,0 +1,60 @@
+"""From what a user calls a spec (`builtin:NAME`, a file or a subject) to its features and its inputs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from compas_ci.config import Config, Subject, nearest_config
+from compas_ci.errors import CompasError
+from compas_ci.features.extract import extract
+from compas_ci.features.model import FeatureModel
+from compas_ci.files import write_atomically
+from compas_ci.generation.generator import Generator
+from compas_ci.inputs.samples import read_samples
+from compas_ci.inputs.supply import Supply
+from compas_ci.spec.load import load
+from compas_ci.spec.locate import BUILTIN
+
+
+@dataclass(frozen=True)
+class Resolved:
+    subject: Subject
+    """It has no name if it stands for a bare spec."""
+    root: Path = Path()
+    """Where its paths start."""
+
+    def model(self) -> FeatureModel:
+        return extract(load(self.subject.spec, self.root), self.subject.features, self.subject.options)
+
+    def generator(self) -> Generator:
+        """Of the spec alone: the same inputs under whatever name it was asked for."""
+        return Generator(self.model())
+
+    def supply(self) -> Supply:
+        """Of the subject: with its samples, and with other inputs than another subject of the same spec."""
+        generator = Generator(self.model(), self.subject.name, read_samples(self.subject, self.root))
+        return Supply(self.subject, generator)
+
+
+def resolve(name: str, config: Config | None = None, folders: Sequence[Path] = ()) -> Resolved:
+    """A subject of `config` comes first, then a file in one of `folders`, then one from here.
+
+    Without a `config`, a file comes first, and only a name that is none is looked up in the nearest config.
+    """
+    if config is None and not name.startswith(BUILTIN) and not Path(name).is_file():
+        config = nearest_config(Path.cwd())
+    if config and name in config.subjects:
+        return Resolved(config.subjects[name], config.root)
+    file = next((folder / name for folder in folders if (folder / name).is_file()), name)
+    return Resolved(Subject("", str(file)))
+
+
+def supply_of(config: Config, subject: Subject) -> Supply:
+    return Resolved(subject, config.root).supply()
+
+
+def write_beside(model: FeatureModel, path: Path, text: str) -> None:
+    """Writes something made from a spec, but never over the spec."""
+    if any(path.resolve() == Path(file).resolve() for file, _ in model.grammar.files):
+        raise CompasError(f"{path} is part of the spec itself. Name another file to write.")
+    write_atomically(path, text)

@@ -1,0 +1,87 @@
+"""`compas map build`: trace inputs, and write what they show."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from compas_ci.config import Config, Subject
+from compas_ci.execution.building import build
+from compas_ci.execution.lanes import cores
+from compas_ci.execution.layout import Layout, interpreter, locate_head
+from compas_ci.featuremap.evidence import Evidence
+from compas_ci.featuremap.model import FeatureMap
+from compas_ci.featuremap.store import to_text
+from compas_ci.files import write_atomically
+from compas_ci.inputs.specs import supply_of
+from compas_ci.inputs.supply import Supply
+from compas_ci.mapping.assembling import assemble
+from compas_ci.mapping.observing import BATCH, Observer, observing
+from compas_ci.mapping.parts import stretch, write_part
+from compas_ci.mapping.stages import default_inputs, gather, survey
+from compas_ci.mapping.stored import previous_map
+from compas_ci.model.shards import Shard
+from compas_ci.progress import Progress, silent
+from compas_ci.spec.locate import spec_digest
+
+_MOST_REFUSED = 0.05
+"""Of the valid inputs. The bundled specs stay below it with their libraries."""
+
+
+@dataclass(frozen=True)
+class Built:
+    map: FeatureMap
+    path: Path
+    inputs: int
+    changed: bool
+    warnings: tuple[str, ...]
+
+
+def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
+    layout = observer.points.layout
+    found = [reason for chosen, reason in sorted(observer.supply.empty.items()) if len(chosen.required) == 1]
+    found += [f"{key} does not parse, so it is not in the map." for key in layout.files if not layout.source(key)]
+    refused = (evidence.fresh & ~evidence.accepted).bit_count() / max(evidence.fresh.bit_count(), 1)
+    if refused > _MOST_REFUSED:
+        found.append(f"The harness refused {refused:.0%} of the valid inputs; the spec may not fit the parser.")
+    if observer.failed:
+        found.append(f"{observer.failed} inputs crashed or hung. `compas run --disclose` looks for such inputs.")
+    return found
+
+
+def _prepare(config: Config, subject: Subject) -> tuple[Layout, Supply]:
+    supply = supply_of(config, subject)
+    build(subject, config.root, interpreter(config))
+    return locate_head(config, subject), supply
+
+
+def build_part(
+    config: Config, subject: Subject, shard: Shard, out: Path, inputs: int | None, jobs: int | None, show: Progress
+) -> Path:
+    """One shard's stretch of the survey, written to `out` for `compas merge`."""
+    layout, supply = _prepare(config, subject)
+    inputs = inputs or default_inputs(supply)
+    recipes = stretch(survey(supply, inputs), shard, BATCH)
+    with observing(supply, layout, jobs or cores()) as observer:
+        evidence = observer.observe(recipes, lambda done: show(f"Mapping {subject.name}", done, len(recipes)))
+    return write_part(out, layout, shard, inputs, evidence)
+
+
+def build_map(
+    config: Config,
+    subject: Subject,
+    inputs: int | None = None,
+    jobs: int | None = None,
+    show: Progress = silent,
+    surveyed: Evidence | None = None,
+) -> Built:
+    """`surveyed` is the first stage, if shards have done it."""
+    layout, supply = _prepare(config, subject)
+    previous = previous_map(config, subject)
+    with observing(supply, layout, jobs or cores()) as observer:
+        evidence = gather(observer, inputs or default_inputs(supply), show, surveyed)
+    found = assemble(supply, observer.points, evidence, spec_digest(subject.spec, config.root), previous)
+    path = config.map_path(subject)
+    text = to_text(found)
+    changed = previous is None or to_text(previous) != text
+    if changed:
+        write_atomically(path, text)
+    return Built(found, path, len(evidence.recipes), changed, tuple(_warnings(observer, evidence)))

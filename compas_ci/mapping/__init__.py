@@ -1,0 +1,1 @@
+"""Building a map, and asking it questions."""

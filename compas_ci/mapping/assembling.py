@@ -1,0 +1,79 @@
+"""From the evidence of traced inputs to a map."""
+
+from collections.abc import Sequence
+
+from compas_ci.execution.points import Points
+from compas_ci.featuremap.anchor import Anchors, short
+from compas_ci.featuremap.attribution import Attribution, coarse
+from compas_ci.featuremap.evidence import Evidence
+from compas_ci.featuremap.model import COMMON, UNREACHED, Entry, FeatureMap, Route, ValueFacts
+from compas_ci.inputs.supply import Supply
+from compas_ci.languages.source import Source, Statement
+from compas_ci.mapping.cover import cover_of
+from compas_ci.model.slices import Slice
+
+
+class _Entries:
+    """Keeps each route of the previous map that still holds, so that a refresh changes few lines."""
+
+    def __init__(self, attribution: Attribution, points: Points, previous: FeatureMap | None) -> None:
+        self._attribution = attribution
+        self._points = points
+        self._previous = Anchors(previous) if previous else None
+
+    def of_function(self, key: str, source: Source, name: str) -> tuple[Entry, ...]:
+        statements = source.functions[name]
+        known = self._previous.function(key, source, name)[0] if self._previous else {}
+        return tuple(self._entry(key, statements, at, known.get(one)) for at, one in enumerate(statements))
+
+    def _hits(self, key: str, statement: Statement, skipped: bool = False) -> int:
+        return self._attribution.evidence.hits.get(self._points.of(key, statement, skipped), 0)
+
+    def _route(self, hits: int, old: Route | None) -> Route:
+        new = self._attribution.route(hits)
+        return old if old and old != new and self._attribution.still_holds(old, new, hits) else new
+
+    def _entry(self, key: str, statements: Sequence[Statement], at: int, old: Entry | None) -> Entry:
+        statement = statements[at]
+        # A statement without code is wherever the next one with code is.
+        later = (statements[number] for number in range(at, len(statements)))
+        hits = self._hits(key, next((one for one in later if not one.is_silent), statement))
+        route = self._route(hits, old.route if old else None)
+        skipped = self._hits(key, statement, skipped=True) if statement.is_branch else hits
+        if skipped == hits:
+            return Entry(short(statement), route)
+        otherwise = self._route(skipped, old.otherwise if old else None)
+        says_more = otherwise.by not in (COMMON, UNREACHED) and otherwise.slices != route.slices
+        return Entry(short(statement), route, otherwise if says_more else None)
+
+
+def _value_facts(supply: Supply, attribution: Attribution) -> dict[str, ValueFacts]:
+    logic = supply.generator.logic
+    unsliced = attribution.evidence.by_slice().get((), 0) & attribution.evidence.fresh
+    facts = {}
+    for value, inputs in attribution.having.items():
+        always = (other for other, theirs in attribution.having.items() if other != value and inputs & theirs == inputs)
+        implied = (
+            other for other in always if other not in logic.fixed.required and logic.implies(Slice((value,)), other)
+        )
+        share = (inputs & unsliced).bit_count() / max(unsliced.bit_count(), 1)
+        facts[value] = ValueFacts(coarse(share), tuple(sorted(implied)))
+    return facts
+
+
+def _cost(evidence: Evidence) -> int:
+    """The points that a fresh input reaches, to one digit, so that it seldom changes."""
+    total = sum((hits & evidence.fresh).bit_count() for hits in evidence.hits.values())
+    return int(float(f"{total / max(evidence.fresh.bit_count(), 1):.1g}"))
+
+
+def assemble(supply: Supply, points: Points, evidence: Evidence, spec: str, previous: FeatureMap | None) -> FeatureMap:
+    """`spec` is the spec's digest."""
+    attribution = Attribution(evidence, supply.model.bit)
+    entries = _Entries(attribution, points, previous if previous and previous.spec == spec else None)
+    files = {}
+    for key in points.layout.files:
+        if source := points.layout.source(key):
+            files[key] = {name: entries.of_function(key, source, name) for name in source.functions}
+    facts = _value_facts(supply, attribution)
+    return FeatureMap(supply.subject.name, spec, facts, cover_of(attribution, facts), _cost(evidence), files)

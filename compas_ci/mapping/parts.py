@@ -1,0 +1,119 @@
+"""A map build on several machines. Each shard traces an equal stretch of the survey, and stores its evidence."""
+
+import hashlib
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from compas_ci.errors import CompasError
+from compas_ci.execution.layout import Layout
+from compas_ci.featuremap.evidence import Evidence
+from compas_ci.featuremap.store import MAP_LIMIT_MB
+from compas_ci.files import parse_json, read_text, write_atomically
+from compas_ci.model import codec
+from compas_ci.model.shards import Shard, check_complete
+from compas_ci.model.slices import Recipe
+from compas_ci.spec.locate import spec_digest
+
+_FORMAT = 1
+_SUFFIX = ".map-part.json"
+
+
+@dataclass(frozen=True)
+class Surveyed:
+    """The whole first stage of a map build."""
+
+    evidence: Evidence
+    inputs: int
+    """How many the build was planned for."""
+
+
+@dataclass(frozen=True)
+class _Part:
+    """Sets of inputs, and masks, are in hexadecimal."""
+
+    subject: str
+    shard: tuple[int, ...]
+    code: str
+    inputs: int
+    recipes: tuple[str, ...]
+    sizes: tuple[int, ...]
+    sets: tuple[str, ...]
+    """Fresh, mutants, valid and accepted."""
+    having: dict[str, str]
+    hits: dict[str, tuple[int, ...]]
+    """The points that each set of inputs reached."""
+
+    def evidence(self) -> Evidence:
+        having = {int(bit, 16): int(inputs, 16) for bit, inputs in self.having.items()}
+        hits = {point: int(inputs, 16) for inputs, points in self.hits.items() for point in points}
+        sets = [int(inputs, 16) for inputs in self.sets]
+        return Evidence(list(map(Recipe.parse, self.recipes)), list(self.sizes), having, hits, *sets)
+
+
+def stretch(recipes: Sequence[Recipe], shard: Shard, batch: int) -> Sequence[Recipe]:
+    """One shard's recipes. It takes whole batches, so that they are those of a build on one machine."""
+    batches = math.ceil(len(recipes) / batch)
+    first = batches * (shard.part - 1) // shard.parts
+    end = batches * shard.part // shard.parts
+    return recipes[first * batch : end * batch]
+
+
+def _code_digest(layout: Layout) -> str:
+    """Of all that a map's evidence depends on."""
+    digest = hashlib.sha256(spec_digest(layout.subject.spec, layout.root).encode())
+    for key, path in sorted(layout.files.items()):
+        digest.update(key.encode() + path.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()[:16]
+
+
+def write_part(out: Path, layout: Layout, shard: Shard, inputs: int, evidence: Evidence) -> Path:
+    points: dict[str, list[int]] = {}
+    for point, reached in sorted(evidence.hits.items()):
+        points.setdefault(f"{reached:x}", []).append(point)
+    part = _Part(
+        subject=layout.subject.name,
+        shard=shard,
+        code=_code_digest(layout),
+        inputs=inputs,
+        recipes=tuple(map(str, evidence.recipes)),
+        sizes=tuple(evidence.sizes),
+        sets=tuple(f"{some:x}" for some in (evidence.fresh, evidence.mutants, evidence.valid, evidence.accepted)),
+        having={f"{bit:x}": f"{some:x}" for bit, some in sorted(evidence.having.items())},
+        hits={reached: tuple(some) for reached, some in points.items()},
+    )
+    path = out / f"{part.subject}.{shard.part}{_SUFFIX}"
+    write_atomically(path, json.dumps({"format": _FORMAT} | codec.dump(part)) + "\n")
+    return path
+
+
+def find_parts(folders: Sequence[Path]) -> dict[str, list[Path]]:
+    """By subject."""
+    found: dict[str, list[Path]] = {}
+    for path in sorted(path for folder in folders for path in folder.glob(f"**/*{_SUFFIX}")):
+        subject = path.name.removesuffix(_SUFFIX).rpartition(".")[0]
+        found.setdefault(subject, []).append(path)
+    return found
+
+
+def _read_part(path: Path) -> _Part:
+    stored = parse_json(read_text(path, "map part", MAP_LIMIT_MB), str(path))
+    codec.check_format(stored, _FORMAT, str(path))
+    return codec.load(_Part, stored, str(path))
+
+
+def join_parts(paths: Sequence[Path], layout: Layout) -> Surveyed:
+    parts = sorted(map(_read_part, paths), key=lambda part: part.shard)
+    name = layout.subject.name
+    check_complete([part.shard for part in parts], f"the map of {name}")
+    if {(part.code, part.inputs) for part in parts} != {(_code_digest(layout), parts[0].inputs)}:
+        raise CompasError(f"The parts of the map of {name} were not all made from this checkout's code and spec.")
+    evidence = Evidence()
+    for part in parts:
+        try:
+            evidence.extend(part.evidence())
+        except (ValueError, TypeError):
+            raise CompasError(f"Part {part.shard[0]} of the map of {name} is damaged.") from None
+    return Surveyed(evidence, parts[0].inputs)

@@ -1,0 +1,151 @@
+"""Which inputs a map is built from.
+
+1. *Survey*: fresh inputs of every value's slice, valid and mutated. Shards can share this stage.
+2. *Confirm*: more fresh inputs for each route that rests on few, since some are chance.
+3. *Explore*: inputs that reached rare points are varied and mutated, to get to the code behind.
+4. *Sharpen*: a value may be needed and not be enough, as when a parser skips the place where it was
+   put. The likeliest narrower slice is tried, and what its inputs show gives the next guess.
+
+Nothing depends on time or on the number of workers, so building twice gives the same bytes.
+"""
+
+import logging
+from itertools import cycle, islice
+
+from compas_ci.featuremap.attribution import Attribution
+from compas_ci.featuremap.evidence import Evidence
+from compas_ci.inputs.supply import Supply
+from compas_ci.mapping.observing import Observer
+from compas_ci.model.result import Terms
+from compas_ci.model.slices import MUTATION, Edit, Recipe, Slice, Step
+from compas_ci.progress import Progress
+
+MAP_SEED = 9_000_000
+"""Apart from the seeds that people type, so that runs get other inputs than the map had."""
+MOST_INPUTS = 6000
+"""About a minute for the slowest bundled subject."""
+_BASIC_INPUTS, _INPUTS_FOR_A_VALUE = 1200, 50
+
+# The shares of the inputs. With the survey's mutants, they add up to a little more than the whole.
+_SLICED = 0.36
+_ONE_UNSLICED_IN, _ONE_UNSLICED_IN_WITHOUT_VALUES = 25, 3
+_ONE_CONFIRMING_IN = 8
+_EXPLORING = 0.27
+_ONE_SHARPENING_IN = 20
+"""In each round."""
+
+_LEAST_OF_A_SLICE = 8
+"""With fewer, a value's lines cannot be told from chance."""
+_LEAST_UNSLICED = 50
+"""They give each value's share, which the map holds only coarsely."""
+_ENOUGH_HITS = 16
+"""A route that rests on so many inputs needs no confirming."""
+_LEAST_TO_CONFIRM = 6
+"""Fewer inputs of a slice would not settle it, so it is rather left out."""
+_HUNCH = 0.3
+"""A chance at which a shared value is worth a try, though it is far from shown."""
+_EXPLORE_ROUNDS = 6
+"""Each can get one condition deeper."""
+_EDITS_OF_A_POINT = 3
+_MOST_STEPS = 6
+_SHARPEN_ROUNDS = 4
+"""Each can add a value to a slice, and few slices gain from more than three."""
+_TRIES, _TRIES_IN_DOUBT = 5, 15
+"""Inputs of a narrower slice in one round; and in all, if only some of them hit."""
+_log = logging.getLogger(__name__)
+
+
+def default_inputs(supply: Supply) -> int:
+    return min(MOST_INPUTS, _BASIC_INPUTS + _INPUTS_FOR_A_VALUE * len(supply.model.values))
+
+
+def survey(supply: Supply, inputs: int) -> list[Recipe]:
+    """The recipes of the first stage: six tenths of the inputs. Every other one is followed by its mutant."""
+    slices = supply.value_slices()
+    each = max(_LEAST_OF_A_SLICE, int(_SLICED * inputs / max(len(slices), 1)))
+    unsliced = max(_LEAST_UNSLICED, inputs // (_ONE_UNSLICED_IN if slices else _ONE_UNSLICED_IN_WITHOUT_VALUES))
+    valid = [Recipe(MAP_SEED, Slice(), index) for index in range(unsliced)]
+    valid += [Recipe(MAP_SEED, chosen, index) for chosen in slices for index in range(each)]
+    valid += [Recipe(MAP_SEED, Slice(), 0, (), name) for name in supply.generator.samples]
+    recipes = []
+    for recipe in valid:
+        recipes.append(recipe)
+        if recipe.index % 2 == 0:
+            recipes.append(recipe.then(MUTATION))
+    return recipes
+
+
+def _confirmations(attribution: Attribution, supply: Supply, count: int) -> list[Recipe]:
+    evidence = attribution.evidence
+    support: dict[Slice, int] = {}
+    for every_hit in set(evidence.hits.values()):
+        hits = every_hit & evidence.fresh
+        if 0 < hits.bit_count() < _ENOUGH_HITS:
+            guess = Slice(attribution.shared(hits, evidence.fresh, chance=_HUNCH)[0])
+            support[guess] = min(support.get(guess, _ENOUGH_HITS), hits.bit_count())
+    weakest_first = sorted(support, key=lambda chosen: (support[chosen], chosen))
+    slices = [chosen for chosen in weakest_first if supply.possible(chosen)][: count // _LEAST_TO_CONFIRM]
+    each = min(_ENOUGH_HITS, count // max(len(slices), 1))
+    return [Recipe(MAP_SEED + 1, chosen, index) for chosen in slices for index in range(each)]
+
+
+def explorations(evidence: Evidence, round_number: int, count: int) -> list[Recipe]:
+    """Edits of the inputs that reached the rarest points. A valid one is mutated two times in three."""
+    rarest_first = sorted(set(evidence.hits.values()), key=lambda hits: (hits.bit_count(), -hits))
+    parents = dict.fromkeys(evidence.witnesses(hits, 1)[0] for hits in rarest_first[: count // _EDITS_OF_A_POINT])
+    turns = cycle(parent for parent in parents if len(parent.steps) < _MOST_STEPS)
+    recipes = []
+    for number, parent in enumerate(islice(turns, count), 1):
+        edit = Edit.MUTATE if parent.mutated or number % 3 else Edit.VARY
+        recipes.append(parent.then(Step(edit, round_number * count + number)))
+    return recipes
+
+
+def _leads(attribution: Attribution) -> dict[Terms, int]:
+    """For each set of needed values, the inputs at the likeliest point behind it."""
+    fresh = attribution.evidence.fresh
+    every = {hits & fresh for hits in attribution.evidence.hits.values()} - {0}
+    leads = {attribution.shared(hits, fresh)[0]: hits for hits in sorted(every, key=lambda h: (h.bit_count(), h))}
+    leads.pop((), None)
+    return leads
+
+
+def _sharpenings(attribution: Attribution, supply: Supply, round_number: int, count: int) -> list[Recipe]:
+    """Inputs of narrower slices, until one is seen to hit its point every time."""
+    evidence = attribution.evidence
+    by_slice = evidence.by_slice()
+    untried: dict[Terms, tuple[int, int]] = {}
+    for needs, hits in _leads(attribution).items():
+        terms = attribution.sharpest(hits, needs)
+        drawn = by_slice.get(terms, 0) & evidence.fresh
+        is_doubtful = drawn & hits and drawn & ~hits
+        if drawn.bit_count() < (_TRIES_IN_DOUBT if is_doubtful else _TRIES):
+            untried[terms] = len(needs), drawn.bit_count()
+    slices = filter(supply.possible, map(Slice, sorted(untried, key=lambda terms: (untried[terms], terms))))
+    seed = MAP_SEED + 2 + round_number
+    return [Recipe(seed, chosen, index) for chosen in islice(slices, count // _TRIES) for index in range(_TRIES)]
+
+
+def gather(observer: Observer, inputs: int, show: Progress, surveyed: Evidence | None = None) -> Evidence:
+    """`surveyed` is the first stage, if shards have done it."""
+    supply = observer.supply
+    evidence = surveyed or Evidence()
+
+    def advance(done: int) -> None:
+        show(f"Mapping {supply.subject.name}", min(len(evidence.recipes) + done, inputs), inputs)
+
+    def observe(stage: str, recipes: list[Recipe]) -> None:
+        evidence.extend(observer.observe(recipes, advance))
+        _log.info("%s: %d inputs; %d points reached so far", stage, len(recipes), len(evidence.hits))
+
+    def attribution() -> Attribution:
+        return Attribution(evidence, supply.model.bit)
+
+    if not surveyed:
+        observe("survey", survey(supply, inputs))
+    observe("confirm", _confirmations(attribution(), supply, inputs // _ONE_CONFIRMING_IN))
+    for number in range(_EXPLORE_ROUNDS):
+        observe("explore", explorations(evidence, number, int(_EXPLORING * inputs / _EXPLORE_ROUNDS)))
+    for number in range(_SHARPEN_ROUNDS):
+        observe("sharpen", _sharpenings(attribution(), supply, number, inputs // _ONE_SHARPENING_IN))
+    return evidence

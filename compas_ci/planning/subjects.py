@@ -1,0 +1,138 @@
+"""Planning a change for every subject. This never loads a spec, and so stays quick."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from compas_ci.changes.change import Change, since
+from compas_ci.changes.git import Repository
+from compas_ci.config import DEFAULT_FAIL_ON, DEFAULT_WATCH, Config, Subject, parse_config
+from compas_ci.errors import CompasError, NewerFormat
+from compas_ci.execution.layout import Layout, interpreter, locate, locate_head, relative
+from compas_ci.featuremap.model import FeatureMap
+from compas_ci.featuremap.store import from_bytes, read_map
+from compas_ci.files import decode
+from compas_ci.model.enums import Mode
+from compas_ci.planning.planned import Planned, Planning
+from compas_ci.planning.planner import Planner, matches_any_file
+from compas_ci.planning.selection import Selection
+from compas_ci.spec.locate import spec_digest
+
+
+def patch_change(config: Config, data: bytes, place: str) -> Change:
+    from compas_ci.changes.patch import read_patch
+
+    try:
+        prefix = os.path.relpath(config.root, Repository(config.root).top)
+    except CompasError:
+        prefix = "."
+    return read_patch(data, place, prefix)
+
+
+def _base_config(config: Config, change: Change) -> Config | None:
+    """None if the base has none that can be read."""
+    if not any(config.path.name in file.paths for file in change.files):
+        return config
+    data = change.at_base(config.path.name)
+    try:
+        return parse_config(decode(data), config.path) if data is not None else None
+    except CompasError:
+        return None
+
+
+def _map(config: Config, subject: Subject, change: Change) -> tuple[FeatureMap | None, list[str]]:
+    """The base's map where it has one, or a change could deselect itself."""
+    path = config.map_path(subject)
+    name = relative(path, config.root)
+    edit = next((file for file in change.files if name in file.paths), None)
+    old = change.at_base(name) if edit and edit.differs else None
+    if old is None:
+        return read_map(path), []
+    try:
+        return from_bytes(old, f"the base's {name}"), [f"This change edits {name}; the base's map was used."]
+    except CompasError as error:
+        if not path.exists() or isinstance(error, NewerFormat):
+            raise
+        return None, [f"This change edits {name}, and the base's is damaged, so no map was used."]
+
+
+def _mapped_path(entry: str, found: FeatureMap) -> str | None:
+    """The file or folder under which a map has an importable name."""
+    stem = entry.replace(".", "/")
+    return next(
+        (path for path in (f"{stem}.py", stem) if any(f"{key}/".startswith(f"{path}/") for key in found.files)), None
+    )
+
+
+def _locate_for_patch(config: Config, subject: Subject) -> Layout:
+    """A patch can be placed by the map alone, so a library that the map knows need not be installed."""
+    layout = locate(subject, interpreter(config), config.root)
+    if not layout.missing:
+        return layout
+    found = read_map(config.map_path(subject))
+    paths = [path for entry in layout.missing if found and (path := _mapped_path(entry, found))]
+    if len(paths) < len(layout.missing):
+        return locate_head(config, subject)
+    return replace(layout, owned=[*layout.owned, *paths], installed={*layout.installed, *paths})
+
+
+def _idle_entries(config: Config, subject: Subject) -> list[str]:
+    """A mistyped path would quietly keep changes from being tested. It is no error, since a file may be deleted."""
+    watched = () if subject.watch == DEFAULT_WATCH else subject.watch
+    idle = [("watch", entry) for entry in watched if not matches_any_file(config.root, entry)]
+    idle += [("pythonpath", e) for e in subject.pythonpath if not subject.build and not (config.root / e).exists()]
+    return [f"`{entry}` in `{key}` matches nothing ({subject.place})." for key, entry in idle]
+
+
+def _plan(config: Config, old_config: Config | None, subject: Subject, change: Change) -> Planned:
+    layout = locate_head(config, subject) if change.repository else _locate_for_patch(config, subject)
+    old = old_config.subjects.get(subject.name) if old_config else None
+    old_sources = [entry for entry in old.sources if entry not in subject.sources] if old else []
+    # Most changes touch no subject, and a large map takes longer to read than all the rest.
+    if old == subject and not Planner(layout, None, old_sources).is_affected(change):
+        name = relative(config.map_path(subject), config.root)
+        notes = [f"This change edits {name}." for file in change.files if name in file.paths and file.differs]
+        return Planned(layout, Selection(None), old, (*notes, *_idle_entries(config, subject)))
+    found, notes = _map(config, subject, change) if subject.has_map else (None, [])
+    selection = Planner(layout, found, old_sources).plan(change)
+    if old != subject:
+        selection.widen(Mode.ALL, "the config changed", config.path.name)
+    if found and found.spec != spec_digest(subject.spec, config.root):
+        notes.append("The map was built with another version of the spec; `compas map build` refreshes it.")
+    elif not found and selection.mode == Mode.COVER:
+        selection.widen(Mode.ALL, "there is no map yet (`compas map build` writes one)")
+    return Planned(layout, selection, old, (*notes, *_idle_entries(config, subject)))
+
+
+def _guarded(config: Config, old: Config | None) -> tuple[Config, list[str]]:
+    """The config without what a change must not decide about itself, and notes on what it tried or did."""
+    if not old:
+        is_usual = set(config.fail_on) == set(DEFAULT_FAIL_ON)
+        return config, [] if is_usual else [f"This change sets `fail-on`: {', '.join(config.fail_on) or 'nothing'}."]
+    notes = []
+    if set(old.fail_on) != set(config.fail_on):
+        notes.append(f"This change edits `fail-on`; the base's was used: {', '.join(old.fail_on) or 'nothing'}.")
+    if waived := [name for name in config.accept if name not in old.accept]:
+        notes.append(f"This change adds to `accept`: {', '.join(waived)}.")
+    if dropped := [name for name in old.subjects if name not in config.subjects]:
+        notes.append(f"This change removes subjects from the config, which did not run: {', '.join(dropped)}.")
+    return replace(config, fail_on=old.fail_on, disclose=old.disclose and config.disclose), notes
+
+
+def plan_change(config: Config, change: Change | str, names: Sequence[str] = ()) -> Planning:
+    """`change` is a patch, or the base to compare the working tree with."""
+    change = since(config.root, change) if isinstance(change, str) else change
+    old = _base_config(config, change)
+    subjects = [_plan(config, old, subject, change) for subject in config.pick(names)]
+    guarded, notes = _guarded(config, old)
+    return Planning(guarded, change, subjects, (*change.notes, *notes))
+
+
+def plan_everything(config: Config, names: Sequence[str] = ()) -> Planning:
+    """With no diff to go by: every value of every subject."""
+    subjects = []
+    for subject in config.pick(names):
+        selection = Selection(read_map(config.map_path(subject)))
+        selection.widen(Mode.ALL, "every slice was asked for")
+        subjects.append(Planned(locate_head(config, subject), selection, subject))
+    return Planning(config, Change([]), subjects)

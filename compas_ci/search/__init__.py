@@ -1,0 +1,1 @@
+"""Running a plan on base and head: which inputs, how many, and what came of them."""

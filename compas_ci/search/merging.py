@@ -1,0 +1,105 @@
+"""Joining the results of a run's shards. Each took every Nth batch of every subject."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from compas_ci.errors import CompasError
+from compas_ci.model.enums import Kind, Origin, Stop
+from compas_ci.model.result import ChangedLine, Finding, Result, SubjectResult, read_result
+from compas_ci.model.shards import WHOLE, check_complete
+from compas_ci.search.summing import joined_runs
+
+_EARLY_STOPS = (Stop.DOES_NOT_LOAD, Stop.HANGS, Stop.BUDGET)
+"""If one shard ended so, the whole run did. The gravest comes first."""
+
+
+def _is_same_change(first: Finding, later: Finding) -> bool:
+    """Another shard's first input may have needed more values for the same changed result."""
+    return first.kind == later.kind == Kind.CHANGED and set(first.features) <= set(later.features)
+
+
+def _joined_findings(findings: Iterable[Finding]) -> list[Finding]:
+    joined: dict[str, Finding] = {}
+    for finding in sorted(findings, key=lambda one: (not one.input, one.origin != Origin.VALID, one.order)):
+        first = joined.get(finding.id) or next((one for one in joined.values() if _is_same_change(one, finding)), None)
+        if first:
+            joined[first.id] = replace(first, count=first.count + finding.count)
+        else:
+            joined[finding.id] = finding
+    return list(joined.values())
+
+
+def _joined_line(lines: Sequence[ChangedLine], findings: Sequence[Finding]) -> ChangedLine:
+    reached = any(line.reached for line in lines)
+    failed = {line.finding for line in lines}
+    return replace(
+        lines[0],
+        reached=reached,
+        nearest=() if reached else lines[0].nearest,
+        hits=sum(line.hits for line in lines),
+        finding=next((finding.id for finding in findings if finding.id in failed), None),
+    )
+
+
+def _joined_subject(parts: Sequence[SubjectResult]) -> SubjectResult:
+    first = parts[0]
+    counts: Counter[str] = Counter()
+    for part in parts:
+        counts.update(part.counts)
+    findings = _joined_findings(finding for part in parts for finding in part.findings)
+    if any(finding.new and not finding.is_slight for finding in findings):
+        counts.update(folded=sum(finding.count for finding in findings if finding.is_slight))
+        findings = [finding for finding in findings if not finding.is_slight]
+    flaky = _joined_findings(finding for part in parts for finding in part.flaky)
+    confirmed = {finding.id for finding in findings}
+    stops = {part.stopped for part in parts}
+    return replace(
+        first,
+        inputs=sum(part.inputs for part in parts),
+        findings=tuple(sorted(findings, key=lambda finding: finding.rank)),
+        flaky=tuple(finding for finding in flaky if finding.id not in confirmed),
+        changed=tuple(_joined_line(lines, findings) for lines in zip(*(part.changed for part in parts), strict=False)),
+        ran=joined_runs(run for part in parts for run in part.ran),
+        counts=dict(counts),
+        depth=max(part.depth for part in parts),
+        largest=max(part.largest for part in parts),
+        left_out=tuple(value for value in first.left_out if all(value in part.left_out for part in parts)),
+        stopped=next((stop for stop in _EARLY_STOPS if stop in stops), first.stopped),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
+    )
+
+
+def _run_of(result: Result) -> object:
+    """Equal for the shards of one run."""
+    plans = tuple((subject.name, subject.plan) for subject in result.subjects)
+    return result.seed, result.base, result.head, result.job, plans
+
+
+def _copy_finding(folder: Path, out: Path, path: str) -> None:
+    source = (folder / path).resolve().parent
+    if source.parent != folder.resolve() / "findings" or not (folder / path).is_file():
+        raise CompasError(f"{folder} lacks the input of a finding: {path}.")
+    target = (out / "findings" / source.name).resolve()
+    if source != target:
+        shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
+
+
+def merge_results(folders: Sequence[Path], out: Path) -> Result:
+    """Also copies the findings' folders to `out`."""
+    parts = sorted(((read_result(folder), folder) for folder in folders), key=lambda part: part[0].shard)
+    results = [result for result, _ in parts]
+    check_complete([result.shard or WHOLE for result in results], "the run")
+    if len(set(map(_run_of, results))) != 1:
+        raise CompasError("The shards are not of one run: their seeds, --inputs, commits, edits or plans differ.")
+    homes = {(one.id, one.order): folder for result, folder in reversed(parts) for one in result.findings}
+    subjects = tuple(map(_joined_subject, zip(*(result.subjects for result in results), strict=True)))
+    for subject in subjects:
+        if subject.is_affected and not subject.inputs and not subject.findings:
+            raise CompasError(f"{subject.name}: no shard ran any input.")
+        for finding in subject.findings:
+            if finding.input:
+                _copy_finding(homes[finding.id, finding.order], out, finding.input)
+    return replace(results[0], subjects=subjects, shard=(), job="")

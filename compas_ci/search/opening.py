@@ -1,0 +1,63 @@
+"""From a selection to the mix that a run starts with. Only here does a plan meet the loaded spec."""
+
+from dataclasses import replace
+
+from compas_ci.errors import CompasError
+from compas_ci.generation.twise import covering_slices
+from compas_ci.inputs.supply import Supply
+from compas_ci.model.enums import Mode
+from compas_ci.model.result import Plan, Reason
+from compas_ci.model.slices import Recipe, Slice
+from compas_ci.planning.selection import Selection
+from compas_ci.search.mix import Mix
+from compas_ci.search.options import RunOptions
+
+_WITNESS_SHARE, _NOMINAL_INPUTS = 5, 1000
+"""The map's own inputs take at most a fifth of a run, or of so many inputs if the run has no set size."""
+
+
+def _named_plan(slices: list[Slice]) -> Plan:
+    terms = tuple(tuple(chosen.terms) for chosen in slices)
+    values = tuple(dict.fromkeys(value for chosen in slices for value in chosen.required))
+    return Plan(Mode.SLICES, terms, values, reasons=(Reason("asked for by name", Mode.SLICES, slices=terms),))
+
+
+def _fitted_plan(selection: Selection, supply: Supply) -> Plan:
+    """The map may be from another version of the spec."""
+    known = supply.model.bit
+    gone = [value for value in selection.plan.features if value not in known]
+    if gone:
+        selection.widen(Mode.ALL, f"the map names {gone[0]}, which the spec no longer has")
+    plan = selection.plan
+    if plan.mode != Mode.ALL:
+        return plan
+    slices = [terms for terms in plan.slices if all(value in known for value in terms)]
+    slices += [(value,) for value in supply.model.values]
+    return replace(plan, slices=tuple(dict.fromkeys(slices)))
+
+
+def _witnesses(selection: Selection, supply: Supply, inputs: int | None) -> list[Recipe]:
+    recipes = map(Recipe.parse, selection.witnesses)
+    samples = supply.generator.samples
+    usable = [one for one in recipes if supply.possible(one.slice) and (not one.sample or one.sample in samples)]
+    return usable[: (inputs or _NOMINAL_INPUTS) // _WITNESS_SHARE + 1]
+
+
+def opening(selection: Selection, supply: Supply, options: RunOptions) -> tuple[Plan, Mix]:
+    mix = Mix(options.seed or 0, supply.model.values, supply.possible)
+    if options.slices:
+        slices = [Slice.of(terms) for terms in options.slices]
+        for chosen in slices:
+            supply.generator.tools(chosen)  # An impossible one is an error.
+        mix.only(slices)
+        return _named_plan(slices), mix
+    plan = _fitted_plan(selection, supply)
+    cover = [Slice.of(terms) for terms in selection.map.cover] if selection.map else []
+    mix.follow(plan, cover, selection.wants_mutants)
+    mix.put_first(_witnesses(selection, supply, options.inputs))
+    if options.t_wise:
+        mix.combine(covering_slices(supply.generator, options.t_wise, Slice(), mix.seed)[0])
+        if options.inputs and options.inputs < mix.waiting:
+            raise CompasError(f"{supply.subject.name}: --t-wise {options.t_wise} needs --inputs {mix.waiting} or more.")
+    mix.add_samples(list(supply.generator.samples))
+    return plan, mix

@@ -1,0 +1,90 @@
+"""Bringing up both sides of a subject: built, loaded with a harness that works on each, and warm."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+
+from compas_ci.config import Config, Subject
+from compas_ci.errors import CompasError
+from compas_ci.execution.checkout import BaseTree, base_layout
+from compas_ci.execution.client import LoadFailure, Worker
+from compas_ci.execution.layout import Layout
+from compas_ci.execution.outcome import CRASH, Failure, failure_of
+from compas_ci.execution.runner import Runner
+from compas_ci.execution.sides import Sides
+from compas_ci.inputs.specs import supply_of
+from compas_ci.inputs.supply import Supply
+
+
+@dataclass(frozen=True)
+class Started:
+    supply: Supply
+    sides: Sides
+    workers: tuple[Worker, ...]
+    """The head's, which may still be loading; then the base's, if there is one."""
+    notes: tuple[str, ...]
+
+    def warm(self) -> Runner:
+        """Raises `LoadFailure` if the head does not load."""
+        return Runner(self.workers, self.supply.probes)
+
+
+def _misuse(worker: Worker, supply: Supply) -> Failure | None:
+    """How the head's harness goes wrong by itself on some valid input, if it does."""
+    outcomes = worker.run([*supply.probes, *supply.each_value()], hangs=1)
+    failures = (failure_of(outcome, worker.layout) for outcome in outcomes if outcome.status == CRASH)
+    return next((failure for failure in failures if failure.is_misuse), None)
+
+
+def _said(failure: Failure) -> str:
+    return f"{failure.exception}: {failure.message}".strip(": ")
+
+
+def _problem_on_base(head: Worker, base: Worker, supply: Supply) -> Failure | None:
+    """A changed harness may load on the base, and only fail when it calls what the change adds or renames."""
+    is_changed = base.layout.harness_text() != head.layout.harness_text()
+    try:
+        base.ready()
+        failure = _misuse(base, supply) if is_changed else None
+    except LoadFailure as error:
+        failure = error.failure
+    own = _misuse(head, supply) if failure and is_changed else None
+    if failure and own and _said(own) == _said(failure):
+        place = f"{own.frames[-1].file}:{own.frames[-1].line}"
+        raise CompasError(f"{supply.subject.name}: the changed harness fails on valid inputs at {place}: {_said(own)}.")
+    return failure
+
+
+def _with_own_harness(base: Layout, stack: ExitStack) -> Worker | None:
+    file = base.harness_file()
+    if file is None or file.is_file():
+        with suppress(LoadFailure):
+            return stack.enter_context(Worker(base, base, {})).ready()
+    return None
+
+
+def start(
+    config: Config,
+    head: Layout,
+    old: Subject | None,
+    tree: BaseTree,
+    stack: ExitStack,
+    traced: Mapping[str, int],
+    trace_imports: bool = False,
+) -> Started:
+    """The head must be built. The base gets the head's harness if that works there, else its own."""
+    notes: list[str] = []
+    worker = stack.enter_context(Worker(head, head, traced, trace_imports))
+    base = base_layout(tree, head, old, notes)
+    other = stack.enter_context(Worker(base, head, {})) if base else None
+    supply = supply_of(config, head.subject)  # While the workers load.
+    if not base or not other:
+        return Started(supply, Sides(head), (worker,), tuple(notes))
+    problem = _problem_on_base(worker, other, supply)
+    if not problem:
+        return Started(supply, Sides(head, base), (worker, other), tuple(notes))
+    if own := _with_own_harness(base, stack):
+        note = f"The head's harness does not work on the base ({_said(problem)}), so results are not compared."
+        return Started(supply, Sides(head, base, shares_harness=False), (worker, own), (*notes, note))
+    note = f"There is no base to compare with: the harness does not work there ({_said(problem)})."
+    return Started(supply, Sides(head), (worker,), (*notes, note))

@@ -1,0 +1,206 @@
+"""One subject's part of a run: start both sides, check them, search, confirm, and sum up."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from compas_ci.config import Config
+from compas_ci.errors import CompasError
+from compas_ci.execution.building import build
+from compas_ci.execution.checkout import BaseTree
+from compas_ci.execution.client import LoadFailure
+from compas_ci.execution.lanes import Lanes, cores
+from compas_ci.execution.runner import Runner
+from compas_ci.execution.sides import Pair
+from compas_ci.findings.confirming import Confirmer
+from compas_ci.findings.describing import with_failure
+from compas_ci.findings.examining import Examiner, Found
+from compas_ci.findings.grouping import Grouped, group
+from compas_ci.findings.identity import finding_id
+from compas_ci.findings.oracles import symptom_of
+from compas_ci.findings.publishing import publish
+from compas_ci.findings.storage import Stored, earlier_findings
+from compas_ci.findings.symptoms import Candidate
+from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs
+from compas_ci.model.enums import Compared, Kind, Origin, Stop
+from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectResult
+from compas_ci.planning.planned import Planned
+from compas_ci.progress import Progress
+from compas_ci.search.campaign import Campaign, Searched
+from compas_ci.search.doubts import doubts
+from compas_ci.search.lane import SearchLane
+from compas_ci.search.mix import Mix
+from compas_ci.search.opening import opening
+from compas_ci.search.options import RunOptions
+from compas_ci.search.schedule import Schedule
+from compas_ci.search.starting import Started, start
+from compas_ci.search.summing import changed_lines, slice_runs
+from compas_ci.search.watch import Watch
+
+_DISCLOSED = "The output folder has findings that an earlier run disclosed. Delete them before you share it."
+_INPUTS_OF_A_LANE = 100
+"""Fewer take less time than starting the lane's workers."""
+_ENOUGH_TO_TELL = 50
+"""Fewer inputs may all be mutated, or refused by chance."""
+_AFTER_ALL_INPUTS = 10**12
+"""The order of an earlier finding, which is no input of this run."""
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class SubjectJob:
+    config: Config
+    planned: Planned
+    tree: BaseTree
+    options: RunOptions
+    deadline: float
+    """On the monotonic clock."""
+    show: Progress
+
+    def publish(self, found: Found) -> Finding:
+        has_base = self.tree.change.base is not None
+        return publish(found, self.config, self.planned.layout.subject, self.options.out, has_base)
+
+
+def run_subject(job: SubjectJob) -> SubjectResult:
+    head = job.planned.layout
+    build(head.subject, head.root, head.python)
+    watch = Watch(head, job.planned.selection)
+    with ExitStack() as stack:
+        started = start(job.config, head, job.planned.old, job.tree, stack, watch.files, watch.traces_imports)
+        try:
+            runner = started.warm()
+        except LoadFailure as error:
+            if started.sides.compared != Compared.RESULTS:
+                raise
+            return _does_not_load(job, started, error)
+        _log.info(
+            "%s: loaded; comparing %s; brief limit %.2f s", head.subject.name, started.sides.compared, runner.brief
+        )
+        return _Run(job, started, runner, watch).result()
+
+
+def _does_not_load(job: SubjectJob, started: Started, error: LoadFailure) -> SubjectResult:
+    """The base loads and the head does not: the change broke the import."""
+    name = job.planned.layout.subject.name
+    selection = job.planned.selection
+    kind = Kind(error.failure.status)
+    finding = Finding(finding_id(name, kind, ("import", *error.failure.key)), kind, True, Origin.VALID, base=LOADS)
+    finding = job.publish(Found(with_failure(finding, error.failure), b""))
+    if not finding.fails:
+        raise error
+    return SubjectResult(
+        name,
+        selection.plan,
+        findings=(finding,),
+        changed=tuple(ChangedLine(key, line, reached=False) for key, line in sorted(selection.changed)),
+        compared=Compared.RESULTS,
+        stopped=Stop.DOES_NOT_LOAD,
+        notes=(*job.planned.notes, *started.notes),
+    )
+
+
+class _Run:
+    def __init__(self, job: SubjectJob, started: Started, runner: Runner, watch: Watch) -> None:
+        self._job = job
+        self._supply = started.supply
+        self._sides = started.sides
+        self._notes = (*job.planned.notes, *started.notes)
+        self._runner = runner
+        self._watch = watch
+        self._subject = started.supply.subject
+
+    def result(self) -> SubjectResult:
+        useless = self._check_health()
+        plan, mix = opening(self._job.planned.selection, self._supply, self._job.options)
+        _log.info("%s: the plan is `%s`, with %d slices", self._subject.name, plan.mode, len(plan.slices))
+        earlier = earlier_findings(self._job.options.out, self._subject.name)
+        searched = self._search(mix, earlier)
+        if searched.tally.inputs > _ENOUGH_TO_TELL and not searched.tally.accepted:
+            raise CompasError(f"{self._subject.name}: the harness accepted none of the slices' valid inputs.")
+        grouped = self._group(searched)
+        findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
+        if useless and not any(finding.fails for finding in findings):
+            raise useless  # Neither `accept` nor `fail-on` makes that a pass.
+        has_disclosed = not self._job.options.disclose and not all(stored.finding.new for stored, _ in earlier)
+        return self._summed_up(plan, searched, grouped, findings, [_DISCLOSED] if has_disclosed else [])
+
+    def _check_health(self) -> CompasError | None:
+        """If only the base accepts any input, returns the error for a run that would otherwise pass."""
+        useless = check_accepts(self._runner, self._supply, one_is_enough=True)
+        if self._subject.has_map:
+            check_code_runs(self._runner, self._supply, briefly=True)
+        elif self._sides.base and self._job.tree.top:
+            check_command_runs(self._runner, self._supply, self._job.tree.top)
+        return useless
+
+    def _replayed(self, earlier: list[tuple[Stored, bytes]]) -> Iterator[Candidate]:
+        model = self._supply.model
+        for stored, data in earlier:
+            finding = stored.finding
+            mask = self._supply.mask_of(finding.options)
+            for row in self._runner.run([self._supply.case(data, mask)]):
+                if symptom := symptom_of(Pair(*row), self._sides):
+                    mask |= model.mask(value for value in finding.features if value in model.bit)
+                    yield Candidate(_AFTER_ALL_INPUTS, symptom, None, data, mask, finding.origin != Origin.VALID)
+
+    @contextmanager
+    def _new_lane(self) -> Iterator[SearchLane]:
+        with self._sides.runner(self._watch.files, self._runner.probes) as runner:
+            yield SearchLane(self._supply, self._sides, self._watch, runner)
+
+    def _search(self, mix: Mix, earlier: list[tuple[Stored, bytes]]) -> Searched:
+        options = self._job.options
+        count = options.jobs or cores()
+        if options.inputs:
+            count = min(count, max(options.inputs // _INPUTS_OF_A_LANE, 1))
+        with Lanes(count, self._new_lane, SearchLane(self._supply, self._sides, self._watch, self._runner)) as lanes:
+            schedule = Schedule(
+                inputs=options.inputs,
+                began=time.monotonic(),
+                deadline=self._job.deadline,
+                timeout=self._subject.timeout,
+                fills_budget=options.budget is not None,
+                shard=options.shard,
+            )
+            campaign = Campaign(self._supply, mix, self._watch, lanes, schedule, self._job.show)
+            return campaign.run(list(self._replayed(earlier)), traces_all=self._job.planned.selection.counts_hits)
+
+    def _group(self, searched: Searched) -> Grouped:
+        candidates = searched.tally.candidates
+        if not candidates:
+            return Grouped()
+        with ExitStack() as stack:
+            runner = self._runner
+            # New workers: what an interpreter fixes when it starts, such as addresses, must not pass for a change.
+            if any(symptom.new for symptom in candidates):
+                runner = stack.enter_context(self._sides.runner(self._watch.files, runner.probes))
+            confirmer = Confirmer(runner, self._sides, self._supply, self._watch.changes_reached)
+            examiner = Examiner(confirmer, self._job.options.disclose, self._job.deadline)
+            counts = {symptom: searched.own.shown_by(symptom) for symptom in candidates}
+            return group(examiner, candidates, counts, bool(searched.tally.fixed), self._job.show)
+
+    def _summed_up(
+        self, plan: Plan, searched: Searched, grouped: Grouped, findings: list[Finding], notes: list[str]
+    ) -> SubjectResult:
+        own = searched.own
+        model = self._supply.model
+        selection = self._job.planned.selection
+        return SubjectResult(
+            self._subject.name,
+            plan,
+            inputs=own.inputs,
+            findings=tuple(findings),
+            flaky=tuple(grouped.flaky),
+            changed=changed_lines(selection, self._watch, searched, self._runner.workers[0], grouped.found),
+            ran=slice_runs(own),
+            counts={"refused": own.refused, "fixed": own.fixed, "folded": grouped.folded},
+            depth=own.depth,
+            largest=own.largest,
+            left_out=tuple(sorted(value for value in model.values if not model.bit[value] & own.values)),
+            compared=self._sides.compared,
+            stopped=searched.stopped,
+            notes=(*self._notes, *notes, *doubts(plan, selection.map, model, searched.tally)),
+        )

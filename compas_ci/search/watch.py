@@ -1,0 +1,50 @@
+"""What a run traces on the head: the changed statements, and the points that it aims at."""
+
+from collections.abc import Mapping
+
+from compas_ci.execution.layout import Layout
+from compas_ci.execution.outcome import Outcome
+from compas_ci.execution.points import Points
+from compas_ci.planning.selection import Aim, Selection
+
+
+def _chain(aim: Aim, points: Points) -> list[int]:
+    source = points.layout.source(aim.key)
+    if not source:
+        return []
+    chain = [points.of(aim.key, aim.statement, aim.skipped)]
+    if not aim.needed:
+        return chain
+    statement = aim.statement
+    while statement.enclosing:
+        statement = statement.enclosing
+        chain.append(points.of(aim.key, statement))
+    return chain + [points.of(aim.key, first) for first in source.scopes[statement.scope][:1]]
+
+
+class Watch:
+    def __init__(self, head: Layout, selection: Selection) -> None:
+        self.points = Points(head, head.files)
+        keys = {key for key, _ in selection.changed} | {aim.key for aim in selection.aims}
+        self.files = {key: number for key, number in self.points.numbers.items() if key in keys}
+        """The files to trace, with their numbers."""
+        self.traces_imports = any(statement.at_import for statement in selection.changed.values())
+        self.chains = {aim: chain for aim in selection.aims if (chain := _chain(aim, self.points))}
+        """Each aim's point, then those of the statements that lead up to it, nearest first."""
+        self.changed = {
+            (key, line): self.points.of(key, statement)
+            for (key, line), statement in selection.changed.items()
+            if key in self.files
+        }
+        self._changed = set(self.changed.values())
+        self._watched = self._changed.union(*self.chains.values())
+
+    def reached(self, outcome: Outcome) -> set[int]:
+        return self._watched & self.points.reached(outcome.arcs)
+
+    def changes_reached(self, outcome: Outcome) -> set[int]:
+        return self._changed & self.points.reached(outcome.arcs)
+
+    def missed(self, hits: Mapping[int, int]) -> list[Aim]:
+        """The needed aims that no input has reached. `hits` counts the inputs at each point."""
+        return [aim for aim, chain in self.chains.items() if aim.needed and not hits.get(chain[0])]
