@@ -1,13 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test test-action lint demo
+.PHONY: install test test-action lint demo lock
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml requirements-dev.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --constraint requirements-dev.txt --editable ".[dev]"
 	touch $@
 
 lint: install
@@ -26,3 +26,7 @@ test-action: install
 
 demo: install
 	$(BIN)/python examples/demo.py
+
+# Keeps each pin that pyproject.toml still allows. UPGRADE=all, or UPGRADE="ruff mypy", takes the newest releases.
+lock:
+	PYTHON=$(PYTHON) bash .ci/lock $(UPGRADE)
