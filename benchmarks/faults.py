@@ -4,7 +4,9 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from compas_ci.languages.source import Source, Statement, header
+from compas_ci.languages.python.language import tree_of
+from compas_ci.languages.python.tree import header
+from compas_ci.languages.source import Source, Statement
 
 _COMPARISONS = {
     ast.Eq: ast.NotEq, ast.NotEq: ast.Eq, ast.Lt: ast.LtE, ast.LtE: ast.Lt, ast.Gt: ast.GtE, ast.GtE: ast.Gt,
@@ -66,7 +68,8 @@ def _expressions(node: ast.AST) -> Iterator[ast.expr]:
 
 
 def faults_of(file: str, statement: Statement) -> list[Fault]:
-    node, found = statement.node, []
+    node = tree_of(statement)
+    found = []
     annotations = (getattr(node, "annotation", None), getattr(node, "returns", None))
     for expression in (e for part in header(node) if part not in annotations for e in _expressions(part)):
         for operator, variant in _variants(expression):

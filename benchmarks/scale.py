@@ -19,7 +19,7 @@ from compas_ci.featuremap.anchor import short
 from compas_ci.featuremap.model import VALUES, Entry, FeatureMap, Route, ValueFacts
 from compas_ci.featuremap.store import from_bytes, to_text
 from compas_ci.files import write_atomically
-from compas_ci.languages.source import Source
+from compas_ci.languages.python.language import PYTHON
 
 MOST_GROWTH = 15
 """For ten times the size. Quadratic work would show as about 100."""
@@ -72,7 +72,8 @@ def _repository(folder: Path, count: int, more: FeatureMap | None = None) -> Non
     for number, (name, text) in enumerate(_write_modules(folder, count, 1).items()):
         route = Route(VALUES, (f"part=p{number}",), rate=100)
         values[route.needs[0]] = ValueFacts(1)
-        files[name] = {f: tuple(Entry(short(s), route) for s in body) for f, body in Source(text).functions.items()}
+        functions = PYTHON.parse(text.encode()).functions
+        files[name] = {f: tuple(Entry(short(s), route) for s in body) for f, body in functions.items()}
     write_atomically(folder / "maps/big.json", to_text(FeatureMap("big", "", values, (), 0, files)))
     write_atomically(folder / "compas.yml", _CONFIG)
     write_atomically(folder / "big.fan", '<start> ::= "a"\n')

@@ -77,6 +77,6 @@ def test_a_line_that_only_strict_pypdf_reaches_selects_that_option(tmp_path):
         s for s, entry in entries if entry and (entry.route.by, entry.route.needs) == ("values", ("strict=true",))
     )
     lines = list(source.lines)
-    lines[own.line - 1 : own.end] = [" " * own.node.col_offset + "int()"]
+    lines[own.line - 1 : own.end] = [lines[own.line - 1].removesuffix(lines[own.line - 1].lstrip()) + "int()"]
     repo.write(file, "\n".join(lines))
     assert repo.plan()["slices"] == [["strict=true"]]

@@ -18,6 +18,7 @@ from benchmarks.speed.measure import Setup, ask
 from benchmarks.subjects import ROOT, scratch
 from compas_ci.config import Config
 from compas_ci.execution.layout import locate_head
+from compas_ci.languages.python.language import tree_of
 from compas_ci.languages.source import Source, Statement
 
 
@@ -60,10 +61,11 @@ class Pull:
 
     def refactor(self) -> "Pull":
         """Rewrites a random assignment so that it does what it did."""
-        found = [(key, source, one) for key, source, one in self._statements() if isinstance(one.node, ast.Assign)]
+        found = [(key, source, one) for key, source, one in self._statements() if isinstance(tree_of(one), ast.Assign)]
         key, source, statement = Random(self.name).choice(found)
-        assert isinstance(statement.node, ast.Assign)
-        value = statement.node.value
+        node = tree_of(statement)
+        assert isinstance(node, ast.Assign)
+        value = node.value
         edit = Fault(key, statement, "", value, f"[({ast.unparse(value)})][0]")
         (self.root / key).write_text(edit.planted(source), encoding="utf-8")
         return self

@@ -1,24 +1,17 @@
-"""What a change does to a Python file, statement by statement.
+"""What a change does to a source file, statement by statement.
 
 Comments, docstrings and layout are not statements, so changing them changes nothing here.
 Indenting a statement into another block does.
 """
 
-import ast
 from collections.abc import Callable, Hashable, Sequence
-from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from compas_ci.languages.source import Source, Statement, fingerprint
-
-_PLAIN_DECORATORS = frozenset(
-    "abstractmethod cached_property classmethod overload property setter staticmethod".split()
-)
-"""These do not read a function's annotations, as `singledispatch` and validators do."""
+from compas_ci.languages.source import SOURCE_LIMIT_MB, Language, Source, Statement
 
 
-@dataclass
+@dataclass(frozen=True)
 class Edits:
     old: Source
     new: Source
@@ -31,6 +24,10 @@ class Edits:
     """The added statements that were elsewhere in their function, where other inputs got to them."""
     retyped: list[Statement] = field(default_factory=list)
     """Statements in which only type annotations changed. They count as neither added nor removed."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.added or self.removed or self.retyped)
 
     def changed_line(self, statement: Statement) -> int:
         """The first line of an added statement that is itself new."""
@@ -51,33 +48,21 @@ def _text(source: Source, statements: Sequence[Statement]) -> list[str]:
     return source.lines[statements[0].line - 1 : max(s.end for s in statements)] if statements else []
 
 
-def _untyped(statement: Statement) -> str:
-    """The fingerprint without annotations that do nothing. Those in a class may declare its fields."""
-    node = statement.node
-    if isinstance(node, ast.AnnAssign) and node.value and not (statement.at_import and statement.scope):
-        return fingerprint(ast.Assign([node.target], node.value))
-    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and _PLAIN_DECORATORS.issuperset(
-        ast.unparse(decorator).rpartition(".")[2] for decorator in node.decorator_list
-    ):
-        node = copy(node)
-        node.args, node.returns = deepcopy(node.args), None
-        for part in ast.walk(node.args):
-            if isinstance(part, ast.arg):
-                part.annotation = None
-        return fingerprint(node)
-    return statement.fingerprint
-
-
-def _origin(statement: Statement) -> Hashable:
-    node = statement.node
-    return (node.module, node.level) if isinstance(node, ast.ImportFrom) else statement
+_LIKENESSES: tuple[Callable[[Statement], Hashable], ...] = (
+    lambda statement: statement.untyped_fingerprint,
+    lambda statement: statement.imports.origin if statement.imports else statement,
+    lambda statement: statement.form,
+)
+"""What an edited statement may still share with what it was, the most telling first."""
 
 
 def _pair(gone: Sequence[Statement], come: Sequence[Statement]) -> dict[Statement, Statement]:
     """What each of the statements that replace others was, the likest first."""
-    pairs, unpaired = dict[Statement, Statement](), dict.fromkeys(gone)
-    likenesses: tuple[Callable[[Statement], Hashable], ...] = (_untyped, _origin, lambda s: type(s.node).__name__)
-    for likeness in likenesses if gone and come else ():
+    if not gone or not come:
+        return {}
+    pairs: dict[Statement, Statement] = {}
+    unpaired = dict.fromkeys(gone)
+    for likeness in _LIKENESSES:
         waiting: dict[Hashable, list[Statement]] = {}
         for statement in reversed(unpaired):
             waiting.setdefault(likeness(statement), []).append(statement)
@@ -85,7 +70,8 @@ def _pair(gone: Sequence[Statement], come: Sequence[Statement]) -> dict[Statemen
             if statement not in pairs and (alike := waiting.get(likeness(statement))):
                 pairs[statement] = alike.pop()
                 del unpaired[pairs[statement]]
-    if len(unpaired) == 1 and len(rest := [s for s in come if s not in pairs]) == 1:
+    rest = [statement for statement in come if statement not in pairs]
+    if len(unpaired) == len(rest) == 1:
         pairs[rest[0]] = next(iter(unpaired))
     return pairs
 
@@ -95,7 +81,8 @@ def _compare_scope(edits: Edits, old: Sequence[Statement], new: Sequence[Stateme
         edits.before.update(zip(new, old, strict=True))
         return
     old_keys, new_keys = _keys(old), _keys(new)
-    added, removed = list[Statement](), list[Statement]()
+    added: list[Statement] = []
+    removed: list[Statement] = []
     matcher = SequenceMatcher(None, [*old_keys.values()], [*new_keys.values()], autojunk=False)
     for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         gone, come = old[old_start:old_end], new[new_start:new_end]
@@ -111,11 +98,11 @@ def _compare_scope(edits: Edits, old: Sequence[Statement], new: Sequence[Stateme
         was = edits.before.get(statement)
         if statement.fingerprint in taken_out or (was and new_keys[statement][1] != old_keys[was][1]):
             edits.moved.add(statement)
-        elif was and _untyped(was) == _untyped(statement):
+        elif was and was.untyped_fingerprint == statement.untyped_fingerprint:
             edits.retyped.append(statement)
             kept |= {was, statement}
-    edits.added += [statement for statement in added if statement not in kept]
-    edits.removed += [statement for statement in removed if statement not in kept]
+    edits.added.extend(statement for statement in added if statement not in kept)
+    edits.removed.extend(statement for statement in removed if statement not in kept)
 
 
 def compare(old: Source, new: Source) -> Edits:
@@ -123,3 +110,14 @@ def compare(old: Source, new: Source) -> Edits:
     for name in dict.fromkeys([*new.scopes, *old.scopes]):
         _compare_scope(edits, old.scopes.get(name, []), new.scopes.get(name, []))
     return edits
+
+
+def _parse(language: Language, data: bytes | None) -> Source:
+    if data and len(data) > SOURCE_LIMIT_MB << 20:
+        raise SyntaxError(f"it is larger than {SOURCE_LIMIT_MB} MB")
+    return language.parse(data or b"")
+
+
+def compare_files(language: Language, old: bytes | None, new: bytes | None) -> Edits:
+    """A missing file counts as empty. Raises `SyntaxError`."""
+    return compare(_parse(language, old), _parse(language, new))

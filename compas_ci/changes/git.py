@@ -16,7 +16,9 @@ from typing import Any
 
 from compas_ci.errors import CompasError
 
-_SUBMODULE = "160000"
+SUBMODULE_MODE = "160000"
+_MOST_RENAME_CANDIDATES = 2000
+"""Git compares every deleted file with every added one, up to so many of each."""
 _READS_BY_COMMAND = 5
 """So few take less time than importing pygit2."""
 
@@ -93,17 +95,20 @@ class Repository:
     def parents(self) -> list[str]:
         """Of the head. A shallow clone hides them everywhere but in the raw commit."""
         header = (self.attempt("cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
-        return [line[7:] for line in header.split("\n") if line.startswith("parent ")]
+        return [line.removeprefix("parent ") for line in header.split("\n") if line.startswith("parent ")]
 
     def touched(self, base: str) -> list[Touched]:
         """Committed, staged, unstaged and untracked changes alike. A file listed may yet be equal."""
-        raw = self.run("diff-index", "--raw", "-z", "-M", "-l2000", "--ignore-submodules=none", base, "--")
-        fields, found = iter(os.fsdecode(raw).split("\0")[:-1]), []
+        renames = ("-M", f"-l{_MOST_RENAME_CANDIDATES}")
+        raw = self.run("diff-index", "--raw", "-z", *renames, "--ignore-submodules=none", base, "--")
+        fields = iter(os.fsdecode(raw).split("\0")[:-1])
+        found = []
         for summary in fields:
             old = new = next(fields)
-            if (status := summary.split()[-1][0]) == "R":
+            status = summary.split()[-1][0]
+            if status == "R":
                 new = next(fields)
-            is_submodule = _SUBMODULE in summary[1:].split()[:2]
+            is_submodule = SUBMODULE_MODE in summary[1:].split()[:2]
             found.append(Touched(None if status == "A" else old, None if status == "D" else new, is_submodule))
         return found + [Touched(None, path) for path in self.listed("--others", "--exclude-standard")]
 
@@ -155,7 +160,7 @@ class Repository:
             entries = self.run("ls-files", "--stage", "-z", environment=index) if has_submodules else b""
         missing = []
         for entry in os.fsdecode(entries).split("\0"):
-            if entry.startswith(_SUBMODULE):
+            if entry.startswith(SUBMODULE_MODE):
                 pinned, path = entry.split()[1], entry.partition("\t")[2]
                 if (self.top / path / ".git").exists():
                     inner = Repository(self.top / path)

@@ -13,6 +13,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
 from compas_ci.changes.change import Change, FileChange, Hunk
+from compas_ci.changes.git import SUBMODULE_MODE
 from compas_ci.errors import CompasError
 from compas_ci.files import decode
 
@@ -77,7 +78,7 @@ def _sections(lines: list[str], place: str) -> Iterator[_Section]:
             raise CompasError(f"{place}:{at}: this is a merge's combined diff. Diff against one parent.")
         if line.startswith("diff --git ") or (is_pair and (not section or section.body or not section.both)):
             yield from [section] if section else []
-            section = _Section(at, line[11:] if not is_pair else "")
+            section = _Section(at, line.removeprefix("diff --git ") if not is_pair else "")
         if not section:
             continue
         if is_pair:
@@ -91,7 +92,7 @@ def _sections(lines: list[str], place: str) -> Iterator[_Section]:
         elif re.match(r"(new mode \d{6}|index \w+\.\.\w+)$", line):
             section.only_mode = line.startswith("new")
         elif re.match(r"(index \S+|new file mode|deleted file mode) \d{6}$", line):
-            section.is_submodule = line.endswith("160000")
+            section.is_submodule = line.endswith(SUBMODULE_MODE)
             section.old = "/dev/null" if line.startswith("new") else section.old
             section.new = "/dev/null" if line.startswith("deleted") else section.new
         elif found := _HUNK.match(line):

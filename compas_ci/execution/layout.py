@@ -12,7 +12,9 @@ from pathlib import Path
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
 from compas_ci.files import read_bytes
-from compas_ci.languages.source import SOURCE_LIMIT_MB, Source, parse
+from compas_ci.languages.lookup import HARNESS_LANGUAGE, language_of
+from compas_ci.languages.python.modules import PACKAGE_FILE, is_package, main_files, module_in, module_name
+from compas_ci.languages.source import SOURCE_LIMIT_MB, Source
 from compas_ci.spec.locate import BUILTIN, bundled_harness
 
 _USUAL_FOLDERS = (".", "src", "lib")
@@ -63,21 +65,21 @@ def _installed(python: str, name: str) -> Path | None:
     return Path(os.fsdecode(found)).resolve() if found.startswith(b"/") else None
 
 
-def _module_in(folder: Path, name: str) -> Path | None:
-    path = folder.joinpath(*name.split("."))
-    file = path.with_name(path.name + ".py")
-    if file.is_file() and not (path / "__init__.py").is_file():
-        return file
-    return path if path.is_dir() and any(path.glob("**/*.py")) else None
-
-
-def _python_files(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield from [path] if path.suffix == ".py" else []
+def _source_files(path: Path) -> Iterator[Path]:
+    if path.is_file() and language_of(path.name):
+        yield path
     for folder, names, files in os.walk(path):
         inner = (n for n in names if n[0] != "." and n not in ("__pycache__", "node_modules", "site-packages"))
         names[:] = sorted(n for n in inner if not any(Path(folder, n, mark).exists() for mark in _NOT_SOURCES))
-        yield from (Path(folder, file) for file in sorted(files) if file.endswith(".py"))
+        yield from (Path(folder, file) for file in sorted(files) if language_of(file))
+
+
+def _read(path: Path) -> Source | None:
+    language = language_of(path.name)
+    try:
+        return language.parse(read_bytes(path, "source", SOURCE_LIMIT_MB)) if language else None
+    except SyntaxError:
+        return None
 
 
 def relative(path: Path, root: Path) -> str:
@@ -95,7 +97,7 @@ class Layout:
     owned: list[str] = field(default_factory=list)
     """The sources, as the paths that their files' keys start with."""
     files: dict[str, Path] = field(default_factory=dict)
-    """The Python files by key: the path from `root`, or for installed code from its import folder."""
+    """The source files by key: the path from `root`, or for installed code from its import folder."""
     installed: set[str] = field(default_factory=set)
     """The entries of `owned` that lie outside the repository."""
     missing: list[str] = field(default_factory=list)
@@ -108,11 +110,7 @@ class Layout:
     def source(self, key: str) -> Source | None:
         """None if there is no such file, or it does not parse."""
         if key not in self._sources:
-            try:
-                path = self.files.get(key)
-                self._sources[key] = parse(read_bytes(path, "source", SOURCE_LIMIT_MB)) if path else None
-            except SyntaxError:
-                self._sources[key] = None
+            self._sources[key] = _read(self.files[key]) if key in self.files else None
         return self._sources[key]
 
     @cached_property
@@ -126,7 +124,7 @@ class Layout:
     def module_of(self, file: Path) -> tuple[str, Path] | None:
         """The name under which a file is imported, and the folder that holds its top-level package."""
         home = file.parent
-        while (home / "__init__.py").is_file() and home not in self.import_path and home != home.parent:
+        while is_package(home) and home not in self.import_path and home != home.parent:
             home = home.parent
         usual = [*self.import_path, *(self.root / name for name in _USUAL_FOLDERS)]
         if home not in usual:
@@ -135,7 +133,7 @@ class Layout:
                 home = max(above, key=lambda folder: len(folder.parts))
             elif home == file.parent and file.is_relative_to(self.root) and "-packages" not in str(file):
                 return None
-        return ".".join(file.relative_to(home).with_suffix("").parts).removesuffix(".__init__"), home
+        return module_name(file, home), home
 
     @cached_property
     def modules(self) -> dict[str, tuple[Path, Path]]:
@@ -148,39 +146,44 @@ class Layout:
         target = self.subject.harness.rpartition(":")[0]
         if self.subject.harness.startswith(BUILTIN):
             return bundled_harness(self.subject.harness)
-        if target.endswith(".py") or "/" in target:
+        if HARNESS_LANGUAGE.owns(target) or "/" in target:
             return Path(os.path.normpath(self.root / target))
         found = self.find_module(target) if target else None
-        return found / "__init__.py" if found and found.is_dir() else found
+        return found / PACKAGE_FILE if found and found.is_dir() else found
 
     def harness_text(self) -> bytes | None:
         file = self.harness_file()
         return file.read_bytes().replace(b"\r\n", b"\n") if file and file.is_file() else None
 
+    def main_files(self, name: str) -> list[Path]:
+        """The files that a command may run as the module of this name."""
+        return [home / file for home in (self.root, *self.import_path) for file in main_files(name)]
+
     def find_module(self, name: str) -> Path | None:
         folders = [*self.import_path, *(self.root / folder for folder in _USUAL_FOLDERS)]
-        return next(filter(None, (_module_in(folder, name) for folder in folders)), None)
+        return next(filter(None, (module_in(folder, name) for folder in folders)), None)
 
 
 def locate(subject: Subject, python: str, root: Path, head: Path | None = None) -> Layout:
     layout = Layout(subject, python, root, head or root)
     for entry in subject.sources:
         path: Path | None = Path(os.path.normpath(root / entry))
-        home, is_name = root, all(part.isidentifier() for part in entry.split("."))
+        home = root
+        is_name = all(part.isidentifier() for part in entry.split("."))
         if path and not path.exists():
             path = layout.find_module(entry) if is_name else None
         if not path and is_name and (top := _installed(python, entry.partition(".")[0])):
             if top.is_relative_to(layout.head) and "-packages" not in relative(top, layout.head):
-                path = _module_in(root / top.parent.relative_to(layout.head), entry)  # An editable install.
+                path = module_in(root / top.parent.relative_to(layout.head), entry)  # An editable install.
             else:
-                path, home = _module_in(top.parent, entry), top.parent
+                path, home = module_in(top.parent, entry), top.parent
         if not path:
             layout.missing.append(entry)
             continue
         layout.owned.append(relative(path, home))
         if home != root:
             layout.installed.add(layout.owned[-1])
-        layout.files.update((relative(file, home), file) for file in _python_files(path))
+        layout.files.update((relative(file, home), file) for file in _source_files(path))
     return layout
 
 

@@ -76,6 +76,10 @@ class Failure:
 
 
 _MISUSES = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "TypeError", "UnboundLocalError")
+_NO_STATEMENT = "-"
+"""The fingerprint of a line of the subject's own at which no statement is known."""
+_LEAST_RECURSIONS = 3
+"""A function that is on the stack this often is part of the cycle, and not on the way to it."""
 _real_path = cache(os.path.realpath)
 
 
@@ -85,7 +89,7 @@ def _frame(layout: Layout, file: str, line: int) -> Frame:
         return Frame(Path(file).name, line, "", "")
     source = layout.source(key)
     if not source or not (found := source.at(line)):
-        return Frame(key, line, "", source.text(line) if source else "", "-")
+        return Frame(key, line, "", source.text(line) if source else "", _NO_STATEMENT)
     return Frame(key, line, found[-1].scope, source.text(line), found[-1].fingerprint)
 
 
@@ -96,7 +100,8 @@ def failure_of(outcome: Outcome, layout: Layout) -> Failure:
     place = own[-1] if own else None
     if exception == "RecursionError":  # The stack runs out anywhere; the cycle is what stays the same.
         calls = Counter(frame.function for frame in own)
-        place = min((f for f in own if calls[f.function] > 2), key=lambda f: f.function, default=place)
+        cycle = (frame for frame in own if calls[frame.function] >= _LEAST_RECURSIONS)
+        place = min(cycle, key=lambda frame: frame.function, default=place)
     harness = layout.harness_file() if exception in _MISUSES and frames and not own else None
     is_misuse = bool(harness and frames[-1].file == harness.name)
     return Failure(outcome.status, exception, message.replace(f"{layout.root}/", ""), frames, place, is_misuse)

@@ -9,13 +9,15 @@ from compas_ci.languages.source import Source, Statement
 
 _LINE = (1 << LINE_BITS) - 1
 _FILE_SHIFT = 24
+"""A point is a file's number, a statement's in the 23 bits below that, and one bit for a false condition."""
 
 
 class _Arcs(dict[int, tuple[int, ...]]):
     """The points that each arc of one file shows, worked out when it is first seen."""
 
     def __init__(self, source: Source | None, number: int) -> None:
-        self._source, self._base = source, number << _FILE_SHIFT
+        self._source = source
+        self._base = number << _FILE_SHIFT
 
     def __missing__(self, arc: int) -> tuple[int, ...]:
         found: list[int] = []
@@ -23,12 +25,7 @@ class _Arcs(dict[int, tuple[int, ...]]):
         end = 0 if arc & TO_OUTSIDE else arc >> LINE_BITS & _LINE
         if self._source:
             found += [self._base | statement.number << 1 for statement in self._source.at(end)]
-            for branch in self._source.at(start):
-                body = branch.block("body") if branch.is_branch else []
-                if body and not branch.line <= end <= max(body[0].end, branch.end):
-                    inner = (s for top in body for s in (top, *top.descendants()))
-                    if not any(s.line <= end <= s.end for s in inner):
-                        found.append(self._base | branch.number << 1 | 1)
+            found += [self._base | branch.number << 1 | 1 for branch in self._source.skipped(start, end)]
         self[arc] = points = tuple(found)
         return points
 

@@ -13,6 +13,18 @@ from compas_ci.featuremap.model import FINGERPRINT_LENGTH, Entry, FeatureMap
 from compas_ci.languages.source import Source, Statement
 
 _IMPORT_FOLDERS = ("src", "lib", "Lib")
+_MOST_HOLDERS = 50
+"""A statement that more functions have, such as `return None`, points to none of them."""
+_MOST_CANDIDATES = 8
+"""Aligning is costly, and a function's former self is among those that share the most with it."""
+_LEAST_STATEMENTS = 3
+"""A shorter function looks like too many others to be known under another name."""
+_LEAST_LIKENESS = 0.6
+"""The share of statements in common from which a function counts as edited rather than new."""
+_LIKENESS_ELSEWHERE = 0.9
+"""One in another file may be a copy that other inputs lead to, so it must be more alike than this."""
+_SAME_NAME_BONUS = 0.1
+"""Among near equals, the one that kept its exact name wins."""
 
 
 def same_file(first: str, second: str) -> int:
@@ -66,14 +78,17 @@ def align(statements: Sequence[Statement], entries: Sequence[Entry]) -> dict[Sta
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
     places = {a + n: b + n for a, b, size in blocks for n in range(size)}
     # A statement without a twin is found even if its block was reordered.
-    counts, single = Counter(ours), {found: theirs.index(found) for found, n in Counter(theirs).items() if n == 1}
+    counts = Counter(ours)
+    single = {found: theirs.index(found) for found, n in Counter(theirs).items() if n == 1}
     places |= {at: single[found] for at, found in enumerate(ours) if counts[found] == 1 and found in single}
-    known, earliest = {}, dict[tuple[Statement | None, str], int]()
+    known = {}
+    earliest: dict[tuple[Statement | None, str], int] = {}
     for at in sorted(places, reverse=True):
         statement, place = statements[at], places[at]
         # One that has overtaken another in its block may be reached by more inputs than the map says.
         if place <= earliest.get((statement.parent, statement.arm), place):
-            earliest[statement.parent, statement.arm], known[statement] = place, entries[place]
+            earliest[statement.parent, statement.arm] = place
+            known[statement] = entries[place]
     return dict(reversed(known.items()))
 
 
@@ -102,22 +117,32 @@ class Anchors:
     def lookalikes(self, fingerprints: Sequence[str]) -> Counter[tuple[str, str]]:
         """The map's functions that have some of these statements. Everyday ones do not count."""
         groups = (self._holders.get(fingerprint, ()) for fingerprint in dict.fromkeys(fingerprints))
-        return Counter(holder for group in groups if len(group) <= 50 for holder in group)
+        return Counter(holder for group in groups if len(group) <= _MOST_HOLDERS for holder in group)
 
     def _find(self, path: str, source: Source, name: str) -> tuple[Entry, ...]:
-        statements, own = source.functions[name], self.file(path)
+        statements = source.functions[name]
+        own = self.file(path)
         functions = self.map.files[own] if own else {}
         if name in functions and "#" not in name and f"{name}#2" not in functions:
             return functions[name]
         # Renamed, moved, or one of several with one name. A function that is still where it was
         # is not this one, however alike they are: other inputs lead to a copy.
-        stem, best, score = name.partition("#")[0], functions.get(name, ()), 0.0
-        for (key, other), _ in self.lookalikes([short(s) for s in statements]).most_common(8):
-            entries, is_namesake = self.map.files[key][other], other.partition("#")[0] == stem
-            if is_namesake or (len(statements) > 2 and not (key == own and other in source.functions)):
-                ratio = 2 * len(align(statements, entries)) / (len(statements) + len(entries))
-                if ratio >= 0.6 and (key == own or not own or ratio > 0.9) and ratio + (other == name) / 10 > score:
-                    best, score = entries, ratio + (other == name) / 10
+        stem = name.partition("#")[0]
+        best = functions.get(name, ())
+        best_score = 0.0
+        for (key, other), _ in self.lookalikes([short(s) for s in statements]).most_common(_MOST_CANDIDATES):
+            is_namesake = other.partition("#")[0] == stem
+            is_still_there = key == own and other in source.functions
+            if not is_namesake and (len(statements) < _LEAST_STATEMENTS or is_still_there):
+                continue
+            entries = self.map.files[key][other]
+            likeness = 2 * len(align(statements, entries)) / (len(statements) + len(entries))
+            is_elsewhere = own and key != own
+            is_alike = likeness > _LIKENESS_ELSEWHERE if is_elsewhere else likeness >= _LEAST_LIKENESS
+            score = likeness + _SAME_NAME_BONUS * (other == name)
+            if is_alike and score > best_score:
+                best = entries
+                best_score = score
         return best
 
     def function(self, path: str, source: Source, name: str) -> tuple[dict[Statement, Entry], tuple[Entry, ...]]:

@@ -7,27 +7,58 @@ that tells lines apart is which values *all* the inputs that reach one have in c
 import math
 from collections.abc import Mapping
 
-from compas_ci.featuremap.evidence import Evidence
+from compas_ci.featuremap.evidence import WITNESS_CANDIDATES, Evidence
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, Route
 from compas_ci.model.result import Terms
 
 CHANCE = 2e-4
 """A shared value counts if chance would make it shared less often than this."""
 _SURE = 0.9
+"""Where this share of the inputs with the needed values hit, those values are the whole explanation."""
+_NEARLY_ALL = 0.97
+"""A share that counts as all: a few inputs always fail earlier, for reasons of their own."""
+_STRAYS = 0.03
+"""The share of hits that the ways to a statement may leave unexplained, for the same reason."""
+_COMMON_SHARE = 0.9
+"""A statement that this share reach is common, unless a value other than a part's presence explains it."""
+_MAJORITY = 0.5
+"""A statement that this share reach is common, if no value or short list of ways explains it."""
+_FEW_WAYS = 3
+"""More ways than these, to a statement that most inputs reach, only list the format's alternatives."""
 _MOST_WAYS = 12
+"""Each way becomes a slice of a plan, and more would each get too few inputs."""
 _LEAST_SUPPORT = 6
-_SHARP = 0.97
+"""With fewer inputs than these, a value may always hit by luck."""
+_LEAST_NEW_HITS = 3
+"""A further way must explain so many hits that the others do not."""
+_WEAK_NARROWING = 0.9
+"""A further needed value that keeps more than this share of the inputs adds a word, and no focus."""
+_LEAST_LIFT = 1.2
+"""A value is worth advising if it surely makes a hit this many times likelier."""
+_MOST_LIKELY = 3
+_MOST_BEST = 4
+"""Advised slices share a small part of a run's inputs, so only the first few are kept."""
+_CAUTIOUS = 2
+"""In standard deviations: about 95% sure."""
 _BOLD = 1.5
 """In standard deviations. A narrower slice is only a guess until inputs are drawn from it, so it may rest on less."""
 _MOST_ADDED = 3
+"""Each value added to a slice leaves fewer inputs to judge the next by."""
+_LEAST_GAIN = 0.01
+"""A value that raises the rate of hits by less is not worth a longer slice."""
+_RARE = 0.25
+"""Below this rate a slice may miss the statement in a short run, so the map keeps witnesses."""
+_WITNESSES = 2
+"""One to use and one to spare. More would lengthen the map's lines."""
 _RATES = (100, 90, 75, 50, 25, 10, 5, 1)
+"""A map stores only these percentages, so that noise does not change its lines."""
 
 
 def coarse(share: float) -> int:
-    return next((rate for rate in _RATES if share * 100 >= rate * 0.97), 0)
+    return next((rate for rate in _RATES if share * 100 >= rate * _NEARLY_ALL), 0)
 
 
-def _lower_bound(hits: int, total: int, z: float = 2) -> float:
+def _lower_bound(hits: int, total: int, z: float = _CAUTIOUS) -> float:
     """Wilson's bound on a rate: low where there is little to go by."""
     rate = hits / total
     doubt = z * z / total
@@ -51,12 +82,13 @@ class Attribution:
         candidates = [value for value, inputs in self.having.items() if hits & inputs == hits]
         # Of two values that the same inputs have, `x=y` says more than `x=present`.
         candidates.sort(key=lambda value: value.endswith(("=present", "=absent")))
-        chosen, count = list[str](), hits.bit_count()
+        chosen: list[str] = []
+        count = hits.bit_count()
         while candidates and hits != among:
             value = min(candidates, key=lambda value: (among & self.having[value]).bit_count())
             narrowed = among & self.having[value]
             share = narrowed.bit_count() / among.bit_count()
-            if share**count > chance or (chosen and share > 0.9):
+            if share**count > chance or (chosen and share > _WEAK_NARROWING):
                 break
             chosen.append(value)
             among = narrowed
@@ -64,23 +96,26 @@ class Attribution:
 
     def _ways(self, hits: int, among: int) -> tuple[list[str], int, list[str]]:
         """Values that each make a hit nearly sure; the hits that they leave; and the likeliest others."""
-        rate, sure, likely = hits.bit_count() / among.bit_count(), [], []
+        rate = hits.bit_count() / among.bit_count()
+        sure = []
+        likely = []
         for value, inputs in self.having.items():
             if found := (hits & inputs).bit_count():
                 total = (among & inputs).bit_count()
                 bound = _lower_bound(found, total)
-                if total >= _LEAST_SUPPORT and found >= 0.97 * total and rate**found < CHANCE:
+                if total >= _LEAST_SUPPORT and found >= _NEARLY_ALL * total and rate**found < CHANCE:
                     sure.append(value)
-                if bound > 1.2 * rate and found > 1:
+                if bound > _LEAST_LIFT * rate and found > 1:
                     likely.append((-bound, value))
-        ways, left = list[str](), hits
+        ways: list[str] = []
+        left = hits
         while sure and len(ways) < _MOST_WAYS:
             value = max(sure, key=lambda value: (left & self.having[value]).bit_count())
-            if (left & self.having[value]).bit_count() < 3:
+            if (left & self.having[value]).bit_count() < _LEAST_NEW_HITS:
                 break
             ways.append(value)
             left &= ~self.having[value]
-        return ways, left, [value for _, value in sorted(likely)[:3]]
+        return ways, left, [value for _, value in sorted(likely)[:_MOST_LIKELY]]
 
     def _narrower(self, needs: Terms, value: str, among: int) -> Terms:
         """The slice for `value` within `needs`, without the values that it brings along anyway."""
@@ -89,7 +124,8 @@ class Attribution:
 
     def sharpest(self, hits: int, needs: Terms) -> Terms:
         """`needs`, with the few further values that make a hit likeliest."""
-        terms, among = list(needs), self.inputs(needs, self.evidence.fresh)
+        terms = list(needs)
+        among = self.inputs(needs, self.evidence.fresh)
         for _ in range(_MOST_ADDED):
             found, total = (hits & among).bit_count(), among.bit_count()
             if not found or found == total:
@@ -100,7 +136,7 @@ class Attribution:
                 if (count := (hits & among & inputs).bit_count()) > 1
             )
             bound, value = max(options, default=(0, ""))
-            if bound <= _lower_bound(found, total, _BOLD) + 0.01:
+            if bound <= _lower_bound(found, total, _BOLD) + _LEAST_GAIN:
                 break
             terms.append(value)
             among &= self.having[value]
@@ -116,31 +152,38 @@ class Attribution:
         is_valid = bool(every_hit & evidence.valid)
         population = evidence.fresh if is_valid else evidence.mutants
         hits = every_hit & population
-        witnesses = evidence.witnesses(every_hit & evidence.valid or every_hit, 2)
-        seeds = tuple(map(str, witnesses))
-        own = tuple(dict.fromkeys(recipe.slice.required for recipe in witnesses if recipe.slice.required))
+        recipes = evidence.witnesses(every_hit & evidence.valid or every_hit, _WITNESSES)
+        witnesses = tuple(map(str, recipes))
+        own = tuple(dict.fromkeys(recipe.slice.required for recipe in recipes if recipe.slice.required))
         if not hits:
-            return Route(SOME if is_valid else MUTATED, best=own, seeds=seeds)
+            return Route(SOME if is_valid else MUTATED, best=own, witnesses=witnesses)
         share = hits.bit_count() / population.bit_count()
         needs, among = self.shared(hits, population)
-        if is_valid and share >= (0.9 if all(value.endswith("=present") for value in needs) else 0.97):
+        needs_only_presence = all(value.endswith("=present") for value in needs)
+        if is_valid and share >= (_COMMON_SHARE if needs_only_presence else _NEARLY_ALL):
             return Route(COMMON, rate=coarse(share))
         rate = hits.bit_count() / among.bit_count()
         sharp = self.sharpest(hits, needs) if is_valid and needs else needs
         sharper = (sharp,) if sharp != needs else ()
         if rate >= _SURE:
-            by = VALUES if is_valid else MUTATED
-            return Route(by, needs, (), coarse(rate), sharper if rate < _SHARP else (), () if is_valid else seeds)
+            best = sharper if rate < _NEARLY_ALL else ()
+            if is_valid:
+                return Route(VALUES, needs, rate=coarse(rate), best=best)
+            return Route(MUTATED, needs, rate=coarse(rate), best=best, witnesses=witnesses)
         ways, left, likely = self._ways(hits, among)
         via = tuple(sorted(self._narrower(needs, value, population) for value in ways))
-        if is_valid and via and left.bit_count() <= 0.03 * hits.bit_count() and (share < 0.5 or len(via) <= 3):
-            return Route(VALUES, needs, via, 100)
-        if is_valid and share >= 0.5 and not needs:
+        is_explained = via and left.bit_count() <= _STRAYS * hits.bit_count()
+        if is_valid and is_explained and (share < _MAJORITY or len(via) <= _FEW_WAYS):
+            return Route(VALUES, needs, via, rate=100)
+        if is_valid and share >= _MAJORITY and not needs:
             return Route(COMMON, rate=coarse(share))
-        best = via[:4] or tuple(sorted(self._narrower(needs, value, population) for value in likely))
-        best = tuple(dict.fromkeys((*sharper, *best)))[:4]
-        by = MUTATED if not is_valid else VALUES if needs else SOME
-        return Route(by, needs, (), coarse(rate), best or (() if needs else own), seeds if rate < 0.25 else ())
+        best = via[:_MOST_BEST] or tuple(sorted(self._narrower(needs, value, population) for value in likely))
+        best = tuple(dict.fromkeys((*sharper, *best)))[:_MOST_BEST]
+        if not best and not needs:
+            best = own
+        by = VALUES if needs else SOME
+        kept = witnesses if rate < _RARE else ()
+        return Route(by if is_valid else MUTATED, needs, rate=coarse(rate), best=best, witnesses=kept)
 
     def still_holds(self, old: Route, new: Route, hits: int) -> bool:
         """Whether an earlier map's route says nothing false, so that a refresh can leave its line alone."""
@@ -149,13 +192,13 @@ class Attribution:
             return False
         if abs((*_RATES, 0).index(coarse(old.rate / 100)) - (*_RATES, 0).index(new.rate)) > 1:
             return False
-        if old.seeds != new.seeds and (old.seeds or new.seeds):
-            witnessed = map(str, self.evidence.witnesses(hits, 8))
-            if not old.seeds or not set(old.seeds) <= set(witnessed):
+        if old.witnesses != new.witnesses:
+            witnessed = map(str, self.evidence.witnesses(hits, WITNESS_CANDIDATES))
+            if not old.witnesses or not set(old.witnesses) <= set(witnessed):
                 return False
         if not all(self.inputs(terms, hits) for terms in (*old.via, *old.best)):
             return False
         left = fresh = hits & self.evidence.fresh
         for terms in old.via:
             left &= ~self.inputs(terms, fresh)
-        return not old.via or left.bit_count() <= 0.03 * fresh.bit_count()
+        return not old.via or left.bit_count() <= _STRAYS * fresh.bit_count()

@@ -7,6 +7,9 @@ from compas_ci.model.derivation import bits_of
 from compas_ci.model.result import Terms
 from compas_ci.model.slices import Recipe
 
+WITNESS_CANDIDATES = 8
+"""Witnesses come from the first so many hits, so that more inputs do not change a map's choice."""
+
 
 @dataclass
 class Evidence:
@@ -25,7 +28,9 @@ class Evidence:
     """By the harness."""
 
     def add(self, recipe: Recipe, size: int, mask: int, points: Iterable[int], accepted: bool) -> None:
-        bit, hits, having = 1 << len(self.recipes), self.hits, self.having
+        bit = 1 << len(self.recipes)
+        hits = self.hits
+        having = self.having
         self.recipes.append(recipe)
         self.sizes.append(size)
         for point in points:
@@ -59,6 +64,6 @@ class Evidence:
 
     def witnesses(self, inputs: int, count: int) -> list[Recipe]:
         """The simplest among the first few of these inputs."""
-        first = [bit.bit_length() - 1 for _, bit in zip(range(8), bits_of(inputs), strict=False)]
+        first = [bit.bit_length() - 1 for _, bit in zip(range(WITNESS_CANDIDATES), bits_of(inputs), strict=False)]
         first.sort(key=lambda at: (len(self.recipes[at].steps), self.sizes[at]))
         return [self.recipes[at] for at in first[:count]]

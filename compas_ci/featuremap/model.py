@@ -2,17 +2,40 @@
 
 from dataclasses import dataclass, field
 
+from compas_ci.model.codec import stored_as
+from compas_ci.model.enums import _Stored
 from compas_ci.model.result import Terms
 
-COMMON, VALUES, SOME, MUTATED, UNREACHED = "common", "values", "some", "mutated", "unreached"
 FINGERPRINT_LENGTH = 6
+"""In hex digits. A fingerprint need only tell apart the statements of one function."""
+_USUAL_SHARE = 90
+"""In percent. A slice of a value that so many inputs have is hardly narrower than no slice."""
+
+
+class By(_Stored):
+    """Which inputs get to a statement."""
+
+    COMMON = "common"
+    """Most."""
+    VALUES = "values"
+    """Those of the route's slices."""
+    SOME = "some"
+    """Valid ones, with no rule found for which."""
+    MUTATED = "mutated"
+    """Only mutated ones."""
+    UNREACHED = "unreached"
+
+
+COMMON = By.COMMON
+VALUES = By.VALUES
+SOME = By.SOME
+MUTATED = By.MUTATED
+UNREACHED = By.UNREACHED
 
 
 @dataclass(frozen=True)
 class Route:
-    by: str = UNREACHED
-    """`common`: most inputs. `values`: those of `slices`. `some`: valid inputs, with no rule found
-    for which. `mutated`: only mutated inputs. `unreached`: none."""
+    by: By = UNREACHED
     needs: Terms = ()
     """The values that every input that got here had, beyond chance."""
     via: tuple[Terms, ...] = ()
@@ -21,7 +44,7 @@ class Route:
     """Of the inputs in `slices`, roughly how many percent get here."""
     best: tuple[Terms, ...] = ()
     """Narrower slices that got here more often."""
-    seeds: tuple[str, ...] = ()
+    witnesses: tuple[str, ...] = field(default=(), metadata=stored_as("seeds"))
     """Where few inputs get here: recipes of some that did."""
 
     @property
@@ -46,7 +69,7 @@ class ValueFacts:
 
     @property
     def is_usual(self) -> bool:
-        return self.share >= 90
+        return self.share >= _USUAL_SHARE
 
 
 @dataclass(frozen=True)

@@ -76,8 +76,8 @@ class _Routes:
             route = self._seen[key] = codec.load(Route, stored, self._place)
             for terms in (route.needs, *route.via, *route.best):
                 Slice.of(terms)
-            for seed in route.seeds:
-                Recipe.parse(seed)
+            for witness in route.witnesses:
+                Recipe.parse(witness)
         return self._seen[key]
 
     def entries(self, runs: Any) -> tuple[Entry, ...]:

@@ -1,1 +1,1 @@
-"""Python files as functions and fingerprinted statements."""
+"""A subject's files as functions and fingerprinted statements. Nothing else reads their syntax trees."""

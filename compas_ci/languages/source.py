@@ -1,102 +1,145 @@
-"""A Python file as functions and statements, with fingerprints that no layout or comment changes."""
+"""A source file in any language: its statements, the plain facts about each, and what a language must provide."""
 
-import ast
-import io
-import tokenize
-import warnings
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
-from typing import Any
-from zlib import crc32
-
-from compas_ci.files import decode
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 SOURCE_LIMIT_MB = 16
-_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-_Branch = ast.If | ast.While | ast.For | ast.AsyncFor | ast.match_case
+BODY = "body"
+"""The arm that runs when a branch's condition holds."""
+OTHERWISE = "orelse"
+"""The arm that runs when it does not."""
+EVERY_NAME = "*"
+"""What an import binds if it takes all that a module has."""
 
 
-def header(node: ast.AST) -> Iterator[ast.AST]:
-    """The parts of a statement that are not statements of their own."""
-    for name, value in ast.iter_fields(node):
-        if name not in _BLOCKS:
-            yield from (item for item in (value if isinstance(value, list) else [value]) if isinstance(item, ast.AST))
+def member(name: str) -> str:
+    """How `Statement.uses` spells a name that is taken from an object or from another file."""
+    return "." + name
 
 
-def _spell(node: object, out: list[str]) -> None:
-    """Writes out a tree in a way that stays the same from one Python version to the next."""
-    if isinstance(node, ast.Constant):
-        out.append(hex(node.value) if type(node.value) is int else ascii(node.value))
-    elif isinstance(node, ast.Name):
-        out.append(node.id)
-    elif isinstance(node, ast.AST):
-        out.append(type(node).__name__)
-        is_statement = isinstance(node, ast.stmt | ast.ExceptHandler | ast.match_case)
-        for name, value in ast.iter_fields(node):
-            if value and name not in ("ctx", "type_comment") and not (is_statement and name in _BLOCKS):
-                out.append(name)
-                _spell(value, out)
-        out.append(")")
-    elif isinstance(node, list):
-        for item in node:
-            if not (isinstance(item, ast.Constant) and item.value == "" and any(_is_field(i) for i in node)):
-                _spell(item, out)
-    else:
-        out.append(str(node))
+class Role(StrEnum):
+    FUNCTION = "function"
+    COROUTINE = "coroutine"
+    CLASS = "class"
+    BRANCH = "branch"
+    EXIT = "exit"
+    """It leaves its block on purpose, as `return` and `break` do."""
+    IMPORT = "import"
+    DECLARATION = "declaration"
+    """It has no code."""
+    OTHER = "other"
 
 
-def _is_field(node: object) -> bool:
-    return isinstance(node, ast.FormattedValue)
+class Import(NamedTuple):
+    """Names that a statement takes from a module."""
+
+    origin: str
+    names: frozenset[tuple[str, str | None]]
+    """Each with its alias, if it has one."""
+    loads_only_origin: bool
+    """False if the names are likely to be modules themselves."""
+    is_for_types: bool
+    """The origin is always loaded anyway, and serves annotations."""
 
 
-def fingerprint(node: ast.AST) -> str:
-    out: list[str] = []
-    _spell(node, out)
-    return f"{crc32(' '.join(out).encode()):08x}"
+class Position(NamedTuple):
+    """Where a statement is in its file."""
 
-
-@dataclass(eq=False)
-class Statement:
-    """A simple statement, or the head of a compound one. Docstrings do not count."""
-
-    node: ast.AST
     scope: str
-    """The qualified name of the function or class that it is in; empty in a module."""
+    opens: str
     at_import: bool
     line: int
     end: int
-    parent: "Statement | None"
     arm: str
-    """The parent's block that holds it: `body`, `orelse`..."""
-    number: int
-    inside: list["Statement"] = field(default_factory=list)
-    """The statements directly in its blocks."""
 
-    @cached_property
+
+class Statement(ABC):
+    """A simple statement, or the head of a compound one. Docstrings do not count.
+
+    A language supplies the abstract facts. All are plain data, and most are asked of few statements.
+    """
+
+    def __init__(self, number: int, parent: "Statement | None", position: Position) -> None:
+        self.number = number
+        self.parent = parent
+        self.scope = position.scope
+        """The qualified name of the function or class that it is in; empty in a module."""
+        self.opens = position.opens
+        """The scope that it defines, if any. The second of one name ends in `#2`."""
+        self.at_import = position.at_import
+        self.line = position.line
+        self.end = position.end
+        self.arm = position.arm
+        """The parent's block that holds it: `BODY`, `OTHERWISE`, or one of the language's own."""
+        self.inside: list[Statement] = []
+        """The statements directly in its blocks."""
+        if parent:
+            parent.inside.append(self)
+
+    @property
+    @abstractmethod
+    def role(self) -> Role: ...
+
+    @property
+    @abstractmethod
+    def form(self) -> str:
+        """The language's own word for this sort of statement. An edit usually keeps it."""
+
+    @property
+    @abstractmethod
     def fingerprint(self) -> str:
-        return fingerprint(self.node)
+        """No layout or comment changes it."""
+
+    @property
+    @abstractmethod
+    def untyped_fingerprint(self) -> str:
+        """The fingerprint without the annotations that do nothing."""
+
+    @property
+    @abstractmethod
+    def binds(self) -> set[str]:
+        """The names that it defines, assigns, imports or fills."""
+
+    @property
+    @abstractmethod
+    def uses(self) -> set[str]:
+        """The names that it reads, some of them as a `member`."""
+
+    @property
+    @abstractmethod
+    def imports(self) -> Import | None:
+        """None also for an import of whole modules."""
+
+    @property
+    @abstractmethod
+    def is_decorated(self) -> bool:
+        """Whether it is a definition that is handed to other code, which may register or replace it."""
+
+    @property
+    @abstractmethod
+    def is_called_unnamed(self) -> bool:
+        """Whether it defines a method that the language itself calls, such as a constructor."""
 
     @property
     def is_branch(self) -> bool:
-        return isinstance(self.node, _Branch)
+        return self.role is Role.BRANCH
 
     @property
     def is_definition(self) -> bool:
-        return isinstance(self.node, _Definition)
+        return bool(self.opens)
 
     @property
     def is_silent(self) -> bool:
         """Whether it has no code, so that no trace ever shows it."""
-        bare = isinstance(self.node, ast.AnnAssign) and not self.node.value
-        return bare or isinstance(self.node, ast.Global | ast.Nonlocal)
+        return self.role is Role.DECLARATION
 
     @property
     def enclosing(self) -> "Statement | None":
         """The parent, if that is in the same function."""
-        return self.parent if self.parent and not self.parent.is_definition else None
+        return self.parent if self.parent and not self.parent.opens else None
 
     def block(self, arm: str) -> list["Statement"]:
         return [statement for statement in self.inside if statement.arm == arm]
@@ -108,46 +151,32 @@ class Statement:
 
 
 class Source:
-    def __init__(self, text: str, first_line: int = 1) -> None:
-        """Raises `SyntaxError` if the text does not parse."""
+    def __init__(self, language: "Language", text: str, statements: Sequence[Statement]) -> None:
+        self.language = language
         self.lines = text.split("\n")
-        self.statements: list[Statement] = []
+        self.statements = list(statements)
         self.scopes: dict[str, list[Statement]] = {"": []}
         """The statements of each function and class, and (under "") of the module, in order."""
         self.definitions: dict[str, Statement] = {}
-        self._names: Counter[str] = Counter()
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(text)
-        except (ValueError, RecursionError, MemoryError) as error:
-            raise SyntaxError(str(error) or "it is nested too deeply") from None
-        if first_line > 1:
-            ast.increment_lineno(tree, first_line - 1)
-        self._add(tree.body, "", True, None, "body")
-
-    def _add(self, nodes: Iterable[ast.AST], scope: str, at_import: bool, parent: Statement | None, arm: str) -> None:
-        for node in nodes:
-            if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and type(node.value.value) is str:
-                continue
-            statement = Statement(node, scope, at_import, *_span(node), parent, arm, len(self.statements))
-            self.statements.append(statement)
-            self.scopes[scope].append(statement)
-            if parent:
-                parent.inside.append(statement)
-            inner, inner_at_import = scope, at_import
-            if isinstance(node, _Definition):
-                inner = f"{scope}.{node.name}" if scope else node.name
-                self._names[inner] += 1
-                inner += f"#{self._names[inner]}" if self._names[inner] > 1 else ""
-                inner_at_import = at_import and isinstance(node, ast.ClassDef)
-                self.scopes[inner], self.definitions[inner] = [], statement
-            for name in _blocks(node._fields):
-                self._add(getattr(node, name), inner, inner_at_import, statement, name)
+        for statement in statements:
+            self.scopes[statement.scope].append(statement)
+            if statement.opens:
+                self.scopes[statement.opens] = []
+                self.definitions[statement.opens] = statement
 
     @cached_property
     def functions(self) -> dict[str, list[Statement]]:
         """The scopes that run after import."""
         return {name: found for name, found in self.scopes.items() if found and not found[0].at_import}
+
+    @cached_property
+    def users(self) -> dict[str, list[Statement]]:
+        """The statements that use each name."""
+        table: dict[str, list[Statement]] = {}
+        for statement in self.statements:
+            for name in statement.uses:
+                table.setdefault(name, []).append(statement)
+        return table
 
     @cached_property
     def _by_line(self) -> dict[int, list[Statement]]:
@@ -163,35 +192,45 @@ class Source:
     def text(self, line: int) -> str:
         return self.lines[line - 1].strip() if 0 < line <= len(self.lines) else ""
 
-
-@cache
-def _blocks(fields: tuple[str, ...]) -> list[str]:
-    return [name for name in _BLOCKS if name in fields]
-
-
-def _span(node: Any) -> tuple[int, int]:
-    if not _blocks(node._fields):
-        return node.lineno, node.end_lineno
-    lines = [node.lineno] if hasattr(node, "lineno") else []
-    parts: list[Any] = list(header(node))
-    for part in parts:
-        if hasattr(part, "lineno"):
-            lines += part.lineno, part.end_lineno
-        else:
-            parts += ast.iter_child_nodes(part)
-    return min(lines), max(lines)
+    def skipped(self, start: int, end: int) -> Iterator[Statement]:
+        """The branches whose condition was false, if a trace steps from one line to the other."""
+        for branch in self.at(start):
+            body = branch.block(BODY) if branch.is_branch else []
+            if body and not branch.line <= end <= max(body[0].end, branch.end):
+                inner = (statement for top in body for statement in (top, *top.descendants()))
+                if not any(statement.line <= end <= statement.end for statement in inner):
+                    yield branch
 
 
-def decode_python(data: bytes) -> str:
-    """The text of a Python file, by its own coding line where it has one."""
-    try:
-        text = data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
-    except (SyntaxError, UnicodeDecodeError, LookupError):
-        text = decode(data)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+class Language(Protocol):
+    def owns(self, path: str) -> bool:
+        """Whether the file is a source in this language."""
 
+    def is_side_file(self, path: str) -> bool:
+        """Whether the file comes with sources but changes nothing that they do, as a stub or a cache."""
 
-@lru_cache(maxsize=256)
-def parse(data: bytes) -> Source:
-    """Raises `SyntaxError`."""
-    return Source(decode_python(data))
+    def passes_imports_on(self, path: str) -> bool:
+        """Whether other files take from this one the names that it imports."""
+
+    def decode(self, data: bytes) -> str:
+        """A file's text, with plain line ends."""
+
+    def encode(self, text: str) -> bytes:
+        """A file that decodes to the same code."""
+
+    def parse(self, data: bytes) -> Source:
+        """Raises `SyntaxError`."""
+
+    # A patch that fits no file at hand has only its lines to go by.
+
+    def line_is_code(self, line: str) -> bool:
+        """Whether it is neither blank nor a comment."""
+
+    def line_runs_at_import(self, line: str) -> bool:
+        """Whether a line of code is outside every definition."""
+
+    def line_fingerprint(self, line: str) -> str | None:
+        """Of the statement that the line holds or begins, if it stands by itself."""
+
+    def line_defines(self, line: str) -> str | None:
+        """The name of the function or class that the line begins."""

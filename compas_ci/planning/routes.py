@@ -1,8 +1,7 @@
 """Which routes of a map lead to a statement: one that it knows, a new one, or one that runs at import."""
 
-import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -11,14 +10,15 @@ from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, UNREACHED, VALUES, Route
 from compas_ci.files import read_bytes
-from compas_ci.languages.names import bound, users
-from compas_ci.languages.source import SOURCE_LIMIT_MB, Source, Statement
+from compas_ci.languages.source import BODY, EVERY_NAME, OTHERWISE, SOURCE_LIMIT_MB, Role, Source, Statement, member
 
 EVERYONE = Route(COMMON, rate=100)
 """For code that nothing narrower can be said about."""
 _BY_NAMES = "import-time code, through the code that uses its names"
 _MOST_HOPS = 6
+"""Names that lead on through more definitions than these reach most of a parser."""
 _MOST_USERS = 200
+"""So does a name with this many users, and following them all would make planning slow."""
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
@@ -31,8 +31,12 @@ class Located:
     def at(self, statement: Statement) -> "Located":
         return Located(self.key, self.source, statement)
 
+    @property
+    def passes_imports_on(self) -> bool:
+        return self.source.language.passes_imports_on(self.key)
 
-@dataclass
+
+@dataclass(frozen=True)
 class Ways:
     """`own` routes name the affected features; those in `around` only add inputs."""
 
@@ -46,11 +50,19 @@ class Ways:
     is_by_block: bool = False
     """`own` leads to the block around the statement."""
 
-    def take(self, other: "Ways") -> None:
-        self.own += other.own
-        self.around += other.around
-        self.users += other.users
-        self.rare += other.rare
+
+def _joined(why: str, parts: Iterable[Ways]) -> Ways:
+    whole = Ways(why)
+    for part in parts:
+        whole.own.extend(part.own)
+        whole.around.extend(part.around)
+        whole.users.extend(part.users)
+        whole.rare.extend(part.rare)
+    return whole
+
+
+def _reached(routes: list[Route]) -> list[Route]:
+    return [route for route in routes if route.by != UNREACHED]
 
 
 def _siblings(located: Located) -> list[Statement]:
@@ -60,20 +72,20 @@ def _siblings(located: Located) -> list[Statement]:
 
 def _leaves_block(statement: Statement) -> bool:
     inside = (statement, *statement.descendants())
-    return any(isinstance(s.node, ast.Return | ast.Break | ast.Continue) and s.scope == statement.scope for s in inside)
+    return any(other.role is Role.EXIT and other.scope == statement.scope for other in inside)
 
 
 def _passes_on(statement: Statement, name: str) -> bool:
     """Whether it imports the name as it is. Its users are found without it, and its other names do not matter."""
-    node = statement.node
-    if not statement.at_import or not isinstance(node, ast.ImportFrom):
+    if not statement.at_import or not statement.imports:
         return False
-    return all(alias.asname in (None, name) for alias in node.names if alias.name == name)
+    return all(alias in (None, name) for imported, alias in statement.imports.names if imported == name)
 
 
 class Router:
     def __init__(self, anchors: Anchors, head: Layout) -> None:
-        self._anchors, self._head = anchors, head
+        self._anchors = anchors
+        self._head = head
         self._named: dict[tuple[str, bool], list[Located]] = {}
 
     def ways(self, located: Located, seen: set[Statement] | None = None, hops: int = 0) -> Ways:
@@ -88,17 +100,20 @@ class Router:
             return self._at_import(located, seen, hops)
         known, entries = self._anchors.function(located.key, located.source, statement.scope)
         if not entries:
-            definition = located.at(located.source.definitions[statement.scope])
-            owner, name = definition.statement.parent, statement.scope.rpartition(".")[2]
-            if re.match(r"__\w+__", name) and owner and isinstance(owner.node, ast.ClassDef):
-                definition = located.at(owner)  # No call names `__init__` or `__eq__`: the class's users lead here.
-            found = self._through_names(definition, seen, hops)
+            definition = located.source.definitions[statement.scope]
+            if definition.is_called_unnamed and definition.parent:
+                definition = definition.parent  # The users of its class lead here.
+            found = self._through_names(located.at(definition), seen, hops)
             return replace(found, why="a new function, through its callers", own=found.own or [Route()])
         ways = self._known(located) if statement in known else self._unknown(located)
         # What a statement computes may only matter further down, on a path that few inputs take.
         later = [entry for s, entry in known.items() if s.number > statement.number]
-        ways.around += [entry.route for entry in (later if statement in known else entries)]
-        return ways
+        around = [entry.route for entry in (later if statement in known else entries)]
+        return replace(ways, around=ways.around + around)
+
+    def knows(self, located: Located) -> bool:
+        """Whether the map has this very statement."""
+        return not located.statement.at_import and self._route(located, located.statement) is not None
 
     def arrivals(self, located: Located, moved: Collection[Statement]) -> Ways:
         """The ways to the place where a statement is now, whatever the map says of those that moved."""
@@ -118,25 +133,31 @@ class Router:
         statement = located.statement
         entry = self._anchors.entry(located.key, located.source, statement)
         assert entry
-        ways = Ways("changed lines", [entry.route])
-        if entry.route.by in (MUTATED, SOME, UNREACHED):
+        route = entry.route
+        own = [route]
+        around = []
+        rare = []
+        if route.by in (MUTATED, SOME, UNREACHED):
             # The few inputs that got here say little; but every one had to pass the block around it.
             outer = self._enclosing(located)
-            ways.own = [outer] if outer and entry.route.by != UNREACHED else [entry.route]
-            ways.own += [outer] if outer and outer.by == VALUES and entry.route.by == UNREACHED else []
-            ways.rare.append(entry.route)
-            ways.is_by_block = entry.route not in ways.own
+            if outer and route.by != UNREACHED:
+                own = [outer]
+            elif outer and outer.by == VALUES:
+                own.append(outer)
+            rare.append(route)
+        is_by_block = route not in own
         if statement.is_branch and arms:
             # Reaching a condition does not show its fault: both of its arms have to be taken.
-            taken = next(filter(None, (self._route(located, s) for s in statement.block("body"))), None)
+            taken = next(filter(None, (self._route(located, s) for s in statement.block(BODY))), None)
             if taken and taken.by in (MUTATED, SOME):
-                ways.rare.append(taken)
+                rare.append(taken)
             elif taken and taken.by != UNREACHED:
-                ways.own.insert(0, taken)
-                if len(entry.route.slices) > 1 and taken.slices:
-                    ways.around.append(ways.own.pop())
-            ways.rare += [entry.otherwise] if entry.otherwise else []
-        return ways
+                own.insert(0, taken)
+                if len(route.slices) > 1 and taken.slices:
+                    around.append(own.pop())
+            if entry.otherwise:
+                rare.append(entry.otherwise)
+        return Ways("changed lines", own, around, rare=rare, is_by_block=is_by_block)
 
     def _enclosing(self, located: Located) -> Route | None:
         """The route to the nearest statement around this one that valid inputs are known to reach."""
@@ -148,7 +169,8 @@ class Router:
 
     def _unknown(self, located: Located, moved: Collection[Statement] = ()) -> Ways:
         """A statement that the map lacks runs when its neighbours in the block do."""
-        statement, why = located.statement, "new lines, by the block that they are in"
+        statement = located.statement
+        why = "new lines, by the block that they are in"
         siblings = _siblings(located)
         at = siblings.index(statement)
         known, entries = self._anchors.function(located.key, located.source, statement.scope)
@@ -162,10 +184,11 @@ class Router:
                 ways = self._known(located.at(neighbour), arms=False)
                 return replace(ways, why=why, rare=ways.rare + inside[:1])
         # Alone in its block. What it wraps, and the block's own head, are the next best guides.
-        if not (parent := statement.enclosing):
+        parent = statement.enclosing
+        if not parent:
             return Ways(why, [entries[0].route], inside)
         if parent in known and parent not in moved:
-            otherwise = known[parent].otherwise if statement.arm == "orelse" else None
+            otherwise = known[parent].otherwise if statement.arm == OTHERWISE else None
             if otherwise and otherwise.by == VALUES:
                 return Ways(why, [otherwise], inside)
             ways = self._known(located.at(parent), arms=False)
@@ -173,53 +196,57 @@ class Router:
         return Ways(why, self._unknown(located.at(parent), moved).own, inside)
 
     def _at_import(self, located: Located, seen: set[Statement], hops: int) -> Ways:
-        statement, source = located.statement, located.source
-        ways = Ways(_BY_NAMES)
-        if isinstance(statement.node, ast.FunctionDef | ast.AsyncFunctionDef):
+        statement = located.statement
+        why = _BY_NAMES
+        parts = []
+        if statement.role in (Role.FUNCTION, Role.COROUTINE):
             # A signature, a default or a decorator acts where the function runs.
-            ways.why = "a function's definition"
-            for first in statement.inside[:1]:
-                ways.take(self.ways(located.at(first), seen, hops))
-                ways.users.append(located.at(first))
-            if ways.own and not (statement.node.decorator_list and all(r.by == UNREACHED for r in ways.own)):
-                return ways
-        for inner in statement.inside if not statement.is_definition or not hops else ():
-            if statement.node.__class__ is not ast.FunctionDef:
-                ways.take(self.ways(located.at(inner), seen, hops + 1))
-        ways.take(self._through_names(located, seen, hops))
-        if statement.scope and not ways.users:  # A field or an enum member is used through its class.
-            ways.take(self._through_names(located.at(source.definitions[statement.scope]), seen, hops))
-        reached = [route for route in ways.own if route.by != UNREACHED]
-        if hops or reached:
-            ways.own = reached or ways.own
-        elif not ways.own or not statement.is_definition:
-            ways.why, ways.own = "import-time code", ways.own or [EVERYONE]
-        return ways
+            why = "a function's definition"
+            for first in map(located.at, statement.inside[:1]):
+                parts += [self.ways(first, seen, hops), Ways(users=[first])]
+            body = _joined(why, parts)
+            if _reached(body.own) or (body.own and not statement.is_decorated):
+                return body
+        if statement.role is not Role.FUNCTION and not (statement.is_definition and hops):
+            parts += [self.ways(located.at(inner), seen, hops + 1) for inner in statement.inside]
+        parts.append(self._through_names(located, seen, hops))
+        if statement.scope and not any(part.users for part in parts):
+            # A field or an enum member is used through its class.
+            parts.append(self._through_names(located.at(located.source.definitions[statement.scope]), seen, hops))
+        ways = _joined(why, parts)
+        reached = _reached(ways.own)
+        if reached:
+            return replace(ways, own=reached)
+        if hops or (ways.own and statement.is_definition):
+            return ways
+        return replace(ways, why="import-time code", own=ways.own or [EVERYONE])
 
     def _through_names(self, located: Located, seen: set[Statement], hops: int, only: Collection[str] = ()) -> Ways:
-        ways = Ways()
-        is_member = bool(located.statement.scope) and located.statement.at_import
-        names = sorted(only or bound(located.statement))
+        statement = located.statement
+        is_member = bool(statement.scope) and statement.at_import
+        names = sorted(only or statement.binds)
+        parts = []
         for name in names:
             found = list(islice(self._users(located, name, is_member), _MOST_USERS))
-            ways.own += [EVERYONE] if len(found) == _MOST_USERS else []
+            if len(found) == _MOST_USERS:
+                parts.append(Ways(own=[EVERYONE]))
             for user in found:
                 if user.statement not in seen and not _passes_on(user.statement, name):
-                    ways.take(self.ways(user, seen, hops + 1))
-                    ways.users += [] if user.statement.at_import else [user]
-        if located.statement.at_import and not located.statement.inside and (not names or "*" in names):
-            ways.own.append(EVERYONE)  # It registers something, who knows where.
+                    parts.append(self.ways(user, seen, hops + 1))
+                    if not user.statement.at_import:
+                        parts.append(Ways(users=[user]))
+        if statement.at_import and not statement.inside and (not names or EVERY_NAME in names):
+            parts.append(Ways(own=[EVERYONE]))  # It registers something, who knows where.
+        ways = _joined("", parts)
         # Among several users, one that no input reaches says nothing about the others.
-        ways.own = [route for route in ways.own if route.by != UNREACHED] or ways.own
-        return ways
+        return replace(ways, own=_reached(ways.own) or ways.own)
 
     def _users(self, located: Located, name: str, is_member: bool) -> Iterator[Located]:
-        table = users(located.source)
-        for statement in (*table.get(name, ()), *table.get("." + name, ())):
+        table = located.source.users
+        for statement in (*table.get(name, ()), *table.get(member(name), ())):
             if statement is not located.statement:
                 yield located.at(statement)
-        node = located.statement.node
-        if isinstance(node, ast.Import | ast.ImportFrom) and not located.key.endswith("__init__.py"):
+        if located.statement.role is Role.IMPORT and not located.passes_imports_on:
             return  # Other files have imports of their own.
         if (name, is_member) not in self._named:
             self._named[name, is_member] = list(self._search(name, is_member))
@@ -238,8 +265,8 @@ class Router:
         """The statements that can mean another file's name."""
         for key in self._files_with.get(name.encode(), ()):
             if source := self._head.source(key):
-                table = users(source)
-                found = table.get("." + name, [])
-                if not is_member and (".*" in table or any(isinstance(s.node, ast.ImportFrom) for s in found)):
+                table = source.users
+                found = table.get(member(name), [])
+                if not is_member and (member(EVERY_NAME) in table or any(user.imports for user in found)):
                     found = [*found, *table.get(name, ())]
                 yield from (Located(key, source, statement) for statement in found)

@@ -5,13 +5,23 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, FeatureMap, Route
-from compas_ci.languages.source import Statement
+from compas_ci.languages.source import BODY, Statement
 from compas_ci.model.enums import Mode
 from compas_ci.model.result import Plan, Reason, Terms
 from compas_ci.planning.routes import Ways
 
+NO_MAP_YET = "there is no map yet (`compas map build` writes one)"
 _MOST_ALSO = 24
-_MOST_SEEDS = 200
+"""The slices next to a change share a small part of the inputs, and more would each get too few."""
+_MOST_WITNESSES = 200
+"""Each is rebuilt and run first. Beyond these, only the routes to the change itself add any."""
+_NEAR_WEIGHT = 1
+_OWN_WEIGHT = 3
+"""A route to the change itself outweighs two to the code near it, and brings all of its witnesses."""
+_FEW_SLICES = 2
+"""Up to so many ways to one line are each named."""
+_FEATURE_SHARE = 50
+"""In percent of all inputs. A value that more have is the normal case, and no context worth naming."""
 _OFTEN = 10
 """In percent of all inputs. A line that so many reach needs no pairs of values."""
 
@@ -36,58 +46,89 @@ class Selection:
     changed: dict[tuple[str, int], Statement] = field(default_factory=dict)
     """The head's new and edited statements, by file and line."""
     aims: dict[Aim, None] = field(default_factory=dict)
-    seeds: dict[str, None] = field(default_factory=dict)
+    witnesses: dict[str, None] = field(default_factory=dict)
+    """Recipes of inputs that are known to reach rare lines."""
     wants_mutants: bool = False
     counts_hits: bool = False
     """Every input is traced, so that each line's hits are exact."""
-    fit: int | None = None
-    _reasons: dict[tuple[str, str, str, tuple[Terms, ...]], set[int]] = field(default_factory=dict)
+    statements: int = 0
+    """How many the changed files' functions have."""
+    _known: int = 0
+    _reasons: dict[tuple[str, Mode, str, tuple[Terms, ...]], set[int]] = field(default_factory=dict)
     _own: Counter[Terms] = field(default_factory=Counter)
     _also: Counter[Terms] = field(default_factory=Counter)
 
-    def widen(self, mode: str, why: str, file: str = "", lines: Iterable[int] = ()) -> None:
+    def widen(self, mode: Mode, why: str, file: str = "", lines: Iterable[int] = ()) -> None:
         self._reasons.setdefault((why, mode, file, ()), set()).update(lines)
 
+    def suspect(self, key: str, line: int, statement: Statement) -> None:
+        """Has the run reach a statement, and report whether it did."""
+        self.changed[key, line] = statement
+        if not statement.at_import:
+            self.aims[Aim(key, statement)] = None
+
+    def edit(self, key: str, line: int, statement: Statement) -> None:
+        """Likewise for an edited statement. Of a condition, both arms are worth taking."""
+        self.suspect(key, line, statement)
+        if statement.is_branch and not statement.at_import:
+            self.aims[Aim(key, statement, skipped=True, needed=False)] = None
+            for first in statement.block(BODY)[:1]:
+                self.aim_near(key, first)
+
+    def aim_near(self, key: str, statement: Statement) -> None:
+        """Aims at a statement that the change acts through, but that the run may miss."""
+        self.aims[Aim(key, statement, needed=False)] = None
+
+    def count_fit(self, known: int, total: int) -> None:
+        """Of a changed file's `total` statements, the map knows `known`."""
+        self._known += known
+        self.statements += total
+
+    @property
+    def fit(self) -> int | None:
+        return 100 * self._known // self.statements if self.statements else None
+
     def add(self, route: Route, why: str, file: str, line: int) -> None:
-        self.support(route, 3)
-        if route.by in (VALUES, SOME, MUTATED) and route.slices:
+        self.support(route, _OWN_WEIGHT)
+        self.wants_mutants |= route.by == MUTATED
+        if route.by == COMMON:
+            self.widen(Mode.COVER, f"{why}, which most inputs pass", file, [line])
+        elif route.by not in (VALUES, SOME, MUTATED) or not route.slices:
+            self.widen(Mode.ALL, f"{why}, which no slice of the map reached", file, [line])
+        elif not route.needs and not route.via:
             # A guess from a few hits guides the run, but is no claim about a feature.
-            is_guess = not route.needs and not route.via
-            self.wants_mutants |= route.by == MUTATED
-            if is_guess:
-                mode = "cover" if route.by == SOME and route.rate >= _OFTEN else "all"
-                self.widen(mode, f"{why}, which no single feature leads to", file, [line])
-                return
-            slices = tuple(self._in_context(terms) for terms in route.slices)
-            if any(all(map(self._is_usual, terms)) for terms in slices):
-                self.widen("cover", f"{why}, which no single feature leads to", file, [line])
-                return
-            self._own.update(slices)
-            if len(slices) > 2 and not all(map(self._is_usual, shared := set(slices[0]).intersection(*slices))):
-                # Many ways within one feature are that feature. They still get inputs of their own.
-                self._own.update(slices := (tuple(sorted(shared)),))
-            self._reasons.setdefault((why, "slices", file, slices), set()).add(line)
-        elif route.by == COMMON:
-            self.widen("cover", f"{why}, which most inputs pass", file, [line])
+            mode = Mode.COVER if route.by == SOME and route.rate >= _OFTEN else Mode.ALL
+            self.widen(mode, f"{why}, which no single feature leads to", file, [line])
         else:
-            self.wants_mutants |= route.by == MUTATED
-            self.widen("all", f"{why}, which no slice of the map reached", file, [line])
+            self._add_slices(tuple(map(self._in_context, route.slices)), why, file, line)
+
+    def _add_slices(self, slices: tuple[Terms, ...], why: str, file: str, line: int) -> None:
+        if any(all(map(self._is_usual, terms)) for terms in slices):
+            self.widen(Mode.COVER, f"{why}, which no single feature leads to", file, [line])
+            return
+        self._own.update(slices)
+        shared = set(slices[0]).intersection(*slices)
+        if len(slices) > _FEW_SLICES and not all(map(self._is_usual, shared)):
+            # Many ways within one feature are that feature. They still get inputs of their own.
+            slices = (tuple(sorted(shared)),)
+            self._own.update(slices)
+        self._reasons.setdefault((why, Mode.SLICES, file, slices), set()).add(line)
 
     def follow(self, ways: Ways, file: str, line: int) -> None:
         for route in dict.fromkeys(ways.own):
             block = "the block around " if ways.is_by_block and route.by == COMMON else ""
             self.add(route, block + ways.why, file, line)
         for route in dict.fromkeys(ways.rare):
-            self.support(route, 3)
+            self.support(route, _OWN_WEIGHT)
             self.wants_mutants |= route.by == MUTATED
         for route in dict.fromkeys(ways.around):
             self.support(route)
 
-    def support(self, route: Route, weight: int = 1) -> None:
+    def support(self, route: Route, weight: int = _NEAR_WEIGHT) -> None:
         for terms in dict.fromkeys((*route.slices, *route.best)):
             self._also[terms] += weight
-        for seed in route.seeds[:weight] if len(self.seeds) < _MOST_SEEDS or weight > 1 else ():
-            self.seeds[seed] = None
+        if weight > _NEAR_WEIGHT or len(self.witnesses) < _MOST_WITNESSES:
+            self.witnesses.update(dict.fromkeys(route.witnesses[:weight]))
 
     def _is_usual(self, value: str) -> bool:
         """A value that nearly every input has would hide the features inside it, and tell nothing."""
@@ -97,13 +138,13 @@ class Selection:
         """A detail is named with the feature that it is part of, as a frame's disposal with `animation`."""
         values = self.map.values if self.map else {}
         implied = {other for value in terms if value in values for other in values[value].implies} & values.keys()
-        outer = {v for v in implied if values[v].share <= 50 and not v.endswith(("=present", "=absent"))}
+        outer = {v for v in implied if values[v].share <= _FEATURE_SHARE and not v.endswith(("=present", "=absent"))}
         outermost = [v for v in outer if all(v in values[o].implies for o in outer.intersection(values[v].implies))]
         return tuple(sorted({*terms, *outermost}))
 
     @property
-    def mode(self) -> str:
-        return max((mode for _, mode, _, _ in self._reasons), key=list(Mode).index, default="none")
+    def mode(self) -> Mode:
+        return max((mode for _, mode, _, _ in self._reasons), key=list(Mode).index, default=Mode.NONE)
 
     @property
     def plan(self) -> Plan:
@@ -111,21 +152,23 @@ class Selection:
             Reason(why, mode, file, tuple(sorted(lines)), slices)
             for (why, mode, file, slices), lines in self._reasons.items()
         ]
-        mode, own = self.mode, [terms for terms, _ in self._own.most_common()]
+        mode = self.mode
+        own = [terms for terms, _ in self._own.most_common()]
         named = self._outermost(own)
         slices = list(named)
-        if self.map and mode in ("cover", "all"):
+        if self.map and mode in (Mode.COVER, Mode.ALL):
             slices += self.map.cover
-        if self.map and mode == "all":
+        if self.map and mode == Mode.ALL:
             slices += [(value,) for value in self.map.values]
-        also = [terms for terms in (*own, *(t for t, _ in self._also.most_common(_MOST_ALSO))) if terms not in named]
+        near = [terms for terms, _ in self._also.most_common(_MOST_ALSO)]
+        also = [terms for terms in (*own, *near) if terms not in named]
         return Plan(
-            mode,
-            tuple(dict.fromkeys(terms for terms in slices if terms)),
-            tuple(dict.fromkeys(value for terms in named for value in terms)),
-            tuple(dict.fromkeys(also)),
-            tuple(reasons),
-            self.fit,
+            mode=mode,
+            slices=tuple(dict.fromkeys(terms for terms in slices if terms)),
+            features=tuple(dict.fromkeys(value for terms in named for value in terms)),
+            also=tuple(dict.fromkeys(also)),
+            reasons=tuple(reasons),
+            fit=self.fit,
         )
 
     def _outermost(self, slices: list[Terms]) -> dict[Terms, None]:

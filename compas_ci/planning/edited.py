@@ -1,0 +1,106 @@
+"""From one source file's edited statements to the aims and the routes of a selection."""
+
+from dataclasses import replace
+
+from compas_ci.changes.change import FileChange
+from compas_ci.changes.edits import Edits
+from compas_ci.languages.source import Statement
+from compas_ci.planning.routes import Located, Router, Ways
+from compas_ci.planning.selection import Selection
+
+_MOST_AIMED_USERS = 40
+"""Each aim has its file traced and draws inputs to it, so a much used name gets only some."""
+
+
+def _changed_names(statement: Statement, other: Statement | None) -> set[str] | None:
+    """Of an import that loads no module that was not loaded anyway. `other` is it on the other side."""
+    ours = statement.imports
+    if not ours or not statement.at_import or not ours.loads_only_origin:
+        return None
+    if other and other.imports and other.imports.origin == ours.origin:
+        names = {alias or name for name, alias in ours.names - other.imports.names}
+        if statement.fingerprint == other.fingerprint or names & other.binds:
+            return None  # It moved, or a name that other files may import has another meaning.
+        return names
+    return {alias or name for name, alias in ours.names} if ours.is_for_types else None
+
+
+def _ways(router: Router, located: Located, other: Statement | None) -> Ways:
+    names = _changed_names(located.statement, other)
+    if names is None or located.passes_imports_on:
+        return router.ways(located)
+    return router.imported(located, names) if names else Ways()
+
+
+class EditedFile:
+    def __init__(self, selection: Selection, key: str, file: FileChange, edits: Edits) -> None:
+        self._selection = selection
+        self._key = key
+        self._path = file.path
+        self._edits = edits
+        self._after = {old: new for new, old in edits.before.items()}
+        self.old_key = (file.old_path or key) if key == file.path else key
+        self.inert: list[int] = []
+        """The changed lines that `follow` found no route to."""
+
+    def aim(self) -> None:
+        """Aims at the new and edited statements. That needs no map."""
+        for statement in self._edits.added:
+            if not statement.is_silent:
+                self._selection.edit(self._key, self._edits.changed_line(statement), statement)
+
+    def follow(self, router: Router) -> None:
+        edits = self._edits
+        for statement in edits.removed:
+            self._removed(router, statement)
+        for statement in edits.added:
+            self._added(router, statement)
+        for statement in edits.retyped:
+            self.inert.append(edits.changed_line(statement))
+            for route in router.ways(Located(self._key, edits.new, statement)).own:
+                self._selection.support(route)
+
+    def _removed(self, router: Router, statement: Statement) -> None:
+        edits = self._edits
+        now = self._after.get(statement)
+        line = edits.changed_line(now) if now else self._aim_at_gap(statement)
+        located = Located(self.old_key, edits.old, statement)
+        ways = _ways(router, located, now)
+        if not now and router.knows(located):
+            ways = replace(ways, why="deleted lines")
+        self._take(ways, line)
+        for user in ways.users[:_MOST_AIMED_USERS]:
+            if user.source is not edits.old:
+                self._selection.aim_near(user.key, user.statement)
+            elif user.statement in self._after:
+                self._selection.aim_near(self._key, self._after[user.statement])
+
+    def _added(self, router: Router, statement: Statement) -> None:
+        edits = self._edits
+        located = Located(self._key, edits.new, statement)
+        if statement in edits.moved and not statement.at_import:
+            ways = router.arrivals(located, edits.moved)
+        elif statement not in edits.before or statement.at_import:
+            ways = _ways(router, located, edits.before.get(statement))
+        else:
+            return  # It was edited in place, and what it was has been followed.
+        self._take(ways, edits.changed_line(statement))
+        for user in ways.users[:_MOST_AIMED_USERS]:
+            self._selection.aim_near(user.key, user.statement)
+
+    def _take(self, ways: Ways, line: int) -> None:
+        self._selection.follow(ways, self._path, line)
+        if not ways.own:
+            self.inert.append(line)
+
+    def _aim_at_gap(self, gone: Statement) -> int:
+        """Aims at the head's statement next to a deleted one, and returns its line."""
+        siblings = gone.parent.block(gone.arm) if gone.parent else self._edits.old.scopes[""]
+        at = siblings.index(gone) if gone in siblings else 0
+        near = (*siblings[at:], *reversed(siblings[:at]), gone.parent)
+        found = next((self._after[other] for other in near if other in self._after), None)
+        if not found:
+            return self._aim_at_gap(gone.parent) if gone.parent else 1
+        if not found.at_import and not found.is_silent:
+            self._selection.aim_near(self._key, found)
+        return found.line

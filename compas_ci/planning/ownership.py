@@ -1,0 +1,103 @@
+"""What a changed file is to a subject: a source, its spec, its harness, a watched file, or nothing."""
+
+import os
+import re
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+from itertools import pairwise
+from pathlib import Path
+
+from compas_ci.changes.change import FileChange
+from compas_ci.errors import CompasError
+from compas_ci.execution.layout import Layout, relative
+from compas_ci.featuremap.anchor import Paths, same_file
+from compas_ci.languages.lookup import is_side_file
+from compas_ci.spec.locate import spec_files
+
+_DOCS = re.compile(r"(?i)(\.(md|rst|adoc)|(^|/)(readme|licen[cs]e|change(s|log)|authors|notice)[^/]*)$")
+
+
+def _under(path: str, folders: Collection[str]) -> bool:
+    is_outside = path.startswith("../")
+    return any(
+        path == folder or path.startswith(folder + "/") or (folder == "." and not is_outside)
+        for folder in map(os.path.normpath, folders)
+    )
+
+
+def _matches(path: str, patterns: Collection[str]) -> bool:
+    globs = [form for pattern in patterns for form in (pattern, pattern.replace("**/", ""))]
+    return _under(path, patterns) or any(fnmatchcase(path, os.path.normpath(pattern)) for pattern in globs)
+
+
+def matches_any_file(root: Path, pattern: str) -> bool:
+    if (root / pattern).exists():
+        return True
+    top = root / os.path.dirname(re.split(r"[*?[]", pattern)[0])
+    files = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+    return any(_matches(os.path.relpath(file, root), [pattern]) for file in files)
+
+
+def _named_files(layout: Layout) -> set[str]:
+    """What the words of `command` and `build` would mean as files, or as modules."""
+    subject = layout.subject
+    words = [*subject.command, *re.findall(r"""[^\s"';&|<>()=]+""", " ".join([*subject.command, subject.build]))]
+    files = [layout.root / word for word in words]
+    files += [file for flag, name in pairwise(words) if flag == "-m" for file in layout.main_files(name)]
+    return {relative(path, layout.root) for path in files}
+
+
+class Ownership:
+    def __init__(self, head: Layout, old_sources: Collection[str]) -> None:
+        self._head = head
+        self._owned = [*(entry for entry in head.owned if entry not in head.installed), *old_sources]
+        self._paths = Paths(head.files)
+        self._spec = {relative(path, head.root) for path in spec_files(head.subject.spec, head.root)}
+        harness = head.harness_file()
+        self._harness = relative(harness, head.root) if harness else None
+        self._named = _named_files(head)
+
+    def key(self, file: FileChange) -> str | None:
+        """The file's key if it is one of the subject's sources, whatever prefix a patch gives it."""
+        if any(_under(path, self._owned) for path in file.paths):
+            return file.path
+        for path in file.paths:
+            if file.hunks is not None and (key := self._paths.find(path)):
+                return key
+            for entry in self._head.installed:
+                if found := re.search(rf"(^|/)({re.escape(entry)}(/.*)?)$", path):
+                    return self._installed(file, found[2])
+        return None
+
+    def _installed(self, file: FileChange, key: str) -> str | None:
+        if file.hunks is not None:
+            return key
+        if not same_file(key, file.path) and not (key in self._head.files and "/" in key):
+            return None
+        raise CompasError(
+            f"{self._head.subject.name}: the change edits {file.path}, but `sources` leads to an installed copy,"
+            " so the change would not run. Put the repository's own folder into `sources` and `pythonpath`."
+        )
+
+    def is_spec(self, file: FileChange) -> bool:
+        return not self._spec.isdisjoint(file.paths)
+
+    def is_harness(self, file: FileChange) -> bool:
+        return self._harness in file.paths
+
+    def holds_sources(self, submodule: FileChange) -> bool:
+        return any(_under(entry, submodule.paths) for entry in self._owned)
+
+    def is_named_by_command(self, file: FileChange) -> bool:
+        return not self._named.isdisjoint(file.paths)
+
+    def is_watched(self, file: FileChange) -> bool:
+        subject = self._head.subject
+        return any(_matches(path, (*subject.watch, *subject.seeds)) for path in file.paths)
+
+    def may_be_read(self, file: FileChange) -> bool:
+        """Whether a file among the sources could be code or data that the parser reads."""
+        path = file.path
+        # With `sources: [.]`, our own files and hidden ones would count as data files.
+        is_ours = "." in self._owned and (path.startswith((".", "maps/", "compas-out/")) or path == "compas.yml")
+        return not (is_ours or _DOCS.search(path) or is_side_file(path))

@@ -1,0 +1,1 @@
+"""What `compas init` guesses about a project, and the files that it starts one with."""
