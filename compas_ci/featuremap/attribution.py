@@ -166,10 +166,10 @@ class Attribution:
         sharp = self.sharpest(hits, needs) if is_valid and needs else needs
         sharper = (sharp,) if sharp != needs else ()
         if rate >= _SURE:
-            best = sharper if rate < _NEARLY_ALL else ()
+            advised = sharper if rate < _NEARLY_ALL else ()
             if is_valid:
-                return Route(VALUES, needs, rate=coarse(rate), best=best)
-            return Route(MUTATED, needs, rate=coarse(rate), best=best, witnesses=witnesses)
+                return Route(VALUES, needs, rate=coarse(rate), best=advised)
+            return Route(MUTATED, needs, rate=coarse(rate), best=advised, witnesses=witnesses)
         ways, left, likely = self._ways(hits, among)
         via = tuple(sorted(self._narrower(needs, value, population) for value in ways))
         is_explained = via and left.bit_count() <= _STRAYS * hits.bit_count()
