@@ -20,12 +20,12 @@ import yaml
 
 from benchmarks.subjects import ROOT, git
 from compas_ci.config import Config, load_config
-from compas_ci.jobs.build_map import build_map
-from compas_ci.jobs.options import RunOptions
-from compas_ci.jobs.run import execute
-from compas_ci.jobs.select import plan_change
+from compas_ci.jobs.map_build import build_map
 from compas_ci.model.enums import Mode
 from compas_ci.model.result import Finding, Plan
+from compas_ci.planning.subjects import plan_change
+from compas_ci.search.options import RunOptions
+from compas_ci.search.running import execute
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ class Replay:
         try:
             planning = plan_change(config, "HEAD^")
             row.plan = planning.subjects[0].selection.plan
-            found = execute(planning, RunOptions(out, inputs, jobs=1)).findings if inputs else []
+            found = execute(planning, RunOptions(out=out, inputs=inputs, jobs=1)).findings if inputs else []
         except Exception:
             row.error = traceback.format_exc()
             return row
@@ -160,7 +160,7 @@ class Replay:
 
 
 def _line(row: Row, with_reasons: bool) -> str:
-    plan = row.plan or Plan("error")
+    plan = row.plan or Plan(Mode("error"))
     findings = [kind if reproduced else f"{kind} (NOT REPRODUCED)" for kind, reproduced in row.findings]
     lines = [f"{row.commit} {plan.mode:6} {row.title:.70} {list(plan.features)} {' '.join(findings)}", row.error]
     for reason in plan.reasons if with_reasons else ():

@@ -28,11 +28,13 @@ from compas_ci.execution.lanes import cores
 from compas_ci.execution.layout import locate_head
 from compas_ci.execution.outcome import OK, REJECTED
 from compas_ci.execution.points import Points
+from compas_ci.execution.runner import Runner
 from compas_ci.featuremap.anchor import Anchors, same_file
 from compas_ci.featuremap.model import MUTATED, UNREACHED, FeatureMap, Route
-from compas_ci.jobs.bench import Supply, warm
-from compas_ci.jobs.explain import check_map, require_map
-from compas_ci.jobs.specs import subject_generator
+from compas_ci.inputs.specs import supply_of
+from compas_ci.inputs.supply import Supply
+from compas_ci.jobs.map_check import check_map
+from compas_ci.mapping.stored import require_map
 from compas_ci.model.result import Terms
 from compas_ci.model.slices import Recipe, Slice
 
@@ -89,7 +91,7 @@ class Measured:
     left: Counter[str]
 
 
-class Runner:
+class SliceRuns:
     """Runs the first inputs of slices, each once and in a process of its own."""
 
     def __init__(self, supply: Supply, points: Points, worker: Worker, seed: int) -> None:
@@ -99,7 +101,7 @@ class Runner:
     def first(self, terms: Terms, count: int) -> list[Run]:
         runs, supply = self.runs.setdefault(terms, []), self._supply
         if made := supply.make(Recipe(self._seed, Slice(terms), index) for index in range(len(runs), count)):
-            outcomes = self._worker.run([supply.case(one, traced=True) for one in made], isolate=True)
+            outcomes = self._worker.run(supply.cases(made, traced=True), isolate=True)
             for one, outcome in zip(made, outcomes, strict=True):
                 reached = self._points.reached(outcome.arcs) if outcome.status in (OK, REJECTED) else set()
                 runs.append(Run(one.data, outcome.status == OK, reached))
@@ -133,7 +135,7 @@ def mapped_slice(value: str, routes: Iterable[Route]) -> Terms:
     return (*route.best, *route.slices)[0]
 
 
-def regions(found: FeatureMap, routes: dict[int, Route], runner: Runner) -> list[Region]:
+def regions(found: FeatureMap, routes: dict[int, Route], runner: SliceRuns) -> list[Region]:
     owned: dict[str, set[int]] = {}
     for point, route in routes.items():
         for value in found.exclusive_to(route):
@@ -170,12 +172,12 @@ def measure(name: str, seed: int, inputs: int) -> Measured:
     found, layout, fit = require_map(config, subject), locate_head(config, subject), check_map(config, subject)
     if not fit.same_spec or fit.known < fit.total:
         raise CompasError(f"The map of {name} is for another spec or release. `compas map build {name}` renews it.")
-    supply, points = Supply(subject, subject_generator(config, subject)), Points(layout, layout.files)
+    supply, points = supply_of(config, subject), Points(layout, layout.files)
     routes = routes_by_point(found, points)
     each: list[Terms] = [(value,) for value in found.values]
     with Worker(layout, layout, points.numbers) as worker:
-        warm([worker], supply.probes())
-        runner = Runner(supply, points, worker, seed)
+        Runner([worker], supply.probes)
+        runner = SliceRuns(supply, points, worker, seed)
         unsliced, sliced, cover = (runner.suite(slices, inputs, routes) for slices in ([()], each, found.cover))
         hits = regions(found, routes, runner)
     return Measured(name, len(found.values), hits, unsliced, sliced, cover, len(found.cover), *reading(found))

@@ -24,11 +24,12 @@ from compas_ci.execution.client import Worker
 from compas_ci.execution.layout import locate_head
 from compas_ci.execution.outcome import OK, REJECTED
 from compas_ci.execution.points import Points
+from compas_ci.execution.runner import Runner
 from compas_ci.featuremap.evidence import Evidence
-from compas_ci.jobs.bench import Supply, warm
-from compas_ci.jobs.gathering import explorations, gather
-from compas_ci.jobs.observe import BATCH, Observer, observing
-from compas_ci.jobs.specs import subject_generator
+from compas_ci.inputs.specs import supply_of
+from compas_ci.inputs.supply import Supply
+from compas_ci.mapping.observing import BATCH, Observer, observing
+from compas_ci.mapping.stages import explorations, gather
 from compas_ci.model.slices import Recipe, Slice
 
 SEEDS = 20
@@ -118,9 +119,9 @@ def atheris(supply: Supply, points: Points, seconds: float, seed: int) -> Reach:
         done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace")
         if done.returncode:
             raise SystemExit(f"Atheris stopped early:\n{done.stderr[-2000:]}")
-        cases = [(file.read_bytes(), supply.options(0), True) for file in corpus.iterdir()]
+        cases = [supply.case(file.read_bytes(), 0, traced=True) for file in corpus.iterdir()]
     with Worker(layout, layout, points.numbers) as worker:
-        warm([worker], supply.probes())
+        Runner([worker], supply.probes)
         traces = [one.arcs for one in worker.run(cases, isolate=True) if one.status in (OK, REJECTED)]
     return Reach(int(done.stdout), set[int]().union(*map(points.reached, traces)))
 
@@ -146,7 +147,7 @@ def main() -> None:
     for subject in config.pick(given.format or ["toml", "png"]):
         peer = None
         for unit, isolate in (("valid input", True), ("batch", False)):
-            supply = Supply(subject, subject_generator(config, subject))
+            supply = supply_of(config, subject)
             with observing(supply, locate_head(config, subject), 1, isolate) as observer:
                 own, valid = ours(observer, given.seconds)
             peer = peer or atheris(supply, observer.points, given.seconds, given.seed)

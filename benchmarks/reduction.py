@@ -29,11 +29,15 @@ from compas_ci.config import Config
 from compas_ci.execution.client import Worker
 from compas_ci.execution.layout import locate_head
 from compas_ci.execution.outcome import CRASH
-from compas_ci.findings.judging import Candidate, Judge, Symptom
-from compas_ci.findings.triage import Triage
-from compas_ci.jobs.bench import Supply, warm
-from compas_ci.jobs.specs import subject_generator
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.execution.runner import Runner
+from compas_ci.execution.sides import Pair, Sides
+from compas_ci.findings.confirming import Confirmer
+from compas_ci.findings.examining import Examiner
+from compas_ci.findings.oracles import symptom_of
+from compas_ci.findings.symptoms import Candidate, Symptom
+from compas_ci.inputs.specs import supply_of
+from compas_ci.inputs.supply import Supply
+from compas_ci.model.slices import Edit, Recipe, Slice, Step
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 FILES = {"toml": ("tomllib/_parser.py", "tomllib/_re.py"), "png": ("PIL/PngImagePlugin.py",)}
@@ -119,7 +123,7 @@ class Trial:
         return set(self.features) == set(self.fault.needs.split())
 
 
-class CountingTriage(Triage):
+class CountingConfirmer(Confirmer):
     calls = 0
 
     def shows(self, symptom: Symptom, data: bytes, mask: int) -> bool:
@@ -177,16 +181,16 @@ def delta_debug(source: Path, name: str, data: bytes) -> tuple[bytes, int]:
     return by([bytes([byte]) for byte in by(data.splitlines(keepends=True))]), fails.cache_info().misses
 
 
-def failing(supply: Supply, triage: Triage, symptom: Symptom, mutated: bool, seed: int) -> Iterator[Candidate]:
+def failing(supply: Supply, confirmer: Confirmer, symptom: Symptom, mutated: bool, seed: int) -> Iterator[Candidate]:
     """Unsliced inputs that show the fault, in the order that they are drawn."""
     for start in range(0, 100_000, 100):
         recipes = [
-            Recipe(seed, Slice(), n // 10, (f"m{n}",)) if mutated else Recipe(seed, Slice(), n)
+            Recipe(seed, Slice(), n // 10, (Step(Edit.MUTATE, n),)) if mutated else Recipe(seed, Slice(), n)
             for n in range(start, start + 100)
         ]
         made = supply.make(recipes)
-        for one, outcome in zip(made, triage.head.run([supply.case(one) for one in made]), strict=True):
-            if triage.judge.symptom(outcome, None) == symptom:
+        for one, outcome in zip(made, confirmer.runner.ask_all(supply.cases(made))[0], strict=True):
+            if symptom_of(Pair(outcome), confirmer.sides) == symptom:
                 yield Candidate(one.recipe.index, symptom, one.recipe, one.data, one.mask, mutated)
 
 
@@ -195,22 +199,21 @@ def trials(config: Config, supply: Supply, fault: Planted, count: int, seed: int
     plant(config.root, name, fault)
     layout = locate_head(config, supply.subject)
     with Worker(layout, layout, {}) as worker, ProcessPoolExecutor(1) as apart:
-        warm([worker], supply.probes())
-        triage = CountingTriage(supply.generator, Judge(layout, None), worker, None, supply.options, brief=2)
-        symptom = triage.judge.symptom(*triage.outcomes(fault.smallest, 0)[0])
+        confirmer = CountingConfirmer(Runner([worker], supply.probes), Sides(layout), supply)
+        symptom = confirmer.symptom(fault.smallest, 0)
         assert symptom and symptom.kind == CRASH, f"the smallest trigger of `{fault.name}` does not fail"
         assert is_valid(name, fault.smallest) != fault.mutated, fault.name
 
         def measured(data: bytes, calls: int) -> Reduced:
-            assert triage.shows(symptom, data, 0)
+            assert confirmer.shows(symptom, data, 0)
             return Reduced(len(data), is_valid(name, data), calls)
 
-        for candidate in islice(failing(supply, triage, symptom, fault.mutated, seed), count):
-            triage.calls = 0
-            data, _, features = triage.reduce(candidate)
-            ours = measured(data, triage.calls)
+        for candidate in islice(failing(supply, confirmer, symptom, fault.mutated, seed), count):
+            confirmer.calls = 0
+            minimal = Examiner(confirmer).reduce(candidate)
+            ours = measured(minimal.data, confirmer.calls)
             peer = measured(*apart.submit(delta_debug, config.root / "src", name, candidate.data).result())
-            yield Trial(fault, len(candidate.data), ours, features, peer)
+            yield Trial(fault, len(candidate.data), ours, minimal.needed, peer)
 
 
 def row(title: str, group: list[Trial]) -> str:
@@ -245,7 +248,7 @@ def main() -> None:
     for name in names:
         with tempfile.TemporaryDirectory() as folder:
             config, every = scratch(name, Path(folder).resolve()), list[Trial]()
-            supply = Supply(config.subjects[name], subject_generator(config, config.subjects[name]))
+            supply = supply_of(config, config.subjects[name])
             for fault in FAULTS[name]:
                 every += (group := list(trials(config, supply, fault, given.inputs, given.seed)))
                 print(row(f"{name}: {fault.name}{' (mutated)' * fault.mutated}", group), flush=True)

@@ -15,6 +15,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -28,21 +29,24 @@ from compas_ci.execution.lanes import Lanes
 from compas_ci.execution.layout import Layout, locate, locate_head
 from compas_ci.execution.outcome import Outcome
 from compas_ci.execution.points import Points
-from compas_ci.featuremap.evidence import Evidence
+from compas_ci.execution.runner import Runner
+from compas_ci.execution.sides import Pair, Sides
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.featuremap.store import read_map
-from compas_ci.findings.judging import FIXED, Judge
+from compas_ci.findings.oracles import symptom_of
 from compas_ci.generation.generator import Input
-from compas_ci.jobs.bench import Supply, warm
-from compas_ci.jobs.build_map import build_map
-from compas_ci.jobs.campaign import Campaign, Limits, start_mix, watched_points
-from compas_ci.jobs.options import RunOptions
-from compas_ci.jobs.sides import Sides
-from compas_ci.jobs.specs import subject_generator
-from compas_ci.jobs.trials import Batch, Tally, Trials
+from compas_ci.inputs.specs import supply_of
+from compas_ci.inputs.supply import Supply
+from compas_ci.jobs.map_build import build_map
 from compas_ci.model.slices import Slice
-from compas_ci.planning.mix import Mix
 from compas_ci.planning.planner import Planner
+from compas_ci.search.campaign import Campaign
+from compas_ci.search.lane import Batch, Report, SearchLane
+from compas_ci.search.mix import Mix
+from compas_ci.search.opening import opening
+from compas_ci.search.options import RunOptions
+from compas_ci.search.schedule import Schedule
+from compas_ci.search.watch import Watch
 
 SUBJECTS = ("mp3", "png", "gif", "html", "toml")
 OLDER = {"png": "pillow==10.4.0", "gif": "pillow==10.4.0", "mp3": "mutagen==1.45.1",
@@ -71,41 +75,38 @@ class _Detected(Exception):
 class _UntilDetected:
     """A lane that ends the campaign at the first difference."""
 
-    def __init__(self, trials: Trials) -> None:
-        self._trials = trials
+    def __init__(self, lane: SearchLane) -> None:
+        self._lane = lane
 
-    def do(self, batch: Batch) -> tuple[Tally, Evidence]:
-        tally, evidence = self._trials.do(batch)
+    def do(self, batch: Batch) -> Report:
+        tally, evidence = self._lane.do(batch)
         if orders := [group[0].order for symptom, group in tally.candidates.items() if symptom.new]:
             raise _Detected(min(orders) + 1)
         return tally, evidence
-
-    def close(self) -> None:
-        pass
 
 
 class Corpus:
     """Fixed inputs with the base's outcomes, so that each fault only costs runs on the head."""
 
     def __init__(self, supply: Supply, made: list[Input], base: Worker, points: Points) -> None:
-        self.cases: list[Case] = [supply.case(one) for one in made]
+        self.cases: list[Case] = supply.cases(made)
         self.mutated = [one.recipe.mutated for one in made]
         self.outcomes: list[Outcome] = []
         self.reaching: dict[int, list[int]] = {}
         for start in range(0, len(made), _CHUNK):
-            for outcome in base.run([(*case[:2], True) for case in self.cases[start : start + _CHUNK]]):
+            for outcome in base.run([case._replace(traced=True) for case in self.cases[start : start + _CHUNK]]):
                 for point in points.reached(outcome.arcs):
                     self.reaching.setdefault(point, []).append(len(self.outcomes))
                 self.outcomes.append(outcome._replace(arcs=None))
 
-    def differences(self, head: Worker, judge: Judge, point: int | None, every: bool = False) -> list[int]:
+    def differences(self, head: Worker, sides: Sides, point: int | None, every: bool = False) -> list[int]:
         """The inputs whose outcome changed; without `every`, only the first few."""
         chosen = list(range(len(self.cases))) if point is None else self.reaching.get(point, [])
         chosen, found = [at for at in chosen if self.outcomes[at].status != "hang"], list[int]()
         while chosen and (every or not found):
             outcomes = head.run([self.cases[at] for at in chosen[:_CHUNK]], hangs=1)
             for at, outcome in zip(chosen, outcomes, strict=False):
-                if (symptom := judge.symptom(outcome, self.outcomes[at])) and symptom.new and symptom.kind != FIXED:
+                if (symptom := symptom_of(Pair(outcome, self.outcomes[at]), sides)) and symptom.new:
                     found.append(at)
             chosen = chosen[len(outcomes) :] if len(found) < 50 else []
         return found
@@ -129,20 +130,16 @@ def _planned(
     """After how many inputs the plan detects the fault (0 if it does not), its mode, and if it got there."""
     head = sides.head
     selection = Planner(head, found).plan(change)
-    plan, mix = start_mix(selection, supply, RunOptions(inputs=INPUTS, seed=seed))
-    points = Points(head, head.files)
-    traced = {aim.key: points.numbers[aim.key] for aim in selection.aims}
-    chains, watched = watched_points(selection, points)
-    with Worker(head, head, traced) as worker:
-        trials = Trials(supply, sides, points, traced, watched, (worker, base))
-        warm([worker], supply.probes())
-        lane = _UntilDetected(trials)
-        campaign = Campaign(supply, mix, chains, Lanes(1, lambda: lane, lane), Limits(INPUTS), lambda *_: None)
+    plan, mix = opening(selection, supply, RunOptions(inputs=INPUTS, seed=seed))
+    watch = Watch(head, selection)
+    with Worker(head, head, watch.files) as worker:
+        lane = _UntilDetected(SearchLane(supply, sides, watch, Runner([worker, base], supply.probes)))
+        campaign = Campaign(supply, mix, watch, Lanes(1, lambda: nullcontext(lane), lane), Schedule(inputs=INPUTS))
         try:
-            campaign.run()
+            searched = campaign.run()
         except _Detected as detected:
             return detected.args[0], plan.mode, True
-    return 0, plan.mode, any(campaign.tally.reached.values())
+    return 0, plan.mode, any(searched.tally.reached.values())
 
 
 def _candidates(layout: Layout, points: Points, suite: Corpus, rng: Random) -> list[Fault]:
@@ -169,11 +166,11 @@ def measure(name: str, count: int, seed: int, older: bool) -> Row:
         subject = replace(config.subjects[name], timeout=0.4)
         maps = {"plan": read_map(config.map_path(subject))}
         maps |= {"older map": _older_map(name, folder)} if older and name in OLDER else {}
-        supply, clean = Supply(subject, subject_generator(config, subject)), locate_head(config, subject)
+        supply, clean = supply_of(config, subject), locate_head(config, subject)
         old = locate(subject, clean.python, original.root, config.root)
         points, values = Points(old, old.files), supply.generator.model.values
         with Worker(old, clean, points.numbers) as base:
-            warm([base], supply.probes())
+            Runner([base], supply.probes)
             corpora = []
             for slices, size in (([Slice((value,)) for value in values], SUITE), ([Slice()], INPUTS)):
                 # Another seed than the plan's, so that the plan cannot meet the suite's own inputs.
@@ -187,7 +184,7 @@ def measure(name: str, count: int, seed: int, older: bool) -> Row:
                 head = locate_head(config, subject)
                 change = Change([FileChange(fault.file, fault.file, partial(bytes, before), partial(bytes, after))])
                 point = None if fault.statement.at_import else points.of(fault.file, fault.statement)
-                _try(row, fault, Sides(head, old, head), supply, base, corpora, maps, change, point, seed)
+                _try(row, fault, Sides(head, old), supply, base, corpora, maps, change, point, seed)
                 path.write_bytes(before)
     print(row, file=sys.stderr)  # The whole takes minutes.
     return row
@@ -200,22 +197,22 @@ def _try(
     suite, unsliced = corpora
     with Worker(sides.head, sides.head, {}) as head:
         try:
-            warm([head], supply.probes())
+            Runner([head], supply.probes)
         except LoadFailure:
             return  # Any way of testing finds a broken import, so it is not counted.
         row.planted += 1
-        if not suite.differences(head, sides.judge, point):
+        if not suite.differences(head, sides, point):
             return
         row.detectable += 1
         row.at_import += fault.statement.at_import
-        row.found.setdefault("unsliced", []).extend(at + 1 for at in unsliced.differences(head, sides.judge, point)[:1])
+        row.found.setdefault("unsliced", []).extend(at + 1 for at in unsliced.differences(head, sides, point)[:1])
         for label, found in maps.items():
             assert found
             took, mode, reached = _planned(supply, sides, base, found, change, seed)
             row.found.setdefault(label, []).extend([took] if took else [])
             row.modes[mode] += label == "plan"
             if not took:
-                showing = suite.differences(head, sides.judge, point, every=True)
+                showing = suite.differences(head, sides, point, every=True)
                 sort = "mutated" if all(suite.mutated[at] for at in showing) else "valid"
                 got = "at import" if point is None else "line reached" if reached else "line not reached"
                 row.misses.append(f"| {label} | {fault} | {mode}, {got} | {len(showing)}, {sort} |")

@@ -16,7 +16,7 @@ from compas_ci.config import Config, Subject, parse_config
 from compas_ci.model import result
 from tests.support import Repo
 
-PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {path.name: path.read_text(encoding="utf-8") for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]}
 
 
 def blocks(page, language):
@@ -33,7 +33,7 @@ def leaves(group, words=()):
 
 @pytest.mark.parametrize("page", sorted(PAGES))
 def test_links_configs_and_command_lines(page):
-    folder = ROOT if page == "README.md" else ROOT / "docs"
+    folder = ROOT if (ROOT / page).exists() else ROOT / "docs"
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", PAGES[page]):
         assert (folder / target).exists(), target
     for text in blocks(page, "yaml"):
@@ -70,6 +70,6 @@ def test_the_references_are_complete():
     keys = {field.name for kind in (Config, Subject) for field in dataclasses.fields(kind)} - {"path", "place", "name"}
     assert not [key for key in keys if f"`{key.replace('_', '-')}`" not in PAGES["config.md"]]
     kinds = (result.Result, result.SubjectResult, result.Plan, result.Finding, result.ChangedLine, result.Reason)
-    fields = {field.name for kind in kinds for field in dataclasses.fields(kind)}
+    fields = {field.metadata.get("key", field.name) for kind in kinds for field in dataclasses.fields(kind)}
     assert not [name for name in fields if not re.search(rf"[`.]{name}`", PAGES["formats.md"])]
     assert not [name for name in compas_ci.__all__ if f"`{name}" not in PAGES["api.md"]]

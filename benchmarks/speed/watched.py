@@ -13,14 +13,15 @@ from typing import Any
 from compas_ci.cli.main import main
 from compas_ci.execution.client import Case
 from compas_ci.execution.outcome import OK, REJECTED
-from compas_ci.jobs.trials import Batch, Trials
+from compas_ci.execution.runner import Runner
+from compas_ci.search.lane import Batch, SearchLane
 
 
 def _watch(answer: dict[str, Any], began: float, kept: list[Case] | None) -> None:
     """Sees the batches of this process, which are all of them with `--jobs 1`."""
-    do, outcomes = Trials.do, Trials.outcomes
+    do, outcomes = SearchLane.do, Runner.run
 
-    def timed(self: Trials, batch: Batch) -> Any:
+    def timed(self: SearchLane, batch: Batch) -> Any:
         answer.setdefault("started", time.monotonic() - began)
         tally, evidence = do(self, batch)
         answer["ended"] = time.monotonic() - began
@@ -28,13 +29,13 @@ def _watch(answer: dict[str, Any], began: float, kept: list[Case] | None) -> Non
             answer.setdefault("found", answer["ended"])
         return tally, evidence
 
-    def recorded(self: Trials, cases: Sequence[Case], *rest: Any) -> Any:
-        pairs = outcomes(self, cases, *rest)
+    def recorded(self: Runner, cases: Sequence[Case], **how: Any) -> Any:
+        pairs = outcomes(self, cases, **how)
         if kept is not None and "started" in answer:
             kept.extend(case for case, (head, _) in zip(cases, pairs, strict=False) if head.status in (OK, REJECTED))
         return pairs
 
-    Trials.do, Trials.outcomes = timed, recorded  # type: ignore[method-assign, assignment]
+    SearchLane.do, Runner.run = timed, recorded  # type: ignore[method-assign]
 
 
 def _peak_megabytes() -> float:

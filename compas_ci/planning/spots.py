@@ -18,7 +18,7 @@ from compas_ci.model.enums import Mode
 from compas_ci.planning.places import source_key, statement_at
 from compas_ci.planning.planned import Planned, Planning
 from compas_ci.planning.routes import Located, Router
-from compas_ci.planning.selection import Selection
+from compas_ci.planning.selection import NO_MAP_YET, Selection
 
 SARIF_LIMIT_MB = 64
 _MOST_NAMED = 10
@@ -58,7 +58,7 @@ def _aim(layout: Layout, selection: Selection, router: Router | None, spot: Spot
     if router:
         selection.follow(replace(router.ways(Located(key, source, statement)), why="suspected lines"), key, line)
     else:
-        selection.widen(Mode.ALL, "there is no map yet (`compas map build` writes one)")
+        selection.widen(Mode.ALL, NO_MAP_YET)
     return True
 
 

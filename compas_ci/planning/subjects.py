@@ -15,7 +15,7 @@ from compas_ci.files import decode
 from compas_ci.model.enums import Mode
 from compas_ci.planning.planned import Planned, Planning
 from compas_ci.planning.planner import Planner, matches_any_file
-from compas_ci.planning.selection import Selection
+from compas_ci.planning.selection import NO_MAP_YET, Selection
 from compas_ci.spec.locate import spec_digest
 
 
@@ -100,7 +100,7 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
     if found and found.spec != spec_digest(subject.spec, config.root):
         notes.append("The map was built with another version of the spec; `compas map build` refreshes it.")
     elif not found and selection.mode == Mode.COVER:
-        selection.widen(Mode.ALL, "there is no map yet (`compas map build` writes one)")
+        selection.widen(Mode.ALL, NO_MAP_YET)
     return Planned(layout, selection, old, (*notes, *_idle_entries(config, subject)))
 
 

@@ -36,9 +36,10 @@ def test_a_part_moves_to_a_cheaper_place(generator, draw):
 
 def test_a_spent_budget_leaves_the_best_so_far(generator, draw):
     made = max((one for one in draw(30, "value=colour") if has_colour(one.data)), key=lambda one: len(one.data))
-    fails = Budgeted(has_colour, 0, 5, math.inf)
+    calls = []
+    fails = Budgeted(lambda data, mask: calls.append(data) or has_colour(data, mask), 0, 5, math.inf)
     reduced = Reducer(generator, fails, valid=True).reduce(made.tree)
-    assert fails.calls == 5
+    assert len(calls) == 5
     assert has_colour(reduced.data) and len(reduced.data) < len(made.data)
 
 

@@ -9,7 +9,7 @@ from compas_ci.features.extract import extract
 from compas_ci.generation import generator as generator_module
 from compas_ci.generation.generator import Generator
 from compas_ci.generation.tables import Tables
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.derivation import walk
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.load import load
@@ -24,7 +24,7 @@ def derivations(generator, recipes):
 
 @pytest.fixture(scope="module")
 def model():
-    return named_model("builtin:toml")
+    return resolve("builtin:toml").model()
 
 
 @pytest.fixture(scope="module")

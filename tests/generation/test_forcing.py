@@ -7,7 +7,7 @@ import pytest
 from compas_ci.errors import EmptySlice, SpecError
 from compas_ci.generation import generator as generation
 from compas_ci.generation.twise import covering_slices
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec import runtime
 from tests.spec.helpers import generator_of, inputs, texts
@@ -141,7 +141,7 @@ where not str(<start>).startswith("onup")
 
 
 def test_a_slice_of_many_values_gives_the_same_inputs_whatever_was_made_before():
-    model, rng = named_model("builtin:toml"), Random(1)
+    model, rng = resolve("builtin:toml").model(), Random(1)
     slices = [Slice.of(rng.sample(model.values, size)) for size in (5, 8, 12) for _ in range(4)]
     first, second = generation.Generator(model), generation.Generator(model)
     recipes = [Recipe(0, one, index) for one in slices if first.probe(Recipe(0, one, 0)) for index in range(3)]

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
+from compas_ci.comparison.causes import borne_out
+from compas_ci.comparison.panel import as_printed
+from compas_ci.comparison.splits import Judged, Split
 from compas_ci.execution.worker.canonical import digest, encode
 from compas_ci.features.extract import extract
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.blame import Trial, borne_out
-from compas_ci.jobs.panel import Split, as_printed
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.load import load
 from tests.support import PARSER, SPEC, Repo
@@ -73,7 +74,7 @@ def test_the_values_of_a_hardly_reduced_input_give_way_to_those_that_the_run_sho
     generator = Generator(extract(load("kv.fan", folder.root)))
     model, same, split = generator.model, Split((("ok", 0),) * 2, ()), Split((("ok", 0), ("ok", 1)), ())
     made = [generator.make(Recipe(0, Slice(), index)) for index in range(300)]
-    pool = [Trial(one.recipe, one.mask, 0, split if one.mask & model.bit["flag=no"] else same) for one in made]
+    pool = [Judged(one.recipe, one.mask, 0, split if one.mask & model.bit["flag=no"] else same) for one in made]
     mask = max((trial.mask for trial in pool if trial.split == split), key=int.bit_count)
     assert borne_out(generator, model.labels(mask), mask, split, pool) == ["flag=no"]
     assert borne_out(generator, ["flag=no", "value=list"], mask, split, pool) == ["flag=no"]

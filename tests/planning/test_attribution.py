@@ -5,7 +5,7 @@ from random import Random
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import VALUES, ValueFacts
-from compas_ci.jobs.build_map import _cover
+from compas_ci.mapping.cover import cover_of
 from compas_ci.model.slices import Recipe, Slice
 
 BITS = {f"{name}=on": 1 << at for at, name in enumerate("abcdef")}
@@ -38,5 +38,5 @@ def test_a_needed_value_is_joined_by_those_that_make_a_hit_sure():
 
 def test_the_cover_has_the_slices_of_values_that_no_other_slice_yields():
     attribution = observed(lambda names, _: [ord(name) for name in names], forced=("e=on", "f=on"))
-    cover = _cover(attribution, {value: ValueFacts(0 if value[0] in "ef" else 50, ()) for value in BITS})
+    cover = cover_of(attribution, {value: ValueFacts(0 if value[0] in "ef" else 50, ()) for value in BITS})
     assert sorted(cover) == [("e=on",), ("f=on",)]

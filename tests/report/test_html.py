@@ -3,9 +3,10 @@
 import pytest
 
 from compas_ci.featuremap.model import FeatureMap, ValueFacts
-from compas_ci.jobs.survey import feature_parents, survey
+from compas_ci.jobs.report import page_model
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding, Plan, Result, SubjectResult
+from compas_ci.report.page_model import feature_parents
 from tests.support import Repo
 
 
@@ -22,7 +23,7 @@ def test_a_feature_hangs_under_the_innermost_value_that_all_its_values_imply():
 
 
 def test_the_reading_order_starts_with_the_common_code_and_has_each_function_once(repo):
-    reading = survey("kv", repo.root).maps["kv"].reading
+    reading = page_model("kv", repo.root).maps["kv"].reading
     functions = {value: [stop.function for stop in stops] for value, stops in reading.items()}
     assert next(iter(functions)) == "common"
     assert "loads" in functions["common"]

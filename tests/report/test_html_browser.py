@@ -9,9 +9,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from compas_ci.featuremap.model import Route
-from compas_ci.jobs.survey import File, Function, Survey, survey
+from compas_ci.jobs.report import page_model
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import ChangedLine, Finding, Place, Plan, Reason, Result, SubjectResult
 from compas_ci.report.html import page as render
+from compas_ci.report.page_model import File, Function, Page
 from tests.support import FILE
 
 MARKUP = "</script><!--<script><img/src/onerror=alert(1)>\"'&amp;{{7*7}}"
@@ -36,8 +38,8 @@ def visit(browser, tmp_path):
     page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: request.is_navigation_request() or trouble.append(request.url))
 
-    def visit(surveyed, address=""):
-        (tmp_path / "page.html").write_text(render(surveyed), "utf-8")
+    def visit(model, address=""):
+        (tmp_path / "page.html").write_text(render(model), "utf-8")
         page.goto((tmp_path / "page.html").as_uri() + address)
         return page
 
@@ -51,7 +53,7 @@ def chosen(page):
 
 
 def test_from_a_feature_to_its_lines_and_back(repo, visit):
-    page = visit(survey("kv", repo.root))
+    page = visit(page_model("kv", repo.root))
     expect(page.locator("#ranking tbody th").first).to_have_text("value=list")
     expect(page.locator("#cover li").first).to_be_visible()
     expect(page.locator("#tree li li:has(> .row a:text-is('flag')) summary")).to_contain_text("flag")
@@ -76,7 +78,7 @@ def test_from_a_feature_to_its_lines_and_back(repo, visit):
 
 
 def test_the_keyboard_is_enough(repo, visit):
-    page = visit(survey("kv", repo.root))
+    page = visit(page_model("kv", repo.root))
     for key in ("/", *"colour", "Enter"):
         page.keyboard.press(key)
     expect(chosen(page)).to_contain_text("digits = text[1:3]")
@@ -95,7 +97,7 @@ def test_the_keyboard_is_enough(repo, visit):
 
 
 def test_text_is_legible_in_light_and_dark(repo, visit):
-    page = visit(survey("kv", repo.root), "#view=source")
+    page = visit(page_model("kv", repo.root), "#view=source")
 
     def luminance(selector, part):
         colours = page.locator(selector).evaluate_all(f"all => all.map(node => getComputedStyle(node).{part})")
@@ -119,7 +121,7 @@ def test_text_is_legible_in_light_and_dark(repo, visit):
 def test_a_finding_leads_to_its_line(repo, visit):
     repo.edit("int(digits, 16)", "int(digits)")
     repo.run(status=1)
-    page = visit(survey(str(repo.root / "compas-out"), repo.root))
+    page = visit(page_model(str(repo.root / "compas-out"), repo.root))
     expect(page.locator("h1")).to_contain_text("Failed")
     finding = page.locator(".finding").first
     expect(finding).to_contain_text("ValueError")
@@ -131,19 +133,31 @@ def test_a_finding_leads_to_its_line(repo, visit):
 
 def test_markup_stays_text(repo, visit):
     repo.edit("items = []", f"items = []  # {MARKUP}\u202e")
-    plain = survey("kv", repo.root).maps["kv"]
+    plain = page_model("kv", repo.root).maps["kv"]
     value = f"{MARKUP.replace('=', '')}=__proto__"
     route = Route("values", (value,), rate=100)
     odd = File(MARKUP, ["pass"], (Function(MARKUP, 1, ((1, 1, route),)),))
     found = replace(plain.map, values=plain.map.values | {value: plain.map.values["value=list"]}, cover=((value,),))
     finding = Finding(
-        MARKUP, "crash", True, "valid", (value, MARKUP), MARKUP, base=MARKUP, head=MARKUP + "\ud800", difference=MARKUP,
-        place=Place(MARKUP, 1), trace=(MARKUP,), preview=MARKUP, options={MARKUP: MARKUP}, owners=(MARKUP,),
-    )  # fmt: skip
+        MARKUP,
+        Kind.CRASH,
+        True,
+        Origin.VALID,
+        (value, MARKUP),
+        MARKUP,
+        base=MARKUP,
+        head=MARKUP + "\ud800",
+        difference=MARKUP,
+        place=Place(MARKUP, 1),
+        trace=(MARKUP,),
+        preview=MARKUP,
+        options={MARKUP: MARKUP},
+        owners=(MARKUP,),
+    )
     plan = Plan("slices", reasons=(Reason(MARKUP, MARKUP, MARKUP, (1,), ((MARKUP,),)),))
     ran = SubjectResult(MARKUP, plan, 1, (finding,), changed=(ChangedLine(MARKUP, 1, False),), notes=(MARKUP,))
     maps = {MARKUP: replace(plain, map=found, files=(*plain.files, odd)), "kv": plain}
-    page = visit(Survey(maps, Result((ran,), base=MARKUP, notes=(MARKUP,)), (MARKUP,)))
+    page = visit(Page(maps, Result((ran,), base=MARKUP, notes=(MARKUP,)), (MARKUP,)))
 
     def is_inert():
         return page.locator("img").count() == 0 and page.locator("script").count() == 2
@@ -167,11 +181,11 @@ def test_markup_stays_text(repo, visit):
 
 
 def test_a_large_map_is_drawn_one_file_at_a_time(repo, visit):
-    plain, route = survey("kv", repo.root).maps["kv"], Route("values", ("value=list",), rate=100)
+    plain, route = page_model("kv", repo.root).maps["kv"], Route("values", ("value=list",), rate=100)
     lines = [f"x = {number}" for number in range(1, 1001)]
     function = Function("f", 1, tuple((line, line, route) for line in range(1, 1001)))
     files = tuple(File(f"m{number}.py", lines, (function,)) for number in range(60))
-    page = visit(Survey({"kv": replace(plain, files=files)}), "#view=source&file=m59.py&line=850")
+    page = visit(Page({"kv": replace(plain, files=files)}), "#view=source&file=m59.py&line=850")
     expect(chosen(page)).to_have_text("x = 850")
     expect(chosen(page)).to_be_in_viewport()
     assert page.locator(".line").count() == 1000

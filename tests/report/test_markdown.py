@@ -3,6 +3,7 @@
 import pytest
 from markdown_it import MarkdownIt
 
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import ChangedLine, Finding, Place, Plan, Reason, Result, SubjectResult
 from compas_ci.report.markdown import comment
 from compas_ci.report.terminal import result_lines
@@ -19,9 +20,22 @@ HOSTILE = [
 
 def result_with(text):
     finding = Finding(
-        text, text, True, text, (text,), text, True, base=text, head=text, difference=text, place=Place(text, 1, text),
-        trace=(text,), preview=text, size=1, owners=(text,),
-    )  # fmt: skip
+        text,
+        Kind(text),
+        True,
+        Origin(text),
+        (text,),
+        text,
+        True,
+        base=text,
+        head=text,
+        difference=text,
+        place=Place(text, 1, text),
+        trace=(text,),
+        preview=text,
+        size=1,
+        owners=(text,),
+    )
     reasons = (Reason(text, "slices", text, (1,), ((text,),)), Reason(text, "all", text, (2,)))
     plan = Plan("all", ((text,),), (text,), (), reasons)
     changed = (ChangedLine(text, 1, False, (text,)),)

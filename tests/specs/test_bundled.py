@@ -8,8 +8,7 @@ from compas_ci.config import load_config
 from compas_ci.execution.client import Worker
 from compas_ci.execution.layout import locate_head
 from compas_ci.featuremap.store import read_map
-from compas_ci.jobs.bench import Supply
-from compas_ci.jobs.specs import subject_generator
+from compas_ci.inputs.specs import supply_of
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.locate import bundled_names, spec_digest
 
@@ -26,13 +25,13 @@ def test_a_format(name):
     assert (list(subject.sources), list(subject.rejects)) == (facts["sources"], facts["rejects"])
     assert read_map(config.map_path(subject)).spec == spec_digest(subject.spec, ROOT), "run `compas map build`"
 
-    supply = Supply(subject, subject_generator(config, subject))
+    supply = supply_of(config, subject)
     model = supply.generator.model
     for value in model.values:
         assert value in model.labels(supply.generator.make(Recipe(0, Slice((value,)), 0)).mask)
 
     layout = locate_head(config, subject)
-    cases = [supply.case(made) for made in supply.make(Recipe(1, Slice(), index) for index in range(100))]
+    cases = supply.cases(supply.make(Recipe(1, Slice(), index) for index in range(100)))
     with Worker(layout, layout, {}) as worker:
         first, again = worker.run(cases, timeout=30), worker.run(cases[:20], timeout=30)
     assert sum(outcome.status == "ok" for outcome in first) >= 95

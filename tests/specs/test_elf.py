@@ -8,7 +8,7 @@ from elftools.common.exceptions import ELFError
 from elftools.elf.elffile import ELFFile
 
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/elf/harness.py"))["read"]
@@ -16,7 +16,7 @@ read = runpy.run_path(str(Path(__file__).parents[2] / "specs/elf/harness.py"))["
 
 @pytest.fixture(scope="module")
 def generator():
-    return Generator(named_model("builtin:elf"))
+    return Generator(resolve("builtin:elf").model())
 
 
 def inputs(generator, *terms, count=4):

@@ -8,7 +8,7 @@ import pytest
 from PIL import GifImagePlugin, Image
 
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/gif/harness.py"))["read"]
@@ -17,7 +17,7 @@ ONE_WHOLE_IMAGE = "animation=still", "region=whole_screen"
 
 @pytest.fixture(scope="module")
 def files():
-    generator = Generator(named_model("builtin:gif"))
+    generator = Generator(resolve("builtin:gif").model())
     return lambda *values, count=10: [generator.make(Recipe(0, Slice.of(values), at)).data for at in range(count)]
 
 

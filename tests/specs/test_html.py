@@ -5,7 +5,7 @@ from xml.parsers import expat
 import pytest
 
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/html/harness.py"))["read"]
@@ -13,7 +13,7 @@ read = runpy.run_path(str(Path(__file__).parents[2] / "specs/html/harness.py"))[
 
 @pytest.fixture(scope="module")
 def generator():
-    return Generator(named_model("builtin:html"))
+    return Generator(resolve("builtin:html").model())
 
 
 def inputs(generator, *terms, count=10):

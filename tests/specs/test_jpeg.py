@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/jpeg/harness.py"))["read"]
@@ -12,7 +12,7 @@ read = runpy.run_path(str(Path(__file__).parents[2] / "specs/jpeg/harness.py"))[
 
 @pytest.fixture(scope="module")
 def generator():
-    return Generator(named_model("builtin:jpeg"))
+    return Generator(resolve("builtin:jpeg").model())
 
 
 def inputs(generator, *terms):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/mp3/harness.py"))["read"]
@@ -17,7 +17,7 @@ READABLE_FLAGS = [f"v{version}_flagged!=v{version}_{flag}" for version in (23, 2
 
 @pytest.fixture(scope="module")
 def generator():
-    return Generator(named_model("builtin:mp3"))
+    return Generator(resolve("builtin:mp3").model())
 
 
 def inputs(generator, *terms, count=5):

@@ -9,7 +9,7 @@ from pypdf import PdfReader
 from pypdf.errors import PdfReadError
 
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/pdf/harness.py"))["read"]
@@ -19,7 +19,7 @@ ONE_ATTACHMENT = ("navigation=attachments", "attachment_nodes=one_file", "file_p
 
 @pytest.fixture(scope="module")
 def generator():
-    return Generator(named_model("builtin:pdf"))
+    return Generator(resolve("builtin:pdf").model())
 
 
 def inputs(generator, *terms, count=3):

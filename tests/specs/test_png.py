@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/png/harness.py"))["read"]
@@ -18,7 +18,7 @@ read = runpy.run_path(str(Path(__file__).parents[2] / "specs/png/harness.py"))["
 
 @pytest.fixture(scope="module")
 def files():
-    generator = Generator(named_model("builtin:png"))
+    generator = Generator(resolve("builtin:png").model())
     return lambda *values, count=12: [generator.make(Recipe(0, Slice.of(values), at)).data for at in range(count)]
 
 

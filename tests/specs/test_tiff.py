@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/tiff/harness.py"))["read"]
@@ -14,7 +14,7 @@ ONE_UPRIGHT_PAGE = ["further_pages=single_page", "metadata.orientation=absent", 
 
 @pytest.fixture(scope="module")
 def generator():
-    return Generator(named_model("builtin:tiff"))
+    return Generator(resolve("builtin:tiff").model())
 
 
 def files(generator, *terms):

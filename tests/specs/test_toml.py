@@ -7,7 +7,7 @@ import pytest
 
 from compas_ci.generation import drawing
 from compas_ci.generation.generator import Generator
-from compas_ci.jobs.specs import named_model
+from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 
 read = runpy.run_path(str(Path(__file__).parents[2] / "specs/toml/harness.py"))["read"]
@@ -15,7 +15,7 @@ read = runpy.run_path(str(Path(__file__).parents[2] / "specs/toml/harness.py"))[
 
 @pytest.fixture(scope="module")
 def generator():
-    return Generator(named_model("builtin:toml"))
+    return Generator(resolve("builtin:toml").model())
 
 
 def inputs(generator, *terms, count=20):
