@@ -45,15 +45,8 @@ class Import(NamedTuple):
     """The origin is always loaded anyway, and serves annotations."""
 
 
-class Position(NamedTuple):
-    """Where a statement is in its file."""
-
-    scope: str
-    opens: str
-    at_import: bool
-    line: int
-    end: int
-    arm: str
+Position = tuple[str, str, bool, int, int, str]
+"""A statement's `scope`, `opens`, `at_import`, `line`, `end` and `arm`. Plain, since a large file has thousands."""
 
 
 class Statement(ABC):
@@ -62,18 +55,20 @@ class Statement(ABC):
     A language supplies the abstract facts. All are plain data, and most are asked of few statements.
     """
 
+    scope: str
+    """The qualified name of the function or class that it is in; empty in a module."""
+    opens: str
+    """The scope that it defines, if any. The second of one name ends in `#2`."""
+    at_import: bool
+    line: int
+    end: int
+    arm: str
+    """The parent's block that holds it: `BODY`, `OTHERWISE`, or one of the language's own."""
+
     def __init__(self, number: int, parent: "Statement | None", position: Position) -> None:
         self.number = number
         self.parent = parent
-        self.scope = position.scope
-        """The qualified name of the function or class that it is in; empty in a module."""
-        self.opens = position.opens
-        """The scope that it defines, if any. The second of one name ends in `#2`."""
-        self.at_import = position.at_import
-        self.line = position.line
-        self.end = position.end
-        self.arm = position.arm
-        """The parent's block that holds it: `BODY`, `OTHERWISE`, or one of the language's own."""
+        self.scope, self.opens, self.at_import, self.line, self.end, self.arm = position
         self.inside: list[Statement] = []
         """The statements directly in its blocks."""
         if parent:

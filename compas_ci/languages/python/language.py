@@ -114,5 +114,5 @@ def _parse(data: bytes) -> Source:
     statements: list[Statement] = []
     for number, (node, parent_number, position) in enumerate(tree.rows(text)):
         parent = None if parent_number is None else statements[parent_number]
-        statements.append(_Statement(number, parent, Position._make(position), node))
+        statements.append(_Statement(number, parent, position, node))
     return Source(PYTHON, text, statements)

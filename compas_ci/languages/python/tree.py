@@ -12,7 +12,7 @@ FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 Row = tuple[ast.AST, int | None, tuple[str, str, bool, int, int, str]]
-"""A statement's node, its parent's number, and the fields of its `Position`."""
+"""A statement's node, its parent's number, and its `Position`."""
 
 
 def parse(text: str) -> list[ast.stmt]:
