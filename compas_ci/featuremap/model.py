@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from compas_ci.model.codec import stored_as
-from compas_ci.model.enums import _Stored
+from compas_ci.model.enums import OpenEnum
 from compas_ci.model.result import Terms
 
 FINGERPRINT_LENGTH = 6
@@ -12,7 +12,7 @@ _USUAL_SHARE = 90
 """In percent. A slice of a value that so many inputs have is hardly narrower than no slice."""
 
 
-class By(_Stored):
+class By(OpenEnum):
     """Which inputs get to a statement."""
 
     COMMON = "common"

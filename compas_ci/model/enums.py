@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import Self
 
 
-class _Stored(StrEnum):
+class OpenEnum(StrEnum):
     """A later release may store words that this one does not know. Each is kept as it is, and equals no member."""
 
     @classmethod
@@ -23,7 +23,7 @@ class _Stored(StrEnum):
         return str.__repr__(self)
 
 
-class Kind(_Stored):
+class Kind(OpenEnum):
     """Of a finding."""
 
     CRASH = "crash"
@@ -38,7 +38,7 @@ class Kind(_Stored):
         return self in (Kind.CRASH, Kind.HANG)
 
 
-class Origin(_Stored):
+class Origin(OpenEnum):
     """Of an input."""
 
     VALID = "valid"
@@ -49,7 +49,7 @@ class Origin(_Stored):
         return Origin.MUTATED if mutated else Origin.VALID
 
 
-class Mode(_Stored):
+class Mode(OpenEnum):
     """Of a plan, from the narrowest to the widest."""
 
     NONE = "none"
@@ -62,7 +62,7 @@ class Mode(_Stored):
         return list(Mode).index(self)
 
 
-class Stop(_Stored):
+class Stop(OpenEnum):
     """Why a subject's run ended."""
 
     NOTHING_TO_RUN = "nothing to run"
@@ -87,7 +87,7 @@ _REASONS = {
 }
 
 
-class Compared(_Stored):
+class Compared(OpenEnum):
     """How much of the two sides' outcomes could be compared."""
 
     RESULTS = "results"
@@ -96,7 +96,7 @@ class Compared(_Stored):
     NOTHING = "nothing"
 
 
-class Verdict(_Stored):
+class Verdict(OpenEnum):
     PASS = "pass"
     FAIL = "fail"
     SKIP = "skip"

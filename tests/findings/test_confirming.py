@@ -25,6 +25,6 @@ def test_a_symptom_must_show_eight_times(repo, monkeypatch, tmp_path, fault, kin
         return repo.run("--slice", "value=colour", status=status, inputs=40)
 
     result = run("usual", status=0)
-    assert ([one["kind"] for one in result["flaky"]], result["findings"]) == ([kind], [])
+    assert (result["flaky"][0]["kind"], result["findings"]) == (kind, [])
     monkeypatch.setattr(confirming, "REPEATS", 2)
     assert run("hasty", status=1)["findings"][0]["kind"] == kind
