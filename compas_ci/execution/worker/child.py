@@ -15,38 +15,15 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from .canonical import digest, encode
-from .command import Died
+from .errors import OWN_FOLDER, judge
 from .tracing import Tracer
-from .wire import CRASH, HANG, OK, REJECTED
+from .wire import HANG, OK
 
 HEADER = struct.Struct("=QQd")
 """At the start of the shared memory: finished inputs, bytes used, and when the running input began."""
 SHARED_SIZE = 96 << 20
 _LARGEST_RECORD = 32 << 20
 _SAMPLES = 40
-_OWN_FOLDER = os.path.dirname(__file__)
-
-Place = tuple[str, int]
-
-
-def frames_of(error: BaseException) -> list[Place]:
-    found, trace = [], error.__traceback__
-    while trace:
-        if not (name := trace.tb_frame.f_code.co_filename).startswith((_OWN_FOLDER, "<frozen importlib")):
-            found.append((name, trace.tb_lineno or 0))
-        trace = trace.tb_next
-    if isinstance(error, SyntaxError) and error.filename and str(error.filename).endswith(".py"):
-        found.append((error.filename, error.lineno or 0))
-    return found[-60:]
-
-
-def describe(error: BaseException) -> tuple[str, str, list[Place]]:
-    if isinstance(error, Died):
-        return error.args[0], error.args[1], []
-    message = "(its message could not be made)"
-    with contextlib.suppress(Exception):
-        message = str(error)[:500]
-    return type(error).__name__, message, frames_of(error)
 
 
 def _limit_memory(megabytes: int) -> None:
@@ -95,7 +72,7 @@ class Child:
             signal.setitimer(signal.ITIMER_REAL, 0.0003)
             return
         places = [(f.f_code.co_filename, f.f_lineno or 0) for f in self._stack]
-        own = [place for place in places if not place[0].startswith((_OWN_FOLDER, "<string>"))]
+        own = [place for place in places if not place[0].startswith((OWN_FOLDER, "<string>"))]
         self._record((HANG, b"", ("", "", own[-60:]), self.tracer.stop() if self._traced else None, None))
         os._exit(0)
 
@@ -115,10 +92,8 @@ class Child:
                 tracer.start()
             try:
                 tree = encode(harness(data, **options))
-            except self.rejects as raised:
-                status, error = REJECTED, describe(raised)
             except BaseException as raised:
-                status, error = CRASH, describe(raised)
+                status, error = judge(raised, self.rejects)
             if traced:
                 arcs = tracer.stop()
             if os.getpid() != pid:  # The harness forked, and this is its copy.

@@ -16,8 +16,9 @@ import time
 from typing import Any
 
 from . import loading
-from .child import HEADER, Child, describe
+from .child import HEADER, Child
 from .command import Refused, command_harness, signal_name
+from .errors import describe
 from .tracing import Tracer
 from .wire import CRASH, HANG, receive, send
 
