@@ -17,6 +17,7 @@ from compas_ci.cli import (
     tool_commands,
 )
 from compas_ci.cli.console import warn
+from compas_ci.cli.watching import show_warnings
 from compas_ci.errors import CompasError
 from compas_ci.version import __version__
 
@@ -25,6 +26,7 @@ from compas_ci.version import __version__
 @click.version_option(__version__, prog_name="compas")
 def compas() -> None:
     """Feature-focused fuzzing for every pull request."""
+    show_warnings(click.get_current_context())
 
 
 for _module in (

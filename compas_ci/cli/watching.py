@@ -1,5 +1,6 @@
 """Watching long work: bars on a terminal, a line now and then elsewhere, and the log of `--verbose`."""
 
+import logging
 import os
 import sys
 import time
@@ -64,11 +65,31 @@ def progress() -> Iterator[Progress]:
         yield _lines()
 
 
+class _Warnings(logging.Handler):
+    """Prints each once, however many subjects share the spec that it is about."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._printed: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = record.getMessage()
+        if text not in self._printed:
+            self._printed.add(text)
+            click.echo(for_log(f"warning: {text}"), err=True)
+
+
+def show_warnings(context: click.Context) -> None:
+    """Until the command ends."""
+    handler = _Warnings()
+    logger = logging.getLogger("compas_ci")
+    logger.addHandler(handler)
+    context.call_on_close(lambda: logger.removeHandler(handler))
+
+
 def _start_log(context: click.Context, _option: click.Parameter, is_given: bool) -> None:
     if not is_given:
         return
-    import logging
-
     began = time.time()
 
     class Lines(logging.Handler):
@@ -76,6 +97,7 @@ def _start_log(context: click.Context, _option: click.Parameter, is_given: bool)
             click.echo(for_log(f"[{record.created - began:6.2f} s] {record.getMessage()}"), err=True)
 
     handler = Lines()
+    handler.addFilter(lambda record: record.levelno < logging.WARNING)
     logger = logging.getLogger("compas_ci")
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)

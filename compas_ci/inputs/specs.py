@@ -1,5 +1,6 @@
 """From what a user calls a spec (`builtin:NAME`, a file or a subject) to its features and its inputs."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ from compas_ci.inputs.supply import Supply
 from compas_ci.spec.load import load
 from compas_ci.spec.locate import BUILTIN
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Resolved:
@@ -22,9 +25,14 @@ class Resolved:
     """It has no name if it stands for a bare spec."""
     root: Path = Path()
     """Where its paths start."""
+    warns: bool = True
+    """Whether the spec's warnings are logged. A caller that reports them itself says no."""
 
     def model(self) -> FeatureModel:
-        return extract(load(self.subject.spec, self.root), self.subject.features, self.subject.options)
+        grammar = load(self.subject.spec, self.root)
+        for warning in grammar.warnings if self.warns else ():
+            _log.warning("%s", warning)
+        return extract(grammar, self.subject.features, self.subject.options)
 
     def generator(self) -> Generator:
         """Of the spec alone: the same inputs under whatever name it was asked for."""
@@ -49,8 +57,8 @@ def resolve(name: str, config: Config | None = None, folders: Sequence[Path] = (
     return Resolved(Subject("", str(file)))
 
 
-def supply_of(config: Config, subject: Subject) -> Supply:
-    return Resolved(subject, config.root).supply()
+def supply_of(config: Config, subject: Subject, *, warns: bool = True) -> Supply:
+    return Resolved(subject, config.root, warns).supply()
 
 
 def write_beside(model: FeatureModel, path: Path, text: str) -> None:

@@ -94,6 +94,8 @@ class Grammar:
     """The path and digest of the spec's file, then of each included one."""
     statements: tuple[tuple[str, str], ...] = ()
     """Each statement of `python` as it stands there, and as the spec has it, with its comments."""
+    warnings: tuple[str, ...] = ()
+    """What reading the spec found doubtful. Each is a sentence that starts with its place."""
 
 
 def parts(expr: Expr) -> tuple[Expr, ...]:

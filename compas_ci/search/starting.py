@@ -71,13 +71,14 @@ def start(
     stack: ExitStack,
     traced: Mapping[str, int],
     trace_imports: bool = False,
+    warns: bool = True,
 ) -> Started:
     """The head must be built. The base gets the head's harness if that works there, else its own."""
     notes: list[str] = []
     worker = stack.enter_context(Worker(head, head, traced, trace_imports))
     base = base_layout(tree, head, old, notes)
     other = stack.enter_context(Worker(base, head, {})) if base else None
-    supply = supply_of(config, head.subject)  # While the workers load.
+    supply = supply_of(config, head.subject, warns=warns)  # While the workers load.
     if not base or not other:
         return Started(supply, Sides(head), (worker,), tuple(notes))
     problem = _problem_on_base(worker, other, supply)

@@ -69,7 +69,9 @@ def run_subject(job: SubjectJob) -> SubjectResult:
     build(head.subject, head.root, head.python)
     watch = Watch(head, job.planned.selection)
     with ExitStack() as stack:
-        started = start(job.config, head, job.planned.old, job.tree, stack, watch.files, watch.traces_imports)
+        started = start(
+            job.config, head, job.planned.old, job.tree, stack, watch.files, watch.traces_imports, warns=False
+        )
         try:
             runner = started.warm()
         except LoadFailure as error:
@@ -98,7 +100,7 @@ def _does_not_load(job: SubjectJob, started: Started, error: LoadFailure) -> Sub
         changed=tuple(ChangedLine(key, line, reached=False) for key, line in sorted(selection.changed)),
         compared=Compared.RESULTS,
         stopped=Stop.DOES_NOT_LOAD,
-        notes=(*job.planned.notes, *started.notes),
+        notes=(*job.planned.notes, *started.notes, *started.supply.model.grammar.warnings),
     )
 
 
@@ -107,7 +109,7 @@ class _Run:
         self._job = job
         self._supply = started.supply
         self._sides = started.sides
-        self._notes = (*job.planned.notes, *started.notes)
+        self._notes = (*job.planned.notes, *started.notes, *started.supply.model.grammar.warnings)
         self._runner = runner
         self._watch = watch
         self._subject = started.supply.subject

@@ -12,7 +12,7 @@ from compas_ci.model.grammar import Grammar
 from compas_ci.spec.locate import read_spec, spec_path
 from compas_ci.version import __version__
 
-_CACHE_LAYOUT = 2
+_CACHE_LAYOUT = 3
 
 
 def load(reference: str, root: Path = Path()) -> Grammar:

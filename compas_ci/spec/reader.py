@@ -40,6 +40,7 @@ class _Parts:
     productions: list[tuple[Any, str, str]] = field(default_factory=list)
     constraints: list[tuple[Any, str, str]] = field(default_factory=list)
     python: list[tuple[Any, str, str]] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
 
 class _Splitter(FandangoSplitter):  # type: ignore[misc]
@@ -87,6 +88,11 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
         ))
     )  # fmt: skip
     own.python = [(blocks.get(ctx.start.line, ctx), name, text) for ctx in splitter.python_code]
+    if settings := splitter.grammar_settings:
+        own.warnings.append(
+            f"{name}:{settings[0].start.line}: `setting` statements are ignored. They tune how Fandango breaks"
+            " inputs, and Compás CI has mutations of its own."
+        )
     folders = [path.parent, *folders]
     for included, line in splitter.included:
         try:
@@ -98,6 +104,7 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
             own.productions[:0] = inner.productions
             own.constraints[:0] = inner.constraints
             own.python[:0] = inner.python
+            own.warnings += inner.warnings
     return own
 
 
@@ -181,4 +188,4 @@ def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
     clauses = tuple(_clause(ctx, file, text, known) for ctx, file, text in found.constraints)
     statements = tuple(_python(*statement) for statement in found.python)
     python = "\n".join(source for source, _ in statements)
-    return Grammar(name, start, rules, clauses, python, tuple(files.items()), statements)
+    return Grammar(name, start, rules, clauses, python, tuple(files.items()), statements, tuple(found.warnings))
