@@ -2,6 +2,7 @@
 
 import json
 import math
+import posixpath
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -78,6 +79,8 @@ class Config:
     inputs: int | None = None
     budget: float | None = None
     seed: int = 0
+    maps: str = "maps"
+    """The folder of the maps and of the files beside them, from `root`."""
 
     @staticmethod
     def empty(folder: Path) -> "Config":
@@ -89,7 +92,11 @@ class Config:
         return self.path.parent
 
     def map_path(self, subject: Subject) -> Path:
-        return self.root / "maps" / f"{subject.name}.json"
+        return self.root / self.maps / f"{subject.name}.json"
+
+    def stores(self, path: str) -> bool:
+        """Whether a path from `root` is a map, or what is kept beside one: `<maps>/<subject>.*`."""
+        return any(path.startswith(f"{self.maps}/{name}.") for name in self.subjects)
 
     def pick(self, names: Sequence[str]) -> list[Subject]:
         """The named subjects, or all of them."""
@@ -175,6 +182,13 @@ class _Reader:
 
     def paths(self, node: yaml.Node, what: str) -> tuple[str, ...]:
         return tuple(self.path(item, f"each entry of {what}") for item in self.items(node))
+
+    def folder(self, node: yaml.Node, what: str) -> str:
+        path = posixpath.normpath(self.path(node, what))
+        parts = path.split("/")
+        if parts[0] in ("", ".", "..") or ".git" in parts:
+            self.fail(node, f"{what} must be a folder below that of {self.file}, such as `.compas/maps`.")
+        return path
 
     def flag(self, node: yaml.Node, what: str) -> bool:
         if not isinstance(value := self.scalar(node, what), bool):
@@ -266,7 +280,7 @@ class _Reader:
         readers: dict[str, Callable[[yaml.Node, str], object]] = {
             "subjects": self.subjects, "fail-on": self.kinds, "accept": self.ids, "disclose": self.flag,
             "mention-owners": self.flag, "python": self.path, "inputs": self.whole, "budget": self.seconds,
-            "seed": lambda value, what: self.whole(value, what, 0),
+            "seed": lambda value, what: self.whole(value, what, 0), "maps": self.folder,
         }  # fmt: skip
         given = self.fields(node, "the config", readers)
         if not given.get("subjects"):

@@ -31,6 +31,7 @@ def test_a_config_as_people_save_it(tmp_path, encoding, newline):
         (CONFIG.replace(".py:read", ".py"), r"compas.yml:4: `harness` must be"),
         (CONFIG.replace("  kv:", "  ../kv:"), r"`../kv` cannot name a subject"),
         (CONFIG.replace("    spec", "\tspec"), r"compas.yml:3: .*spaces, not tabs"),
+        *((CONFIG + f"maps: {to}\n", r"compas.yml:8: `maps` must be a folder") for to in ("/a", "a/../..", ".")),
         ("- a\n", r"compas.yml:1: the config must be a mapping"),
         ("# Nothing.\n", r"compas.yml is empty"),
         ("subjects: " + "[" * 100_000, r"compas.yml: the YAML is nested too deeply"),

@@ -46,7 +46,7 @@ def map_group() -> None:
 def build(
     subjects: tuple[str, ...], inputs: int | None, shard: str | None, out: Path, jobs: int | None, config: Path | None
 ) -> None:
-    """Write maps/<subject>.json for each subject."""
+    """Write <subject>.json for each subject, into the config's `maps` folder."""
     from compas_ci.jobs.map_build import build_map, build_part
 
     loaded = load_config(config)

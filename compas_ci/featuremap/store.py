@@ -1,6 +1,7 @@
 """A map as sorted text with one line for each run of statements, so that its diffs stay small."""
 
 import json
+import os
 import re
 from dataclasses import dataclass
 from itertools import groupby
@@ -115,4 +116,4 @@ def from_bytes(data: bytes, place: str) -> FeatureMap:
 
 
 def read_map(path: Path) -> FeatureMap | None:
-    return from_bytes(read_bytes(path, "map", MAP_LIMIT_MB), f"maps/{path.name}") if path.exists() else None
+    return from_bytes(read_bytes(path, "map", MAP_LIMIT_MB), os.path.relpath(path)) if path.exists() else None

@@ -13,15 +13,15 @@ SUBJECT = "Refresh the feature maps"
 _BOT = ("github-actions[bot]", "41898282+github-actions[bot]@users.noreply.github.com")
 _REPLACEABLE = "The next refresh replaces this commit, unless another is added to its branch."
 
-Blobs = Mapping[str, str]
-"""The ids of files' contents, by their paths from the repository's top."""
+Blobs = Mapping[str, str | None]
+"""The ids of files' contents, by their paths from the repository's top. None deletes a file."""
 
 
 def blob_at(repository: Repository, commit: str, path: str) -> str | None:
     return repository.attempt("rev-parse", "--verify", "--quiet", f"{commit}:{path}")
 
 
-def _lacks(repository: Repository, commit: str, blobs: Blobs) -> dict[str, str]:
+def _lacks(repository: Repository, commit: str, blobs: Blobs) -> Blobs:
     return {path: blob for path, blob in blobs.items() if blob_at(repository, commit, path) != blob}
 
 
@@ -37,7 +37,10 @@ def _commit(repository: Repository, parent: str, blobs: Blobs, body: str = "") -
 
         git("read-tree", "--no-recurse-submodules", parent)
         for path, blob in blobs.items():
-            git("update-index", "--add", "--cacheinfo", "100644", blob, path)
+            if blob:
+                git("update-index", "--add", "--cacheinfo", "100644", blob, path)
+            else:
+                git("update-index", "--force-remove", "--", path)
         message = f"{SUBJECT}\n\n{body}".strip()
         return git("commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, git("write-tree", "--missing-ok"))
 
@@ -65,7 +68,7 @@ def _push(remote: Remote, branch: str, make: Callable[[str | None], tuple[str, b
     raise CompasError(f"Cannot push to `{branch}`: others pushed first, {ATTEMPTS} times in a row.")
 
 
-def still_wanted(repository: Repository, tip: str, blobs: Blobs) -> dict[str, str]:
+def still_wanted(repository: Repository, tip: str, blobs: Blobs) -> Blobs:
     """The maps that `tip` lacks, but for those that someone else has changed since the checkout."""
     return {
         path: blob

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from compas_ci.changes.git import Repository
-from compas_ci.config import load_config
+from compas_ci.config import Config, load_config
 from compas_ci.errors import CompasError
+from compas_ci.execution.layout import relative
 from compas_ci.featuremap.store import from_bytes, read_map
 from compas_ci.github import commits, runner
 from compas_ci.github.api import Api, ApiError
@@ -29,21 +30,31 @@ def _target(repository: Repository) -> str:
     return ref.removeprefix("refs/heads/")
 
 
-def _rebuilt(job: Job, repository: Repository) -> tuple[dict[str, str], dict[str, str]]:
-    """For each map that differs from the committed one, by its path: its blob, and what changed."""
-    config, blobs, texts = load_config(Path(job.config)), {}, {}
-    for subject in config.mapped(()):
-        file = config.map_path(subject)
-        if not (new := read_map(file)):
+def _changed_files(config: Config, repository: Repository) -> commits.Blobs:
+    """The maps, and the files beside them, that differ from the committed ones."""
+    folder = relative(config.root / config.maps, repository.top)
+    blobs: dict[str, str | None] = {}
+    for path in sorted(repository.listed("--cached", "--others", "--", f":(literal){folder}")):
+        file = repository.top / path
+        if file.is_symlink() or not config.stores(relative(file, config.root)):
             continue
-        path = file.relative_to(repository.top).as_posix()
-        blob = repository.run("hash-object", "-w", "--", path).decode().strip()
+        blob = repository.run("hash-object", "-w", "--", path).decode().strip() if file.is_file() else None
         if blob != commits.blob_at(repository, "HEAD", path):
-            old, committed = None, repository.read(repository.head or "HEAD", path)
-            with contextlib.suppress(CompasError):  # A damaged map is replaced like a missing one.
-                old = from_bytes(committed, path) if committed else None
-            blobs[path], texts[path] = blob, describe(subject.name, old, new)
-    return blobs, texts
+            blobs[path] = blob
+    return blobs
+
+
+def _what_changed(config: Config, repository: Repository, path: str, blob: str | None) -> str:
+    file = repository.top / path
+    subject = next((subject for subject in config.mapped(()) if config.map_path(subject) == file), None)
+    new = read_map(file) if subject else None
+    if not subject or not new:
+        return f"{'Updated' if blob else 'Removed'} {code(path)}.\n"
+    committed = repository.read(repository.head or "HEAD", path)
+    old = None
+    with contextlib.suppress(CompasError):  # A damaged map is replaced like a missing one.
+        old = from_bytes(committed, path) if committed else None
+    return describe(subject.name, old, new)
 
 
 class _Proposal:
@@ -92,11 +103,12 @@ def publish_maps(job: Job, event: Event) -> str:
     """Returns what it did, in Markdown."""
     repository = Repository(job.root)
     remote, target = Remote(repository, event.server, token()), _target(repository)
-    blobs, texts = _rebuilt(job, repository)
+    config = load_config(Path(job.config))
+    blobs = _changed_files(config, repository)
     if not (tip := remote.tip(target)):
         raise CompasError(f"The branch `{target}` is not on the server: there is nowhere to commit the maps.")
     blobs = commits.still_wanted(repository, tip, blobs)
-    text = "\n".join(texts[path] for path in blobs)
+    text = "\n".join(_what_changed(config, repository, path, blob) for path, blob in blobs.items())
     if job.refresh_by == "commit":
         done = f"Committed the maps to {code(target)}." if commits.commit_to(remote, target, blobs) else _UNCHANGED
     else:

@@ -99,5 +99,5 @@ class Ownership:
         """Whether a file among the sources could be code or data that the parser reads."""
         path = file.path
         # With `sources: [.]`, our own files and hidden ones would count as data files.
-        is_ours = "." in self._owned and (path.startswith((".", "maps/", "compas-out/")) or path == "compas.yml")
+        is_ours = "." in self._owned and (path.startswith((".", "compas-out/")) or path == "compas.yml")
         return not (is_ours or _DOCS.search(path) or is_side_file(path))

@@ -34,8 +34,14 @@ def _changes_harness_code(file: FileChange) -> bool:
 
 
 class Planner:
-    def __init__(self, head: Layout, found: FeatureMap | None, old_sources: Collection[str] = ()) -> None:
-        """`old_sources` are the base's: a change cannot take its own files out of the subject."""
+    def __init__(
+        self, head: Layout, found: FeatureMap | None, old_sources: Collection[str] = (), stored: Collection[str] = ()
+    ) -> None:
+        """`old_sources` are the base's: a change cannot take its own files out of the subject.
+
+        `stored` are the paths of the changed maps and of the files beside them, which no parser reads.
+        """
+        self._stored = stored
         self.head = head
         self.selection = Selection(found)
         self._anchors = Anchors(found) if found else None
@@ -68,13 +74,15 @@ class Planner:
         if ownership.is_spec(file):
             if file.differs:
                 widen(Mode.ALL, "the spec changed", file.path)
-        elif key is None and ownership.is_harness(file):
+        elif key not in self.head.files and ownership.is_harness(file):
             if _changes_harness_code(file):
                 widen(Mode.ALL, "the harness changed", file.path)
         elif file.is_submodule and (key or ownership.holds_sources(file)):
             widen(Mode.ALL, "a submodule with sources changed", file.path)
         elif key and has_map and (language := language_of(file.path)):
             self._source(key, file, language)
+        elif file.path in self._stored:
+            return
         elif key and ownership.may_be_read(file) and file.differs:
             if has_map:
                 widen(Mode.COVER, "a source that is not Python changed", file.path)

@@ -40,20 +40,35 @@ def _base_config(config: Config, change: Change) -> Config | None:
         return None
 
 
-def _map(config: Config, subject: Subject, change: Change) -> tuple[FeatureMap | None, list[str]]:
+def _stored(config: Config, old_config: Config | None, change: Change) -> set[str]:
+    """Each side goes by its own config, so that a change cannot hide a data file by pointing `maps` at it."""
+    old_config = old_config or config
+    return {
+        file.path
+        for file in change.files
+        if (not file.old_path or old_config.stores(file.old_path))
+        and (not file.new_path or config.stores(file.new_path))
+    }
+
+
+def _map(
+    config: Config, old_config: Config | None, subject: Subject, change: Change
+) -> tuple[FeatureMap | None, list[str]]:
     """The base's map where it has one, or a change could deselect itself."""
     path = config.map_path(subject)
-    name = relative(path, config.root)
-    edit = next((file for file in change.files if name in file.paths), None)
-    old = change.at_base(name) if edit and edit.differs else None
+    old_path = (old_config or config).map_path(subject)
+    name = relative(old_path, config.root)
+    is_edited = any(name in file.paths and file.differs for file in change.files)
+    old = change.at_base(name) if is_edited or old_path != path else None
+    verb = "edits" if old_path == path else "moves"
     if old is None:
         return read_map(path), []
     try:
-        return from_bytes(old, f"the base's {name}"), [f"This change edits {name}; the base's map was used."]
+        return from_bytes(old, f"the base's {name}"), [f"This change {verb} {name}; the base's map was used."]
     except CompasError as error:
         if not path.exists() or isinstance(error, NewerFormat):
             raise
-        return None, [f"This change edits {name}, and the base's is damaged, so no map was used."]
+        return None, [f"This change {verb} {name}, and the base's is damaged, so no map was used."]
 
 
 def _mapped_path(entry: str, found: FeatureMap) -> str | None:
@@ -88,13 +103,14 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
     layout = locate_head(config, subject) if change.repository else _locate_for_patch(config, subject)
     old = old_config.subjects.get(subject.name) if old_config else None
     old_sources = [entry for entry in old.sources if entry not in subject.sources] if old else []
+    stored = _stored(config, old_config, change)
     # Most changes touch no subject, and a large map takes longer to read than all the rest.
-    if old == subject and not Planner(layout, None, old_sources).is_affected(change):
+    if old == subject and not Planner(layout, None, old_sources, stored).is_affected(change):
         name = relative(config.map_path(subject), config.root)
         notes = [f"This change edits {name}." for file in change.files if name in file.paths and file.differs]
         return Planned(layout, Selection(None), old, (*notes, *_idle_entries(config, subject)))
-    found, notes = _map(config, subject, change) if subject.has_map else (None, [])
-    selection = Planner(layout, found, old_sources).plan(change)
+    found, notes = _map(config, old_config, subject, change) if subject.has_map else (None, [])
+    selection = Planner(layout, found, old_sources, stored).plan(change)
     if old != subject:
         selection.widen(Mode.ALL, "the config changed", config.path.name)
     if found and found.spec != spec_digest(subject.spec, config.root):

@@ -62,6 +62,21 @@ def test_one_pull_request_is_kept_up_to_date_and_closed_when_needless(refresh, h
     assert hub.pulls[1]["state"] == "closed"
 
 
+def test_all_of_a_subjects_files_in_the_maps_folder_are_committed(project, steps, hub):
+    project.work.git("mv", "maps", ".kept")
+    project.work.configure("maps: ./.kept/\n")
+    project.add(".kept/kv.old")
+    clone = project.checkout("refs/heads/main")
+    steps.prepare(clone.root, "schedule", {}, refresh_by="commit")
+    for name in (".kept/kv.corpus", ".kept/notes.txt", "maps/kv.json"):
+        clone.write(name, "new\n")
+    (clone.root / ".kept/kv.old").unlink()
+    (clone.root / ".kept/kv.link").symlink_to("notes.txt")
+    steps.leave(result_with(), maps_built=True)
+    assert "Updated `.kept/kv.corpus`" in steps.publish().summary
+    assert hub.git("diff", "--name-status", "main~", "main").split() == ["A", ".kept/kv.corpus", "D", ".kept/kv.old"]
+
+
 def test_a_commit_that_loses_a_race_goes_on_top(refresh, project, hub):
     hub.before_push.append(lambda: project.add("theirs.md"))
     assert refresh("parse_colour", refresh_by="commit").status == 0
