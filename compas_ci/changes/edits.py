@@ -1,13 +1,13 @@
 """What a change does to a source file, statement by statement.
 
-Comments, docstrings and layout are not statements, so changing them changes nothing here.
-Indenting a statement into another block does.
+Comments and layout are not statements, so changing them changes nothing here. Indenting a statement
+into another block does. Docstrings are listed apart, since most are read by no code.
 """
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
+from compas_ci.languages.alignment import matching_runs
 from compas_ci.languages.source import SOURCE_LIMIT_MB, Language, Source, Statement
 
 
@@ -29,6 +29,17 @@ class Edits:
     def is_empty(self) -> bool:
         return not (self.added or self.removed or self.retyped)
 
+    @property
+    def docstrings(self) -> dict[str, int]:
+        """The scopes on both sides whose docstring was edited, added or removed, each with a line of the head."""
+        edited = {}
+        for scope in filter(self.old.scopes.__contains__, self.new.scopes):
+            start = self.new.definitions[scope].line if scope else 1
+            line, text = self.new.docstrings.get(scope, (start, None))
+            if text != self.old.docstrings.get(scope, (start, None))[1]:
+                edited[scope] = line
+        return edited
+
     def changed_line(self, statement: Statement) -> int:
         """The first line of an added statement that is itself new."""
         old = self.before.get(statement)
@@ -41,15 +52,19 @@ def _keys(statements: Sequence[Statement]) -> dict[Statement, tuple[str, str]]:
     places: dict[Statement | None, str] = {}
     for statement in statements:
         places[statement] = f"{places.get(statement.enclosing, '')}/{statement.arm}"
-    return {statement: (statement.fingerprint, places[statement]) for statement in statements}
+    return {statement: (statement.code, places[statement]) for statement in statements}
 
 
 def _text(source: Source, statements: Sequence[Statement]) -> list[str]:
     return source.lines[statements[0].line - 1 : max(s.end for s in statements)] if statements else []
 
 
+def _codes(statements: Sequence[Statement]) -> set[str]:
+    return {statement.code for statement in statements}
+
+
 _LIKENESSES: tuple[Callable[[Statement], Hashable], ...] = (
-    lambda statement: statement.untyped_fingerprint,
+    lambda statement: statement.untyped_code,
     lambda statement: statement.imports.origin if statement.imports else statement,
     lambda statement: statement.form,
 )
@@ -77,28 +92,30 @@ def _pair(gone: Sequence[Statement], come: Sequence[Statement]) -> dict[Statemen
 
 
 def _compare_scope(edits: Edits, old: Sequence[Statement], new: Sequence[Statement]) -> None:
-    if len(old) == len(new) and _text(edits.old, old) == _text(edits.new, new):
+    # The last statement may be a definition, whose head can go on below the lines of its parts.
+    if len(old) == len(new) and _text(edits.old, old) == _text(edits.new, new) and _codes(old[-1:]) == _codes(new[-1:]):
         edits.before.update(zip(new, old, strict=True))
         return
     old_keys, new_keys = _keys(old), _keys(new)
     added: list[Statement] = []
     removed: list[Statement] = []
-    matcher = SequenceMatcher(None, [*old_keys.values()], [*new_keys.values()], autojunk=False)
-    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        gone, come = old[old_start:old_end], new[new_start:new_end]
-        if tag == "equal":
-            edits.before.update(zip(come, gone, strict=True))
-        else:
-            edits.before.update(_pair(gone, come))
-            removed += gone
-            added += come
-    taken_out = {statement.fingerprint for statement in removed}
+    old_at = new_at = 0
+    for old_start, new_start, size in matching_runs([*old_keys.values()], [*new_keys.values()]):
+        gone = old[old_at:old_start]
+        come = new[new_at:new_start]
+        edits.before.update(_pair(gone, come))
+        removed += gone
+        added += come
+        old_at = old_start + size
+        new_at = new_start + size
+        edits.before.update(zip(new[new_start:new_at], old[old_start:old_at], strict=True))
+    taken_out = _codes(removed)
     kept = set()
     for statement in added:
         was = edits.before.get(statement)
-        if statement.fingerprint in taken_out or (was and new_keys[statement][1] != old_keys[was][1]):
+        if statement.code in taken_out or (was and new_keys[statement][1] != old_keys[was][1]):
             edits.moved.add(statement)
-        elif was and was.untyped_fingerprint == statement.untyped_fingerprint:
+        elif was and was.untyped_code == statement.untyped_code:
             edits.retyped.append(statement)
             kept |= {was, statement}
     edits.added.extend(statement for statement in added if statement not in kept)
@@ -120,4 +137,9 @@ def _parse(language: Language, data: bytes | None) -> Source:
 
 def compare_files(language: Language, old: bytes | None, new: bytes | None) -> Edits:
     """A missing file counts as empty. Raises `SyntaxError`."""
-    return compare(_parse(language, old), _parse(language, new))
+    edits = compare(_parse(language, old), _parse(language, new))
+    if edits.is_empty:
+        # Nothing may run to show it, and even a docstring can keep a file from compiling.
+        language.check(old or b"")
+        language.check(new or b"")
+    return edits

@@ -1,13 +1,14 @@
 """Placing a patch: on the file at hand if it applies either way, else by what its lines show."""
 
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from compas_ci.changes.change import FileChange, Hunk
 from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import COMMON, FINGERPRINT_LENGTH, MUTATED, SOME, VALUES, Entry, Route
 from compas_ci.files import read_bytes
+from compas_ci.languages.alignment import matches
 from compas_ci.languages.source import SOURCE_LIMIT_MB, Language
 
 _MOST_FUZZ = 2
@@ -16,6 +17,18 @@ _LEAST_VOTES = 2
 """One shared statement, or a heading alone, may be chance."""
 _VOTES_FOR_A_MOVE = 2
 """A function may have moved to another file, but it takes this many more lines to believe that."""
+_MOST_GUESSED_LINES = 1000
+"""Each changed line is weighed against all others of its hunk. A longer hunk is a rewrite anyway."""
+
+
+def _fits(lines: list[str], wanted: list[str], expected: int) -> Iterator[int]:
+    """The places that have these lines, the nearest to the expected one first."""
+    last = len(lines) - len(wanted)
+    expected = max(min(expected, last), 0)
+    for distance in range(last + 1):
+        for at in dict.fromkeys((expected - distance, expected + distance)):
+            if 0 <= at <= last and all(lines[at + n].rstrip() == text for n, text in enumerate(wanted)):
+                yield at
 
 
 def _apply(lines: list[str], hunks: Sequence[Hunk], gone: str, come: str, fuzz: int) -> list[str] | None:
@@ -29,11 +42,10 @@ def _apply(lines: list[str], hunks: Sequence[Hunk], gone: str, come: str, fuzz: 
         kept = hunk.lines[min(fuzz, max(lead - 1, 0)) : len(marks) - min(fuzz, max(tail - 1, 0))]
         before = [text.rstrip() for mark, text in kept if mark != come]
         expected = (hunk.old_start if gone == "-" else hunk.new_start) - bool(before) + offset
-        starts = (at for at, line in enumerate(lines) if line.rstrip() == before[0]) if before else [expected]
-        fits = [at for at in starts if [line.rstrip() for line in lines[at : at + len(before)]] == before]
-        if not fits or (fuzz and len(fits) > 1):
+        fits = list(islice(_fits(lines, before, expected), 2 if fuzz else 1)) if before else [expected]
+        if len(fits) != 1:
             return None
-        at = min(fits, key=lambda at: abs(at - expected))
+        at = fits[0]
         after = [text for mark, text in kept if mark != gone]
         lines[at : at + len(before)] = after
         offset += at - expected + len(after) - len(before)
@@ -48,15 +60,19 @@ def contents(file: FileChange, path: Path | None, language: Language) -> tuple[b
         return (whole, None) if file.old_path else (None, whole)
     if not path:
         return None
-    lines = language.decode(read_bytes(path, "source", SOURCE_LIMIT_MB)).split("\n")
+    at_hand = read_bytes(path, "source", SOURCE_LIMIT_MB)
+    text = language.decode(at_hand)
+    if at_hand and not text:
+        return None
+    lines = text.split("\n")
     # A patch that only inserts would also apply a second time, so "already applied" is tried first.
     only_inserts = all(mark != "-" for hunk in hunks for mark, _ in hunk.lines)
     for fuzz in range(_MOST_FUZZ + 1):
         for gone, come in ("+-", "-+") if only_inserts else ("-+", "+-"):
             other = _apply(lines, hunks, gone, come, fuzz)
-            if other is not None:
-                at_hand = language.encode("\n".join(lines))
-                patched = language.encode("\n".join(other))
+            # A patch of trailing spaces fits both ways, and in one of them does nothing.
+            if other is not None and other != lines:
+                patched = language.encode("\n".join(other), at_hand)
                 return (at_hand, patched) if gone == "-" else (patched, at_hand)
     return None
 
@@ -69,6 +85,8 @@ def guess_statements(
     if not changed:
         return [], []
     lines = list(changed.values())
+    if len(hunk.lines) > _MOST_GUESSED_LINES:
+        return lines, None
     texts = [text for _, text in hunk.lines]
     if all(language.line_runs_at_import(texts[at]) for at in changed):
         return lines, [Route(COMMON)]  # Imports and constants, which every input passes.
@@ -106,8 +124,8 @@ def _likeliest(anchors: Anchors, key: str, fingerprints: list[str], heading: str
 def _routes_in(entries: Sequence[Entry], texts: list[str], shown: dict[int, str], changed: list[int]) -> list[Route]:
     """The routes to a hunk's changed lines, if it lies in the function that has these entries."""
     places = list(shown)
-    matcher = SequenceMatcher(None, list(shown.values()), [entry.fingerprint for entry in entries], autojunk=False)
-    placed = {places[a + n]: entries[b + n].route for a, b, size in matcher.get_matching_blocks() for n in range(size)}
+    matched = matches(list(shown.values()), [entry.fingerprint for entry in entries])
+    placed = {places[ours]: entries[theirs].route for ours, theirs in matched.items()}
     whole = entries[0].route
     routes = []
     for at in changed:

@@ -74,14 +74,6 @@ def _source_files(path: Path) -> Iterator[Path]:
         yield from (Path(folder, file) for file in sorted(files) if language_of(file))
 
 
-def _read(path: Path) -> Source | None:
-    language = language_of(path.name)
-    try:
-        return language.parse(read_bytes(path, "source", SOURCE_LIMIT_MB)) if language else None
-    except SyntaxError:
-        return None
-
-
 def relative(path: Path, root: Path) -> str:
     return Path(os.path.relpath(path, root)).as_posix()
 
@@ -110,8 +102,16 @@ class Layout:
     def source(self, key: str) -> Source | None:
         """None if there is no such file, or it does not parse."""
         if key not in self._sources:
-            self._sources[key] = _read(self.files[key]) if key in self.files else None
+            self._sources[key] = self.read(self.files[key]) if key in self.files else None
         return self._sources[key]
+
+    def read(self, path: Path) -> Source | None:
+        """As the subject's interpreter does. None if the file does not parse."""
+        language = (language_of(path.name) or HARNESS_LANGUAGE).run_by(self.python)
+        try:
+            return language.parse(read_bytes(path, "source", SOURCE_LIMIT_MB))
+        except SyntaxError:
+            return None
 
     @cached_property
     def _sources(self) -> dict[str, Source | None]:

@@ -6,10 +6,10 @@ in order, since a tenth of all statements have a twin in their own function.
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
 from functools import cached_property
 
 from compas_ci.featuremap.model import FINGERPRINT_LENGTH, Entry, FeatureMap
+from compas_ci.languages.alignment import matches
 from compas_ci.languages.source import Source, Statement
 
 _IMPORT_FOLDERS = ("src", "lib", "Lib")
@@ -75,11 +75,11 @@ def align(statements: Sequence[Statement], entries: Sequence[Entry]) -> dict[Sta
     ours, theirs = [short(statement) for statement in statements], [entry.fingerprint for entry in entries]
     if ours == theirs:
         return dict(zip(statements, entries, strict=True))
-    blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()
-    places = {a + n: b + n for a, b, size in blocks for n in range(size)}
+    places = matches(ours, theirs)
     # A statement without a twin is found even if its block was reordered.
     counts = Counter(ours)
-    single = {found: theirs.index(found) for found, n in Counter(theirs).items() if n == 1}
+    their_counts = Counter(theirs)
+    single = {found: at for at, found in enumerate(theirs) if their_counts[found] == 1}
     places |= {at: single[found] for at, found in enumerate(ours) if counts[found] == 1 and found in single}
     known = {}
     earliest: dict[tuple[Statement | None, str], int] = {}

@@ -1,7 +1,7 @@
 """A source file in any language: its statements, the plain facts about each, and what a language must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -31,6 +31,15 @@ class Role(StrEnum):
     DECLARATION = "declaration"
     """It has no code."""
     OTHER = "other"
+
+
+class Reads(StrEnum):
+    """Which docstrings a statement may read."""
+
+    NONE = "none"
+    OWN = "own"
+    """That of its module or class."""
+    ANY = "any"
 
 
 class Import(NamedTuple):
@@ -86,12 +95,17 @@ class Statement(ABC):
     @property
     @abstractmethod
     def fingerprint(self) -> str:
-        """No layout or comment changes it."""
+        """What maps and findings know it by. No layout or comment changes it, nor do a few edits."""
 
     @property
     @abstractmethod
-    def untyped_fingerprint(self) -> str:
-        """The fingerprint without the annotations that do nothing."""
+    def code(self) -> str:
+        """Equal only for statements that the language treats alike. It holds within one run."""
+
+    @property
+    @abstractmethod
+    def untyped_code(self) -> str:
+        """The same without the annotations that do nothing."""
 
     @property
     @abstractmethod
@@ -107,6 +121,15 @@ class Statement(ABC):
     @abstractmethod
     def imports(self) -> Import | None:
         """None also for an import of whole modules."""
+
+    @property
+    @abstractmethod
+    def packages(self) -> set[str]:
+        """The top-level modules that it imports by their full names."""
+
+    @property
+    @abstractmethod
+    def docstrings_read(self) -> Reads: ...
 
     @property
     @abstractmethod
@@ -146,8 +169,16 @@ class Statement(ABC):
 
 
 class Source:
-    def __init__(self, language: "Language", text: str, statements: Sequence[Statement]) -> None:
+    def __init__(
+        self,
+        language: "Language",
+        text: str,
+        statements: Sequence[Statement],
+        docstrings: Mapping[str, tuple[int, str]],
+    ) -> None:
         self.language = language
+        self.docstrings = docstrings
+        """By scope: the line and the text."""
         self.lines = text.split("\n")
         self.statements = list(statements)
         self.scopes: dict[str, list[Statement]] = {"": []}
@@ -198,6 +229,9 @@ class Source:
 
 
 class Language(Protocol):
+    def run_by(self, interpreter: str) -> "Language":
+        """The language with the syntax that this program accepts."""
+
     def owns(self, path: str) -> bool:
         """Whether the file is a source in this language."""
 
@@ -208,13 +242,16 @@ class Language(Protocol):
         """Whether other files take from this one the names that it imports."""
 
     def decode(self, data: bytes) -> str:
-        """A file's text, with plain line ends."""
+        """A file's text, with plain line ends, to show or search. It is empty if the file names no usable encoding."""
 
-    def encode(self, text: str) -> bytes:
-        """A file that decodes to the same code."""
+    def encode(self, text: str, like: bytes) -> bytes:
+        """A file in the encoding of another, which has some text."""
 
     def parse(self, data: bytes) -> Source:
         """Raises `SyntaxError`."""
+
+    def check(self, data: bytes) -> None:
+        """Raises `SyntaxError` also for a file that parses but does not compile."""
 
     # A patch that fits no file at hand has only its lines to go by.
 

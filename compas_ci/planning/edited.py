@@ -10,6 +10,8 @@ from compas_ci.planning.selection import Selection
 
 _MOST_AIMED_USERS = 40
 """Each aim has its file traced and draws inputs to it, so a much used name gets only some."""
+_MOST_STEPS = 1_000_000
+"""Following a changed statement looks at every other in its scope. So many steps take about a second."""
 
 
 def _changed_names(statement: Statement, other: Statement | None) -> set[str] | None:
@@ -19,7 +21,7 @@ def _changed_names(statement: Statement, other: Statement | None) -> set[str] | 
         return None
     if other and other.imports and other.imports.origin == ours.origin:
         names = {alias or name for name, alias in ours.names - other.imports.names}
-        if statement.fingerprint == other.fingerprint or names & other.binds:
+        if statement.code == other.code or names & other.binds:
             return None  # It moved, or a name that other files may import has another meaning.
         return names
     return {alias or name for name, alias in ours.names} if ours.is_for_types else None
@@ -48,6 +50,13 @@ class EditedFile:
         for statement in self._edits.added:
             if not statement.is_silent:
                 self._selection.edit(self._key, self._edits.changed_line(statement), statement)
+
+    @property
+    def is_rewritten(self) -> bool:
+        """Whether so much changed that following each statement would take long, and select most values anyway."""
+        edits = self._edits
+        sides = ((edits.old, edits.removed), (edits.new, edits.added), (edits.new, edits.retyped))
+        return sum(len(source.scopes[one.scope]) for source, changed in sides for one in changed) > _MOST_STEPS
 
     def follow(self, router: Router) -> None:
         edits = self._edits

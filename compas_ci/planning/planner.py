@@ -24,11 +24,11 @@ _FEW_STATEMENTS = 20
 """In files with no more than these, one new function would make a sound map look unfit."""
 
 
-def _changes_harness_code(file: FileChange) -> bool:
+def _changes_harness_code(file: FileChange, python: str) -> bool:
     if file.hunks is not None:
         return True
     try:
-        return not compare_files(HARNESS_LANGUAGE, file.old(), file.new()).is_empty
+        return not compare_files(HARNESS_LANGUAGE.run_by(python), file.old(), file.new()).is_empty
     except SyntaxError:
         return True
 
@@ -75,12 +75,12 @@ class Planner:
             if file.differs:
                 widen(Mode.ALL, "the spec changed", file.path)
         elif key not in self.head.files and ownership.is_harness(file):
-            if _changes_harness_code(file):
+            if _changes_harness_code(file, self.head.python):
                 widen(Mode.ALL, "the harness changed", file.path)
         elif file.is_submodule and (key or ownership.holds_sources(file)):
             widen(Mode.ALL, "a submodule with sources changed", file.path)
         elif key and has_map and (language := language_of(file.path)):
-            self._source(key, file, language)
+            self._source(key, file, language.run_by(self.head.python))
         elif file.path in self._stored:
             return
         elif key and ownership.may_be_read(file) and file.differs:
@@ -122,6 +122,9 @@ class Planner:
             widen(Mode.ALL, NO_MAP_YET)
             return
         self.selection.count_fit(*self._anchors.fit(edited.old_key, edits.old))
+        if edited.is_rewritten:
+            widen(Mode.ALL, "a file was largely rewritten", file.path)
+            return
         edited.follow(self._router)
         self._inert += [(file.path, line) for line in edited.inert]
 

@@ -41,7 +41,7 @@ def test_roles_and_names(text, role, binds, uses):
 def test_annotations_count_only_where_something_may_read_them(decorator, is_inert):
     old, new = (first(f"@{decorator}\ndef f(a: {hint}): pass") for hint in ("int", "str"))
     assert old.fingerprint != new.fingerprint
-    assert (old.untyped_fingerprint == new.untyped_fingerprint) == is_inert
+    assert (old.untyped_code == new.untyped_code) == is_inert
 
 
 def test_a_step_past_a_body_shows_a_false_condition():
@@ -50,10 +50,10 @@ def test_a_step_past_a_body_shows_a_false_condition():
     assert not list(source.skipped(1, 2))
 
 
-@pytest.mark.parametrize("module", ["tree", "fingerprints", "names", "facts"])
+@pytest.mark.parametrize("module", ["tree", "fingerprints", "names", "facts", "reading"])
 def test_the_fact_modules_need_only_the_standard_library(module):
     text = Path(python.__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
     nodes = list(ast.walk(ast.parse(text, feature_version=(3, 10))))
     imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
-    imported |= {"." * node.level + node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    assert {name for name in imported if name.partition(".")[0] not in sys.stdlib_module_names} <= {".tree"}
+    imported |= {"." * node.level + (node.module or "") for node in nodes if isinstance(node, ast.ImportFrom)}
+    assert {name for name in imported if name.partition(".")[0] not in sys.stdlib_module_names} <= {".", ".tree"}

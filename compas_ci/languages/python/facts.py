@@ -3,9 +3,12 @@
 import ast
 import re
 
-from .tree import DEFINITIONS
+from .tree import DEFINITIONS, header
 
 _TYPING = ("typing", "typing_extensions", "collections.abc")
+DOCSTRING = "__doc__"
+DOCSTRING_READERS = (DOCSTRING, "co_consts", "doctest", "getdoc", "getsource", "getsourcelines", "pydoc")
+"""The names by which Python and its standard library give out docstrings."""
 _ROLES: dict[type, str] = {
     ast.FunctionDef: "function",
     ast.AsyncFunctionDef: "coroutine",
@@ -31,6 +34,41 @@ def imports(node: ast.AST) -> tuple[str, frozenset[tuple[str, str | None]], bool
     origin = "." * node.level + (node.module or "")
     names = frozenset((alias.name, alias.asname) for alias in node.names)
     return origin, names, bool(node.module), origin in _TYPING
+
+
+def packages(node: ast.AST) -> set[str]:
+    """The top-level modules that it imports by their full names."""
+    if isinstance(node, ast.Import):
+        return {alias.name.partition(".")[0] for alias in node.names}
+    if isinstance(node, ast.ImportFrom) and node.module and not node.level:
+        return {node.module.partition(".")[0]}
+    return set()
+
+
+def _word(node: ast.AST) -> object:
+    """The name that a node reads or imports, or its value: a string may be given to `getattr`."""
+    if isinstance(getattr(node, "ctx", None), ast.Store):
+        return None
+    return next((getattr(node, field) for field in ("id", "attr", "name", "value") if hasattr(node, field)), None)
+
+
+def _copies_docstring(node: ast.AST) -> bool:
+    """As a wrapper does. Only a reader of the copy would make that matter."""
+    if not isinstance(node, ast.Assign) or _word(node.value) != DOCSTRING:
+        return False
+    return all(getattr(target, "attr", getattr(target, "id", "")) == DOCSTRING for target in node.targets)
+
+
+def docstrings_read(node: ast.AST) -> str:
+    """The value of a `Reads`."""
+    if _copies_docstring(node):
+        return "none"
+    readers = [part for top in header(node) for part in ast.walk(top) if _word(part) in DOCSTRING_READERS]
+    if not packages(node).isdisjoint(DOCSTRING_READERS):
+        return "any"
+    if any(not isinstance(part, ast.Name) or part.id != DOCSTRING for part in readers):
+        return "any"
+    return "own" if readers else "none"
 
 
 def is_decorated(node: ast.AST) -> bool:

@@ -3,70 +3,102 @@
 import ast
 import io
 import re
+import sys
 import tokenize
 from functools import cached_property, lru_cache
+from typing import Any
 
-from compas_ci.files import decode
-from compas_ci.languages.python import facts, fingerprints, names, tree
+from compas_ci.languages.python import fingerprints, interpreters, tree
 from compas_ci.languages.python.modules import PACKAGE_FILE, SUFFIX
-from compas_ci.languages.source import Import, Position, Role, Source, Statement
+from compas_ci.languages.python.reading import FACTS
+from compas_ci.languages.source import Import, Position, Reads, Role, Source, Statement
 
-_SIDE_FILE = re.compile(r"(?i)(\.pyi|\.pyc|py\.typed)$")
+_SIDE_FILE = re.compile(r"\.pyi$|(^|/)(py\.typed|__pycache__/[^/]*)$")
 _KEPT_SOURCES = 256
 """Both sides of a change share most files, and planning reads some twice. This holds a large package."""
 
 
 class _Statement(Statement):
-    def __init__(self, number: int, parent: Statement | None, position: Position, node: ast.AST) -> None:
+    def __init__(
+        self, number: int, parent: Statement | None, position: Position, node: ast.AST | dict[str, Any]
+    ) -> None:
+        """Of a file that another interpreter has read, there is no node, but all of its facts."""
         super().__init__(number, parent, position)
         self._node = node
 
+    def _fact(self, name: str) -> Any:
+        return self._node[name] if isinstance(self._node, dict) else FACTS[name](self._node)
+
     @cached_property
     def role(self) -> Role:
-        return Role(facts.role(self._node))
+        return Role(self._fact("role"))
 
     @property
     def form(self) -> str:
-        return type(self._node).__name__
+        return str(self._fact("form"))
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprints.fingerprint(self._node)
+        return str(self._fact("fingerprint"))
 
     @cached_property
-    def untyped_fingerprint(self) -> str:
-        is_in_class = self.at_import and bool(self.scope)
-        return fingerprints.untyped_fingerprint(self._node, is_in_class) or self.fingerprint
+    def code(self) -> str:
+        return str(self._fact("code"))
+
+    @cached_property
+    def untyped_code(self) -> str:
+        may_declare_field = self.at_import and self.scope and not self.opens
+        return self.code if may_declare_field else str(self._fact("untyped_code"))
 
     @cached_property
     def binds(self) -> set[str]:
-        return names.bound(self._node)
+        return set(self._fact("binds"))
 
     @property
     def uses(self) -> set[str]:
-        return names.used(self._node)
+        return set(self._fact("uses"))
 
     @cached_property
     def imports(self) -> Import | None:
-        found = facts.imports(self._node)
+        found = self._fact("imports")
         return Import(*found) if found else None
 
     @property
+    def packages(self) -> set[str]:
+        return set(self._fact("packages"))
+
+    @property
+    def docstrings_read(self) -> Reads:
+        return Reads(self._fact("docstrings_read"))
+
+    @property
     def is_decorated(self) -> bool:
-        return facts.is_decorated(self._node)
+        return bool(self._fact("is_decorated"))
 
     @property
     def is_called_unnamed(self) -> bool:
-        return facts.has_special_name(self._node) and self.parent is not None and self.parent.role is Role.CLASS
+        return bool(self._fact("has_special_name")) and self.parent is not None and self.parent.role is Role.CLASS
 
 
 def tree_of(statement: Statement) -> ast.AST:
-    """For the benchmarks, which plant faults in Python code."""
-    assert isinstance(statement, _Statement)
+    """For the benchmarks, which plant faults in Python code of our own version."""
+    assert isinstance(statement, _Statement) and isinstance(statement._node, ast.AST)
     return statement._node
 
 
+def _encoding(data: bytes) -> str:
+    """The one that the file declares. Whether its bytes keep to that is for the parser to say."""
+    first_lines = (line.decode("utf-8", "replace").encode() for line in data.splitlines()[:2])
+    return tokenize.detect_encoding(first_lines.__next__)[0]
+
+
 class _Python:
+    def __init__(self, interpreter: str) -> None:
+        self._interpreter = interpreter
+
+    def run_by(self, interpreter: str) -> "_Python":
+        return _Python(interpreter)
+
     def owns(self, path: str) -> bool:
         return path.endswith(SUFFIX)
 
@@ -77,19 +109,22 @@ class _Python:
         return path.endswith(PACKAGE_FILE)
 
     def decode(self, data: bytes) -> str:
-        """By the file's own coding line, where it has one."""
         try:
-            text = data.decode(tokenize.detect_encoding(io.BytesIO(data).readline)[0])
-        except (SyntaxError, UnicodeDecodeError, LookupError):
-            text = decode(data)
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+            return io.TextIOWrapper(io.BytesIO(data), _encoding(data), "replace").read()
+        except (SyntaxError, LookupError, UnicodeError):
+            return ""
 
-    def encode(self, text: str) -> bytes:
-        """As UTF-8, so a coding line is disarmed."""
-        return re.sub(r"coding([:=])", r"coding \1", text, count=1).encode()
+    def encode(self, text: str, like: bytes) -> bytes:
+        return text.encode(_encoding(like), "backslashreplace")
 
     def parse(self, data: bytes) -> Source:
-        return _parse(data)
+        return _parse(data, self._interpreter if interpreters.has_other_syntax(self._interpreter) else None)
+
+    def check(self, data: bytes) -> None:
+        if interpreters.has_other_syntax(self._interpreter):
+            interpreters.ask(self._interpreter, "check", data)
+        else:
+            tree.check(data)
 
     def line_is_code(self, line: str) -> bool:
         return bool(line.strip()) and not line.strip().startswith("#")
@@ -105,14 +140,14 @@ class _Python:
         return found[1] if found else None
 
 
-PYTHON = _Python()
+PYTHON = _Python(sys.executable)
 
 
 @lru_cache(maxsize=_KEPT_SOURCES)
-def _parse(data: bytes) -> Source:
-    text = PYTHON.decode(data)
+def _parse(data: bytes, other_interpreter: str | None) -> Source:
+    rows, docstrings = interpreters.ask(other_interpreter, "rows", data) if other_interpreter else tree.rows(data)
     statements: list[Statement] = []
-    for number, (node, parent_number, position) in enumerate(tree.rows(text)):
+    for number, (node, parent_number, position) in enumerate(rows):
         parent = None if parent_number is None else statements[parent_number]
         statements.append(_Statement(number, parent, position, node))
-    return Source(PYTHON, text, statements)
+    return Source(PYTHON, PYTHON.decode(data), statements, docstrings)

@@ -35,29 +35,24 @@ def bound(node: ast.AST) -> set[str]:
     return {name for name in names - local if name}
 
 
-def _collect(node: ast.AST, names: set[str]) -> None:
-    if isinstance(node, ast.Name):
-        if isinstance(node.ctx, ast.Load):
-            names.add(node.id)
-        return
-    if isinstance(node, ast.Attribute):
-        names.add("." + node.attr)
-    elif isinstance(node, ast.alias):
-        names.add("." + node.name)
-    elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("getattr", "hasattr"):
-        names.update(f".{name.value!s}" for name in node.args[1:2] if isinstance(name, ast.Constant))
-    for field, value in ast.iter_fields(node):
-        if field not in _ANNOTATIONS:
-            for child in value if isinstance(value, list) else [value]:
-                if isinstance(child, ast.AST):
-                    _collect(child, names)
-
-
 def used(node: ast.AST) -> set[str]:
     """Each `name` that the statement reads, and each `.name` as an attribute or an import."""
     names: set[str] = set()
     annotations = [getattr(node, field, None) for field in _ANNOTATIONS]
-    for part in header(node):
-        if part not in annotations:
-            _collect(part, names)
+    parts = [part for part in header(node) if part not in annotations]
+    for part in parts:
+        if isinstance(part, ast.Name):
+            if isinstance(part.ctx, ast.Load):
+                names.add(part.id)
+            continue
+        if isinstance(part, ast.Attribute):
+            names.add("." + part.attr)
+        elif isinstance(part, ast.alias):
+            names.add("." + part.name)
+        elif isinstance(part, ast.Call) and getattr(part.func, "id", "") in ("getattr", "hasattr"):
+            names.update(f".{name.value!s}" for name in part.args[1:2] if isinstance(name, ast.Constant))
+        for field, value in ast.iter_fields(part):
+            if field not in _ANNOTATIONS:
+                children = value if isinstance(value, list) else [value]
+                parts += [child for child in children if isinstance(child, ast.AST)]
     return names

@@ -3,7 +3,7 @@
 import ast
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -13,16 +13,28 @@ DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 Row = tuple[ast.AST, int | None, tuple[str, str, bool, int, int, str]]
 """A statement's node, its parent's number, and its `Position`."""
+Docstrings = dict[str, tuple[int, str]]
+"""By scope: the line and the text."""
 
 
-def parse(text: str) -> list[ast.stmt]:
-    """Raises `SyntaxError`."""
+def _compile(source: str | bytes, flags: int) -> Any:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(text).body
+            return compile(source, "<source>", "exec", flags, dont_inherit=True)
     except (ValueError, RecursionError, MemoryError) as error:
         raise SyntaxError(str(error) or "it is nested too deeply") from None
+
+
+def parse(source: str | bytes) -> list[ast.stmt]:
+    """Bytes are decoded as an import would. Raises `SyntaxError`."""
+    module: ast.Module = _compile(source, ast.PyCF_ONLY_AST)
+    return module.body
+
+
+def check(data: bytes) -> None:
+    """Raises `SyntaxError` also for what only the compiler refuses."""
+    _compile(data, 0)
 
 
 def header(node: ast.AST) -> Iterator[ast.AST]:
@@ -49,9 +61,10 @@ def _header_span(node: Any) -> tuple[int, int]:
     return min(lines), max(lines)
 
 
-def rows(text: str) -> list[Row]:
-    """The file's statements in order, without docstrings. Raises `SyntaxError`."""
+def rows(data: bytes) -> tuple[list[Row], Docstrings]:
+    """The file's statements in order, and apart from them its docstrings. Raises `SyntaxError`."""
     found: list[Row] = []
+    docstrings: Docstrings = {}
     times_defined: Counter[str] = Counter()
 
     def new_scope(outer: str, name: str) -> str:
@@ -59,9 +72,11 @@ def rows(text: str) -> list[Row]:
         times_defined[scope] += 1
         return f"{scope}#{times_defined[scope]}" if times_defined[scope] > 1 else scope
 
-    def add(nodes: Iterable[Any], scope: str, at_import: bool, parent: int | None, arm: str) -> None:
+    def add(nodes: list[Any], scope: str, at_import: bool, parent: int | None, arm: str) -> None:
         for node in nodes:
             if isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant) and type(node.value.value) is str:
+                if node is nodes[0] and (parent is None or isinstance(found[parent][0], DEFINITIONS)):
+                    docstrings[scope] = node.lineno, node.value.value
                 continue
             blocks = _blocks(node._fields)
             if not blocks:
@@ -73,5 +88,8 @@ def rows(text: str) -> list[Row]:
             for name in blocks:
                 add(getattr(node, name), opens or scope, at_import and not isinstance(node, FUNCTIONS), number, name)
 
-    add(parse(text), "", True, None, "body")
-    return found
+    try:
+        add(parse(data), "", True, None, "body")
+    except RecursionError:
+        raise SyntaxError("it is nested too deeply") from None
+    return found, docstrings
