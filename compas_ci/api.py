@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from compas_ci.config import Config, load_config
+from compas_ci.dice import Dice
 from compas_ci.errors import CompasError, check_whole
 from compas_ci.execution.worker.canonical import digest, encode
 from compas_ci.jobs import run as run_job
@@ -30,21 +31,26 @@ def _config(config: PathLike | None) -> Config:
 
 def list_features(spec: PathLike) -> dict[str, list[str]]:
     """Each feature of a spec with its values. `spec` is a `.fan` file, `builtin:NAME`, or a subject."""
-    return {name: list(feature.sides) for name, feature in features(os.fspath(spec)).features.items()}
+    with Dice().swapped():
+        model = features(os.fspath(spec))
+    return {name: list(feature.sides) for name, feature in model.features.items()}
 
 
 def generate(spec: PathLike, *values: str, count: int = 10, seed: int = 0, mutated: bool = False) -> Iterator[Sample]:
     """Up to `count` different inputs of the slice with these values; fewer only if it has no more."""
     check_whole(0, count=count, seed=seed)
-    made = labelled_inputs(Request(os.fspath(spec), values, count, seed, mutated))
-    return (Sample(data, labels) for data, labels in made)
+    dice = Dice()
+    with dice.swapped():
+        made = labelled_inputs(Request(os.fspath(spec), values, count, seed, mutated))
+    return (Sample(data, labels, options) for data, labels, options in dice.each(made))
 
 
 def build_maps(*subjects: str, config: PathLike | None = None, inputs: int | None = None) -> list[Path]:
     """Builds the maps of the named subjects, or of all. Returns their paths."""
     check_whole(1, inputs=inputs)
     loaded = _config(config)
-    return [build_map(loaded, subject, inputs).path for subject in loaded.mapped(subjects)]
+    with Dice().swapped():
+        return [build_map(loaded, subject, inputs).path for subject in loaded.mapped(subjects)]
 
 
 def select(*, base: str | None = None, diff: str | bytes | None = None, config: PathLike | None = None) -> Any:
@@ -74,7 +80,8 @@ def run(
         raise CompasError(f"`budget` must be a number of seconds above 0, not {budget!r}.")
     target = run_job.Target(subjects=[subjects] if isinstance(subjects, str) else subjects, base=base)
     options = RunOptions(out=Path(out), inputs=inputs, budget=budget, seed=seed)
-    result = run_job.run(Path(config) if config else None, target, options)
+    with Dice().swapped():
+        result = run_job.run(Path(config) if config else None, target, options)
     return json.loads(result.to_json())
 
 

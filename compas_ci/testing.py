@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from compas_ci.config import Scalar
+from compas_ci.dice import Dice
 from compas_ci.errors import CompasError, check_whole
 from compas_ci.jobs.for_inputs import Feed, first_failure
 from compas_ci.pytest_plugin import overrides
@@ -25,15 +26,17 @@ class Sample:
 class _Calls:
     """Calls a test, and tells pytest's ways of ending one apart."""
 
-    def __init__(self, test: Callable[[Sample], object]) -> None:
+    def __init__(self, test: Callable[[Sample], object], dice: Dice) -> None:
         self._test = test
+        self._dice = dice
         self._skip: BaseException | None = None
         self._has_passed = False
 
     def failure(self, data: bytes, labels: tuple[str, ...], options: Mapping[str, Scalar]) -> BaseException | None:
         __tracebackhide__ = True
         try:
-            returned = self._test(Sample(data, labels, options))
+            with self._dice.swapped():
+                returned = self._test(Sample(data, labels, options))
         except BaseException as error:
             if type(error).__name__ in ("Skipped", "XFailed", "SkipTest"):
                 self._skip = error  # It leaves out one input, and must not hide another's failure.
@@ -76,8 +79,11 @@ def for_inputs(
             chosen_seed = seed if overrides["seed"] is None else overrides["seed"]
             feed = Feed(spec, values, mutated, overrides["inputs"] or count, chosen_seed)
             folder = Path(inspect.getfile(inspect.unwrap(test))).resolve().parent
-            calls = _Calls(lambda sample: test(*args, **kwargs, **{fed: sample}))
-            for ending in (first_failure(feed, folder, calls.failure), calls.skip):
+            dice = Dice()
+            calls = _Calls(lambda sample: test(*args, **kwargs, **{fed: sample}), dice)
+            with dice.swapped():
+                failure = first_failure(feed, folder, calls.failure)
+            for ending in (failure, calls.skip):
                 if ending is not None:
                     raise ending
 

@@ -1,3 +1,4 @@
+import random
 import re
 import subprocess
 import sys
@@ -20,6 +21,40 @@ def test_the_whole_job_from_python(repo, monkeypatch):
     assert compas_ci.run("HEAD", inputs=50)["verdict"] == "fail"
     with pytest.raises(compas_ci.CompasError, match="exclude each other"):
         compas_ci.generate("kv", "mode=plain", "mode=loud")
+
+
+def test_a_sample_has_its_options(repo, monkeypatch):
+    monkeypatch.chdir(repo.root)
+    repo.configure("    options:\n      strict: [false, true]\n")
+    samples = list(compas_ci.generate("kv", count=20))
+    assert all(sample.options == {"strict": "strict=true" in sample.labels} for sample in samples)
+    assert {sample.options["strict"] for sample in samples} == {False, True}
+
+
+def test_the_callers_random_is_left_alone(repo, monkeypatch):
+    monkeypatch.chdir(repo.root)
+    spec = repo.read("fuzz/kv.fan").replace(
+        '"$" r"[0-9a-f]{2}"', '"$" r"[0-9a-f]{2}" := f"${random.randrange(256):02x}"'
+    )
+    repo.write("fuzz/kv.fan", f"import random\n{spec}")
+    undisturbed = list(compas_ci.generate("kv", "value=colour", count=5))
+    drawn = []
+
+    @compas_ci.for_inputs(str(repo.root / "fuzz/kv.fan"), "value=colour", count=5)
+    def draws(sample):
+        drawn.append(random.random())
+
+    random.seed(7)
+    compas_ci.list_features("kv")
+    for sample, expected in zip(compas_ci.generate("kv", "value=colour", count=5), undisturbed, strict=True):
+        drawn.append(random.random())
+        assert sample == expected
+    draws()
+    compas_ci.run("HEAD", inputs=20)
+    compas_ci.build_maps(inputs=20)
+    drawn.append(random.random())
+    alone = random.Random(7)
+    assert drawn == [alone.random() for _ in range(11)]
 
 
 def modules_after(code, cwd=None):

@@ -1,10 +1,12 @@
-# Tests each push to main, and sends its findings to code scanning. A private repository needs
+# Tests each pull request, and sends its findings to code scanning. A private repository needs
 # GitHub Code Security for that, or the upload is refused.
+#
+# Do not run this on `push`. Code scanning closes an alert that the next upload lacks, and a push is
+# compared only with the one before it. Each run of a pull request has all that the pull request broke.
 name: Compas code scanning
 
 on:
-  push:
-    branches: [main]
+  pull_request:
 
 permissions: {}
 
@@ -14,6 +16,7 @@ jobs:
     permissions:
       contents: read
       actions: read # The upload needs it in a private repository.
+      pull-requests: write # For the comment.
       security-events: write # For the upload.
     steps:
       - uses: actions/checkout@v6

@@ -1,6 +1,5 @@
 """The commands that plan and run a change."""
 
-import time
 from pathlib import Path
 
 import click
@@ -19,8 +18,6 @@ from compas_ci.cli.console import (
 from compas_ci.cli.watching import progress, verbose_option
 from compas_ci.config import load_config
 from compas_ci.model.shards import parse_shard
-
-_STARTED = time.monotonic()
 
 
 @click.command()
@@ -102,7 +99,7 @@ def run(
         t_wise=t_wise,
     )
     with progress() as show:
-        result = job.run(config, target, options, show, _STARTED)
+        result = job.run(config, target, options, show)
     show_lines(result_lines(result, aimed=target.is_aimed))
     return exit_status(result)
 

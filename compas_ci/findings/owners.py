@@ -27,8 +27,10 @@ def _matches(pattern: str, path: str) -> bool:
 def owners_of(codeowners: str, path: str) -> tuple[str, ...]:
     for line in reversed(codeowners.split("\n")):
         words = re.findall(r"(?:\\.|[^\s\\])+", re.sub(r"(^|\s)#.*", "", line))
-        if words and _matches(re.sub(r"\\(.)", r"\1", words[0]), path):
-            return tuple(word for word in words[1:] if _OWNER.fullmatch(word))
+        if not words or not all(map(_OWNER.fullmatch, words[1:])):
+            continue  # GitHub skips the whole of a line that is malformed.
+        if _matches(re.sub(r"\\(.)", r"\1", words[0]), path):
+            return tuple(words[1:])
     return ()
 
 

@@ -14,7 +14,7 @@ from compas_ci.github.refresh import publish_maps
 from compas_ci.github.relay import relay
 from compas_ci.github.work import Outcome, read_outcome
 from compas_ci.model.result import Result, read_result
-from compas_ci.report.folder import clear_reports, prefix_of, write_reports
+from compas_ci.report.folder import RESULT, clear_reports, prefix_of, write_reports
 from compas_ci.report.markdown import comment
 from compas_ci.report.marks import finding_marks, unreached_marks
 from compas_ci.report.text import plural
@@ -57,7 +57,7 @@ def publish_failure(event: Event, name: str | None, error: str) -> int:
 def _result(job: Job, outcome: Outcome) -> Result:
     if outcome.error:
         raise CompasError(outcome.error)
-    result = read_result(job.out / "result.json")
+    result = read_result(job.out / RESULT)
     if (result.verdict == "fail") != bool(outcome.status):
         raise CompasError(f"The run ended with status {outcome.status}, but its result says `{result.verdict}`.")
     return replace(result, notes=(*job.notes, *result.notes))
@@ -91,6 +91,7 @@ def _publish_work(job: Job, event: Event, outcome: Outcome) -> int:
         result = _result(job, outcome)
     except CompasError as error:
         # The artifact must replace that of an earlier attempt, and an empty folder is not uploaded.
+        (job.out / RESULT).unlink(missing_ok=True)  # The folder is the job's, so even a damaged one is ours.
         clear_reports(job.out)
         write_atomically(job.out / "error.txt", f"{error}\n")
         return publish_failure(event, None if job.is_part else job.name, str(error))

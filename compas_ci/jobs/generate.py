@@ -6,8 +6,10 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from compas_ci.config import Scalar
 from compas_ci.generation.twise import count_combinations, covering_slices
 from compas_ci.inputs.specs import resolve
+from compas_ci.inputs.supply import Supply
 from compas_ci.inputs.writing import Written, different_inputs, write_inputs
 from compas_ci.model.slices import Slice
 from compas_ci.progress import Progress
@@ -31,13 +33,15 @@ class Suite:
     empty: tuple[Slice, ...]
 
 
-def labelled_inputs(request: Request) -> Iterator[tuple[bytes, tuple[str, ...]]]:
-    """A slice that is impossible is refused at once, before any input is asked for."""
-    generator = resolve(request.spec).generator()
+def labelled_inputs(request: Request) -> Iterator[tuple[bytes, tuple[str, ...], dict[str, Scalar]]]:
+    """With their options. A slice that is impossible is refused at once, before any input is asked for."""
+    resolved = resolve(request.spec)
+    generator = resolved.generator()
+    supply = Supply(resolved.subject, generator)
     chosen = Slice.of(request.values)
     generator.tools(chosen)
     made = islice(different_inputs(generator, chosen, request.seed, request.mutated), request.count)
-    return ((one.data, tuple(generator.model.labels(one.mask))) for one in made)
+    return ((one.data, tuple(generator.model.labels(one.mask)), supply.options(one.mask)) for one in made)
 
 
 def write_slice_inputs(request: Request, folder: Path, show: Progress) -> Written:

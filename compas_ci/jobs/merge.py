@@ -1,6 +1,7 @@
 """`compas merge`: joining what the shards of a map build, or of a run, wrote."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from compas_ci.config import load_config, nearest_config
@@ -11,6 +12,7 @@ from compas_ci.mapping.parts import find_parts, join_parts
 from compas_ci.model.result import Result
 from compas_ci.progress import Progress
 from compas_ci.report.folder import clear_reports, write_reports
+from compas_ci.search.disclosed import without_disclosed
 from compas_ci.search.merging import merge_results
 
 
@@ -39,11 +41,12 @@ def merge(
     ]
     if parts and not results:
         return None
-    if out.resolve() not in (folder.resolve() for folder in results):
+    is_a_part = out.resolve() in (folder.resolve() for folder in results)
+    if not is_a_part:
         clear_reports(out)
     if not results:
         raise CompasError(f"There is no result.json and no part of a map in {', '.join(map(str, folders))}.")
-    result = merge_results(results, out)
-    config = load_config(config_path) if config_path else nearest_config(Path.cwd())
-    write_reports(result, out, config.root if config else None)
-    return result
+    with without_disclosed(out, discloses=is_a_part) as notes:  # A part's own run has seen to its folder.
+        result = merge_results(results, out)
+        config = load_config(config_path) if config_path else nearest_config(Path.cwd())
+        return write_reports(replace(result, notes=(*result.notes, *notes)), out, config.root if config else None)

@@ -1,5 +1,6 @@
 """`compas run`: plan, run on base and head, and write the reports."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from compas_ci.model.result import Result
 from compas_ci.planning.planned import Planning
 from compas_ci.planning.subjects import plan_change, plan_everything
 from compas_ci.progress import Progress, silent
-from compas_ci.report.folder import clear_reports, write_reports
+from compas_ci.report.folder import clear_reports, discard_reports, write_reports
+from compas_ci.search.disclosed import without_disclosed
 from compas_ci.search.options import RunOptions
 from compas_ci.search.running import execute
 
@@ -44,19 +46,19 @@ def _plan(config: Config, target: Target) -> Planning:
 
 def discard_verdict(out: Path) -> None:
     """Comes before anything that can fail, even before arguments are checked."""
-    clear_reports(out, create=False)
+    discard_reports(out)
 
 
-def run(
-    config_path: Path | None, target: Target, options: RunOptions, show: Progress = silent, began: float | None = None
-) -> Result:
-    """`began` is when the budget started to count."""
+def run(config_path: Path | None, target: Target, options: RunOptions, show: Progress = silent) -> Result:
+    """The budget counts from this call."""
+    began = time.monotonic()
     config = load_config(config_path)
     clear_reports(options.out)
     if options.slices:
         target = replace(target, subjects=[config.only(target.subjects).name])
     if target.is_aimed:
         options = replace(options, disclose=True)
-    result = execute(_plan(config, target), options, show, began)
-    write_reports(result, options.out, config.root)
-    return result
+    planning = _plan(config, target)
+    with without_disclosed(options.out, options.with_defaults(planning.config).disclose) as notes:
+        result = execute(planning, options, show, began)
+        return write_reports(replace(result, notes=(*result.notes, *notes)), options.out, config.root)

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from compas_ci.changes.change import Change, since
 from compas_ci.changes.git import Repository
-from compas_ci.config import DEFAULT_FAIL_ON, DEFAULT_WATCH, Config, Subject, parse_config
+from compas_ci.config import DEFAULT_WATCH, Config, Subject
 from compas_ci.errors import CompasError, NewerFormat
 from compas_ci.execution.layout import Layout, interpreter, locate, locate_head, relative
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.featuremap.store import from_bytes, read_map
-from compas_ci.files import decode
 from compas_ci.model.enums import Mode
+from compas_ci.planning.guarding import base_config, guarded, subject_notes
 from compas_ci.planning.planned import Planned, Planning
 from compas_ci.planning.planner import Planner, matches_any_file
 from compas_ci.planning.selection import NO_MAP_YET, Selection
@@ -27,17 +27,6 @@ def patch_change(config: Config, data: bytes, place: str) -> Change:
     except CompasError:
         prefix = "."
     return read_patch(data, place, prefix)
-
-
-def _base_config(config: Config, change: Change) -> Config | None:
-    """None if the base has none that can be read."""
-    if not any(config.path.name in file.paths for file in change.files):
-        return config
-    data = change.at_base(config.path.name)
-    try:
-        return parse_config(decode(data), config.path) if data is not None else None
-    except CompasError:
-        return None
 
 
 def _stored(config: Config, old_config: Config | None, change: Change) -> set[str]:
@@ -117,31 +106,17 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
         notes.append("The map was built with another version of the spec; `compas map build` refreshes it.")
     elif not found and selection.mode == Mode.COVER:
         selection.widen(Mode.ALL, NO_MAP_YET)
+    notes = [*subject_notes(config, old_config, layout, change), *notes]
     return Planned(layout, selection, old, (*notes, *_idle_entries(config, subject)))
-
-
-def _guarded(config: Config, old: Config | None) -> tuple[Config, list[str]]:
-    """The config without what a change must not decide about itself, and notes on what it tried or did."""
-    if not old:
-        is_usual = set(config.fail_on) == set(DEFAULT_FAIL_ON)
-        return config, [] if is_usual else [f"This change sets `fail-on`: {', '.join(config.fail_on) or 'nothing'}."]
-    notes = []
-    if set(old.fail_on) != set(config.fail_on):
-        notes.append(f"This change edits `fail-on`; the base's was used: {', '.join(old.fail_on) or 'nothing'}.")
-    if waived := [name for name in config.accept if name not in old.accept]:
-        notes.append(f"This change adds to `accept`: {', '.join(waived)}.")
-    if dropped := [name for name in old.subjects if name not in config.subjects]:
-        notes.append(f"This change removes subjects from the config, which did not run: {', '.join(dropped)}.")
-    return replace(config, fail_on=old.fail_on, disclose=old.disclose and config.disclose), notes
 
 
 def plan_change(config: Config, change: Change | str, names: Sequence[str] = ()) -> Planning:
     """`change` is a patch, or the base to compare the working tree with."""
     change = since(config.root, change) if isinstance(change, str) else change
-    old = _base_config(config, change)
+    old = base_config(config, change)
     subjects = [_plan(config, old, subject, change) for subject in config.pick(names)]
-    guarded, notes = _guarded(config, old)
-    return Planning(guarded, change, subjects, (*change.notes, *notes))
+    allowed, notes = guarded(config, old, change)
+    return Planning(allowed, change, subjects, (*notes, *change.notes))
 
 
 def plan_everything(config: Config, names: Sequence[str] = ()) -> Planning:

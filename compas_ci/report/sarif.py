@@ -3,15 +3,21 @@
 import hashlib
 import json
 import re
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from compas_ci.config import FILE_NAME
+from compas_ci.errors import CompasError
+from compas_ci.files import read_bytes
+from compas_ci.languages.source import SOURCE_LIMIT_MB
 from compas_ci.model.enums import Kind
 from compas_ci.model.result import Result
 from compas_ci.report.marks import Mark, finding_marks
 from compas_ci.version import __version__
 
+TOOL = "Compás CI"
+_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 MOST_RESULTS = 5000
 """Code scanning takes 25,000 and 10 MB zipped, and shows 5,000."""
 _LEVELS = ("error", "warning", "note")
@@ -34,28 +40,46 @@ def _rule(kind: str) -> dict[str, Any]:
     return {"id": kind, "shortDescription": text, "fullDescription": text, "help": text}
 
 
-def _result(mark: Mark, fallback: str) -> dict[str, Any]:
-    uri = quote(mark.file or fallback, errors="backslashreplace")
-    place = {"artifactLocation": {"uri": uri}, "region": {"startLine": mark.first if mark.file else 1}}
+def _line_length(path: Path, line: int) -> int | None:
+    try:
+        lines = read_bytes(path, "source", SOURCE_LIMIT_MB).splitlines() if path.is_file() else []
+    except (CompasError, OSError):
+        return None
+    return len(lines[line - 1].decode("utf-8-sig", "replace")) if 0 < line <= len(lines) else None
+
+
+def _region(mark: Mark, file: str, top: Path | None) -> dict[str, int]:
+    """Whole lines. Without an `endColumn`, a region runs to the end of its last line."""
+    first = mark.first if mark.file else 1
+    last = mark.last if mark.file else 1
+    region = {"startLine": first, "startColumn": 1, "endLine": last}
+    length = _line_length(top / file, last) if top else None
+    return region if length is None else region | {"endColumn": length + 1}
+
+
+def _result(mark: Mark, fallback: str, top: Path | None) -> dict[str, Any]:
+    file = mark.file or fallback
+    place = {"artifactLocation": {"uri": quote(file, errors="backslashreplace")}, "region": _region(mark, file, top)}
     digest = hashlib.sha256(mark.identity.encode("utf-8", "backslashreplace")).hexdigest()[:16]
     return {
         "ruleId": mark.rule,
         "level": mark.level,
         "message": {"text": _message(f"{mark.title}\n{mark.text}")},
         "locations": [{"physicalLocation": place}],
-        # The only fingerprint that code scanning reads. Ours outlives edits of the line.
-        "partialFingerprints": {"primaryLocationLineHash": f"{digest}:1"},
+        # GitHub's upload computes `primaryLocationLineHash` itself, and warns of any other value under that key.
+        "partialFingerprints": {"compasFinding/v1": digest},
     }
 
 
-def sarif(result: Result, prefix: str = ".") -> str:
-    """Withheld findings are left out. `prefix` is the config's folder, from the repository's top."""
+def sarif(result: Result, prefix: str = ".", top: Path | None = None) -> str:
+    """Withheld findings are left out. `prefix` is the config's folder, from the repository's `top`."""
     marks = [mark for subject in result.subjects for mark in finding_marks(subject, prefix)]
     marks = sorted(marks, key=lambda mark: _LEVELS.index(mark.level))[:MOST_RESULTS]
     rules = [_rule(kind) for kind in dict.fromkeys([*_RULES, *(mark.rule for mark in marks)])]
     fallback = f"{prefix}/{FILE_NAME}".removeprefix("./")
     run = {
-        "tool": {"driver": {"name": "Compás CI", "version": __version__, "rules": rules}},
-        "results": [_result(mark, fallback) for mark in marks],
+        "tool": {"driver": {"name": TOOL, "version": __version__, "rules": rules}},
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(mark, fallback, top) for mark in marks],
     }
-    return json.dumps({"version": "2.1.0", "runs": [run]}, indent=1) + "\n"
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"

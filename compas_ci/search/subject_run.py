@@ -39,7 +39,6 @@ from compas_ci.search.starting import Started, start
 from compas_ci.search.summing import changed_lines, slice_runs
 from compas_ci.search.watch import Watch
 
-_DISCLOSED = "The output folder has findings that an earlier run disclosed. Delete them before you share it."
 _INPUTS_OF_A_LANE = 100
 """Fewer take less time than starting the lane's workers."""
 _ENOUGH_TO_TELL = 50
@@ -126,8 +125,7 @@ class _Run:
         findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
         if useless and not any(finding.fails for finding in findings):
             raise useless  # Neither `accept` nor `fail-on` makes that a pass.
-        has_disclosed = not self._job.options.disclose and not all(stored.finding.new for stored, _ in earlier)
-        return self._summed_up(plan, searched, grouped, findings, [_DISCLOSED] if has_disclosed else [])
+        return self._summed_up(plan, searched, grouped, findings, [])
 
     def _check_health(self) -> CompasError | None:
         """If only the base accepts any input, returns the error for a run that would otherwise pass."""

@@ -2,12 +2,15 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from compas_ci.github.workflows import workflow_files
+from compas_ci.report.sarif import sarif
 from tests.github.description import TOOLS
+from tests.github.results import CRASH, FILE, SKIPPED, result_saying, result_with
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(sys.executable).parent
@@ -37,6 +40,16 @@ def test_zizmor(workflows):
 def test_schemas(workflows):
     check(BIN / "check-jsonschema", "--builtin-schema=github-workflows", *workflows)
     check(BIN / "check-jsonschema", "--builtin-schema=github-actions", "action.yml")
+
+
+def test_sarif(tmp_path):
+    (tmp_path / FILE).parent.mkdir(parents=True)
+    (tmp_path / FILE).write_text("pass\n" * 99)
+    strict = replace(result_with(CRASH, flaky=(CRASH,)), fail_on=("unreached", "flaky"))
+    logs = [tmp_path / f"{number}.sarif" for number in range(3)]
+    for path, result in zip(logs, (strict, SKIPPED, result_saying("[a](b) {0} é")), strict=True):
+        path.write_text(sarif(result, top=tmp_path))
+    check(BIN / "check-jsonschema", "--regex-variant=python", f"--schemafile={TOOLS}/sarif-schema.json", *logs)
 
 
 def test_shellcheck():

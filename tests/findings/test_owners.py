@@ -22,9 +22,14 @@ def test_patterns(pattern, owned, other):
 
 
 def test_the_last_match_decides_even_without_an_owner():
-    text = "* @all\r\n# src/ @nobody\r\nsrc/ @org/team a@example.com <b> # @late\r\nsrc/free.py\r\n"
+    text = "* @all\r\n# src/ @nobody\r\nsrc/ @org/team a@example.com # @late\r\nsrc/free.py\r\n"
     owners = [owners_of(text, path) for path in ("README", "src/a.py", "src/free.py")]
     assert owners == [("@all",), ("@org/team", "a@example.com"), ()]
+
+
+@pytest.mark.parametrize("owners", ["docs-team", "@docs <b>", "@docs, @more", "@", "@org/team/sub"])
+def test_a_line_with_a_malformed_owner_is_skipped(owners):
+    assert owners_of(f"* @all\nsrc/ {owners}\n", "src/a.py") == ("@all",)
 
 
 def test_a_pattern_with_too_many_wildcards_is_skipped():

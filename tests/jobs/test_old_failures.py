@@ -1,5 +1,10 @@
 """What a released version already does wrong is neither blamed on a change nor published."""
 
+import re
+from pathlib import Path
+
+import pytest
+
 from tests.jobs.test_run import LEVEL, only
 
 OLD = "    level = int(digits, 16) + [0][int(digits, 16) // 16 < 4]\n"
@@ -55,9 +60,31 @@ def test_a_failure_with_no_usable_base_gets_no_tick(repo):
     assert repo.comment.startswith("### ⚠️") and "1 failure of unknown age and no base" in repo.comment
 
 
-def test_a_withholding_run_points_out_what_an_earlier_one_disclosed(repo):
+def moved_to(output):
+    return Path(re.search(r"moved out of the output folder, to `(.*)`", output)[1])
+
+
+def test_a_withholding_run_moves_away_what_an_earlier_one_disclosed(repo):
     repo.edit(LEVEL, OLD)
     repo.commit()
-    repo.run("--disclose", base=None, status=1)
-    repo.run(base=None, status=1)
-    assert "findings that an earlier run disclosed" in repo.output
+    repo.run("--disclose", base=None, status=1, inputs=60)
+    repo.run("--disclose", base=None, status=1, inputs=60)
+    assert "moved" not in repo.output
+    repo.run(base=None, status=1, inputs=60)
+    assert "IndexError" not in published(repo)
+    (folder,) = moved_to(repo.output).iterdir()
+    assert repo.compas("replay", folder).status == 1
+
+
+@pytest.mark.parametrize("is_recorded", [True, False])
+def test_so_it_does_with_a_new_failure_over_an_old_one_even_if_it_ends_in_an_error(repo, is_recorded):
+    repo.edit(LEVEL, "    level = [][0]\n")
+    repo.commit()
+    repo.edit("[][0]", "{}[0]")
+    name = f"compas-out/{only(repo.run('--disclose', status=1, inputs=40))['input']}".replace("input", "finding.json")
+    if not is_recorded:
+        repo.edit('"secret"', '"unknown"', name)
+    repo.write("compas-out/findings/mine/finding.json", "{}")
+    repo.run("--slice", "value=nonsense", status=2)
+    assert [path.name for path in (repo.root / "compas-out/findings").iterdir()] == ["mine"]
+    assert len(list(moved_to(repo.output).iterdir())) == 1

@@ -247,7 +247,7 @@ def test_refusing_everything_is_a_finding_if_the_base_did_not(repo):
     ],
 )
 def test_a_useless_harness_is_an_error_and_leaves_no_verdict(repo, harness, said):
-    repo.write("compas-out/result.json", "{}")
+    repo.write("compas-out/result.json", '{"format": 1, "verdict": "pass", "subjects": []}')
     repo.write("fuzz/harness.py", harness)
     repo.commit()
     repo.edit("text[1:3]", "text[1:][:2]")

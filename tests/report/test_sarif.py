@@ -1,6 +1,9 @@
 import json
 import re
 from dataclasses import replace
+from pathlib import Path
+
+import yaml
 
 from compas_ci.model.result import ChangedLine, Place, Plan
 from compas_ci.report import sarif as module
@@ -43,7 +46,21 @@ def test_a_finding_is_put_on_a_changed_line():
 def test_the_fingerprint_outlives_a_move_and_tells_findings_apart():
     moved = replace(CRASH, place=Place(FILE, 43))
     prints = [one["partialFingerprints"] for one in results(result_with(CRASH, moved, replace(CRASH, id="other")))]
-    assert prints[0] == prints[1] != prints[2] and prints[0].keys() == {"primaryLocationLineHash"}
+    assert prints[0] == prints[1] != prints[2] and prints[0].keys() == {"compasFinding/v1"}
+
+
+def test_a_region_has_both_ends(tmp_path):
+    (tmp_path / FILE).parent.mkdir(parents=True)
+    (tmp_path / FILE).write_bytes(b"\r\n" * 40 + "x = 'é'\r\n".encode())
+    log = json.loads(sarif(result_with(CRASH), top=tmp_path))
+    region = log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["region"]
+    assert region == {"startLine": 41, "startColumn": 1, "endLine": 41, "endColumn": 8}
+    assert "sarif-2.1.0" in log["$schema"]
+
+
+def test_the_example_uploads_only_runs_that_hold_all_of_their_findings():
+    example = yaml.safe_load((Path(__file__).parents[2] / "action/examples/code-scanning.yml").read_text())
+    assert list(example[True]) == ["pull_request"]  # YAML reads `on` as true.
 
 
 def test_text_is_no_link_and_no_placeholder():
