@@ -79,12 +79,12 @@ def ask(module: str, limit: float | None = None, **request: object) -> Any:
     return json.loads(lines[-1]) if lines else None
 
 
-def one_a_core(work: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
-    """Works on two items at a time. All processes that one starts share a single core."""
+def one_a_core(work: Callable[[Item], Value], items: Iterable[Item], at_once: int = len(CORES)) -> list[Value]:
+    """Works on so many items at a time. All processes that one starts share a single core."""
     free = SimpleQueue[int]()
     for core in CORES:
         free.put(core)
-    with ThreadPoolExecutor(len(CORES), initializer=lambda: os.sched_setaffinity(0, {free.get()})) as pool:
+    with ThreadPoolExecutor(at_once, initializer=lambda: os.sched_setaffinity(0, {free.get()})) as pool:
         return list(pool.map(work, items))
 
 

@@ -20,7 +20,7 @@ from compas_ci.execution.worker.wire import CRASH, HANG, OK, REJECTED, receive, 
 
 Side = Callable[[bytes], tuple[str, bytes]]
 _LONGEST_CALL = 1.0
-_MOST_MEMORY = 3 << 30
+MOST_MEMORY = 3 << 30
 
 
 class _Hang(BaseException):
@@ -36,7 +36,7 @@ def _exception(name: str) -> Any:
     return getattr(importlib.import_module(module) if module else builtins, attribute)
 
 
-def _side(request: dict[str, Any], folder: str) -> Side:
+def side(request: dict[str, Any], folder: str) -> Side:
     sys.path.insert(0, folder)
     for name in [name for name in sys.modules if name.partition(".")[0] in request["packages"]]:
         del sys.modules[name]
@@ -60,12 +60,12 @@ def _side(request: dict[str, Any], folder: str) -> Side:
     return outcome
 
 
-def _forked_side(request: dict[str, Any], folder: str) -> Side:
+def forked_side(request: dict[str, Any], folder: str) -> Side:
     (their_inputs, inputs), (outcomes, their_outcomes) = os.pipe(), os.pipe()
     if not os.fork():
         try:
             os.close(inputs)
-            outcome = _side(request, folder)
+            outcome = side(request, folder)
             while True:
                 send(their_outcomes, outcome(receive(their_inputs)))
         finally:
@@ -80,8 +80,8 @@ def _forked_side(request: dict[str, Any], folder: str) -> Side:
 
 
 def race(request: dict[str, Any]) -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
-    base, tried = _forked_side(request, request["base"]), 0
+    resource.setrlimit(resource.RLIMIT_AS, (MOST_MEMORY, resource.getrlimit(resource.RLIMIT_AS)[1]))
+    base, tried = forked_side(request, request["base"]), 0
 
     def test(data: bytes) -> None:
         nonlocal tried
@@ -98,13 +98,13 @@ def race(request: dict[str, Any]) -> None:
         import atheris
 
         with atheris.instrument_imports(include=request["packages"]):
-            head = _side(request, request["head"])
+            head = side(request, request["head"])
             for module in request["modules"]:
                 importlib.import_module(module)
         atheris.Setup([sys.argv[0], request["corpus"], "-seed=1", f"-artifact_prefix={request['corpus']}/"], test)
         atheris.Fuzz()
     else:
-        head = _forked_side(request, request["head"])
+        head = forked_side(request, request["head"])
         from benchmarks.speed.peers import fuzzed, load_fandango
 
         for data in fuzzed(load_fandango(request["spec"])):

@@ -1,0 +1,1 @@
+"""Real fixes taken back, in libraries that have tests and no spec."""

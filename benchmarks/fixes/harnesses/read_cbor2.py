@@ -1,0 +1,5 @@
+import cbor2
+
+
+def read(data):
+    return cbor2.loads(data)

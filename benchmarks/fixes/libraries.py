@@ -1,0 +1,42 @@
+"""The libraries: where their code and tests lie, and how they refuse an input."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Library:
+    name: str
+    """That of its clone."""
+    package: str
+    rejects: tuple[str, ...]
+    homes: tuple[str, ...]
+    """Where the package has lain. At each commit, the first of these that exists is taken."""
+    inner_tests: tuple[str, ...] = ()
+    """Tests that once lay inside the package, as patterns of its entries."""
+    submodules: dict[str, str] = field(default_factory=dict)
+    """For each submodule among the tests, the name of its clone."""
+
+    @property
+    def harness(self) -> Path:
+        return Path(__file__).parent / "harnesses" / f"read_{self.package}.py"
+
+
+_NOT_TEXT = "UnicodeDecodeError"
+LIBRARIES = {
+    library.name: library
+    for library in (
+        Library("cbor2", "cbor2", ("cbor2.CBORDecodeError",), homes=("cbor2",)),
+        Library("dnspython", "dns", ("dns.exception.DNSException", _NOT_TEXT), homes=("dns",)),
+        Library("markdown-it-py", "markdown_it", (_NOT_TEXT,), homes=("markdown_it",)),
+        Library("pyyaml", "yaml", ("yaml.YAMLError",), homes=("lib3/yaml", "lib/yaml")),
+        Library(
+            "tinycss2",
+            "tinycss2",
+            (_NOT_TEXT,),
+            homes=("tinycss2",),
+            inner_tests=("test*.py", "css-parsing-tests"),
+            submodules={"tests/css-parsing-tests": "css-parsing-tests"},
+        ),
+    )
+}

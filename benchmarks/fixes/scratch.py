@@ -1,0 +1,135 @@
+"""A case as a scratch repository. The clones are only read, and nothing of them is built."""
+
+import shutil
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from benchmarks.fixes.cases import Case
+from benchmarks.fixes.libraries import Library
+from benchmarks.speed.measure import Failed
+from benchmarks.subjects import git
+
+SOURCES, TESTS, MAPS, HARNESS = "src", "tests", "maps", "harness.py"
+_PURE_PYTHON = ("*.py", "VERSION")
+"""An old tinycss2 reads the second as it is imported."""
+_FUZZ_SETS = "*fuzz*"
+
+
+@dataclass(frozen=True)
+class Clones:
+    folder: Path
+
+    def find(self, name: str) -> Path:
+        if not (self.folder / name).is_dir():
+            raise Failed(f"{self.folder} has no clone named {name}")
+        return self.folder / name
+
+    def entry(self, name: str, commit: str, path: str) -> str | None:
+        """The id of a folder or of a submodule's commit; None if the commit has no such path."""
+        try:
+            listed = git(self.find(name), "ls-tree", commit, "--", path).split()
+        except subprocess.CalledProcessError as error:
+            raise Failed(f"cannot read {commit} in {self.find(name)}: {error.stderr.strip()}") from error
+        return listed[2] if listed else None
+
+    def export(self, name: str, tree: str, target: Path) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            archive = Path(folder, "tree.tar")
+            try:
+                git(self.find(name), "archive", f"--output={archive}", tree)
+            except subprocess.CalledProcessError as error:
+                raise Failed(f"cannot export {tree} from {self.find(name)}: {error.stderr.strip()}") from error
+            shutil.unpack_archive(archive, target, filter="data")
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _export_package(clones: Clones, library: Library, commit: str, target: Path) -> list[Path]:
+    """Returns the tests that lie inside it."""
+    trees = [clones.entry(library.name, commit, home) for home in library.homes]
+    if not any(trees):
+        raise Failed(f"{library.name} has no {' or '.join(library.homes)} at {commit}")
+    clones.export(library.name, next(filter(None, trees)), target)
+    return [path for pattern in library.inner_tests for path in target.glob(pattern)]
+
+
+def _export_sources(clones: Clones, library: Library, commit: str, target: Path) -> None:
+    package = target / library.package
+    for path in _export_package(clones, library, commit, package):
+        _remove(path)
+    for path in list(package.rglob("*")):
+        if path.is_file() and not any(map(path.match, _PURE_PYTHON)):
+            path.unlink()
+
+
+def _export_tests(clones: Clones, library: Library, commit: str, root: Path) -> None:
+    (root / TESTS).mkdir()
+    tree = clones.entry(library.name, commit, TESTS)
+    if tree:
+        clones.export(library.name, tree, root / TESTS)
+    for path, name in library.submodules.items():
+        pinned = clones.entry(library.name, commit, path)
+        # Where the folder was no submodule yet, it came with the tests.
+        if pinned and not any((root / path).iterdir()):
+            clones.export(name, pinned, root / path)
+    with tempfile.TemporaryDirectory() as folder:
+        for path in _export_package(clones, library, commit, Path(folder)):
+            shutil.move(path, root / TESTS)
+    for path in list((root / TESTS).rglob(_FUZZ_SETS)):
+        _remove(path)
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """`root` is a repository with the base committed. `base` and `head` are folders to import each side from."""
+
+    library: Library
+    root: Path
+    base: Path
+    head: Path
+
+    @classmethod
+    def of_base(cls, clones: Clones, library: Library, case: Case, folder: Path) -> "Scratch":
+        scratch = cls(library, root=folder / "repository", base=folder / "base", head=folder / "head")
+        _export_sources(clones, library, case.base, scratch.base)
+        _export_sources(clones, library, case.head, scratch.head)
+        shutil.copytree(scratch.base, scratch.root / SOURCES)
+        _export_tests(clones, library, case.parent, scratch.root)
+        shutil.copy(library.harness, scratch.root / HARNESS)
+        subject = {
+            "harness": f"{HARNESS}:read",
+            "pythonpath": [SOURCES],
+            "sources": [f"{SOURCES}/{library.package}"],
+            "rejects": list(library.rejects),
+            "tests": [TESTS],
+        }
+        scratch.config.write_text(yaml.safe_dump({"subjects": {library.package: subject}}))
+        (scratch.root / ".gitignore").write_text("__pycache__/\n")
+        git(scratch.root, "init", "--quiet")
+        scratch._commit()
+        return scratch
+
+    @property
+    def config(self) -> Path:
+        return self.root / "compas.yml"
+
+    def open_pull(self, maps: Path) -> None:
+        """Commits the map, and puts the head's sources into the working tree."""
+        shutil.copytree(maps, self.root / MAPS, dirs_exist_ok=True)
+        self._commit()
+        shutil.rmtree(self.root / SOURCES)
+        shutil.copytree(self.head, self.root / SOURCES, copy_function=shutil.copy)
+        git(self.root, "add", "--all")
+
+    def _commit(self) -> None:
+        git(self.root, "add", "--all")
+        git(self.root, "commit", "--quiet", "--allow-empty", "-m", "base")
