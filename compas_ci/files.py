@@ -1,38 +1,42 @@
 """Reading files as people save them, and writing files so that a failure loses nothing."""
 
-import codecs
 import contextlib
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from compas_ci.errors import CompasError
 
 MEGABYTE = 1 << 20
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_WESTERN = ("cp1252", "latin_1")
+"""What a file that is not Unicode is read as. The second takes any bytes."""
+
+
+class Decoded(NamedTuple):
+    text: str
+    """With `\\n` line ends."""
+    encoding: str
+
+    @property
+    def is_unicode(self) -> bool:
+        return self.encoding not in _WESTERN
+
+
+def decoded(data: bytes) -> Decoded:
+    """From UTF-8, UTF-16, UTF-32 or a Western single-byte encoding."""
+    from charset_normalizer import from_bytes
+
+    # A grammar's odd characters look like noise, and would get valid UTF-8 taken for something else. So no text
+    # is sampled, and the one Unicode form on offer is that which the first bytes show.
+    offered = [json.detect_encoding(data).removesuffix("-sig"), *_WESTERN]
+    found = from_bytes(data, steps=1, chunk_size=0, cp_isolation=offered, preemptive_behaviour=False)[0]
+    text = str(found).replace("\r\n", "\n")
+    return Decoded(text if "\n" in text else text.replace("\r", "\n"), found.encoding)
 
 
 def decode(data: bytes) -> str:
-    """Text with `\\n` line ends, from UTF-8, UTF-16 or a Western single-byte encoding."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), "utf-8")
-    if encoding == "utf-8" and len(data) > 3 and (data[0:4:2] == b"\0\0") != (data[1:4:2] == b"\0\0"):
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        try:
-            text = data.decode("cp1252")
-        except UnicodeDecodeError:
-            text = data.decode("latin-1")
-    text = text.replace("\r\n", "\n")
-    return text if "\n" in text else text.replace("\r", "\n")
+    return decoded(data).text
 
 
 def read_bytes(path: Path, what: str, limit: int) -> bytes:
@@ -51,11 +55,13 @@ def read_text(path: Path, what: str, limit: int) -> str:
     return decode(read_bytes(path, what, limit))
 
 
-def parse_json(text: str, place: str) -> Any:
+def parse_json(text: str | bytes, place: str) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
         raise CompasError(f"{place}:{error.lineno}: not valid JSON: {error.msg}.") from None
+    except UnicodeDecodeError:
+        raise CompasError(f"{place}: not valid JSON: it is not Unicode.") from None
     except (RecursionError, ValueError):
         raise CompasError(f"{place}: the JSON is nested too deeply or holds too long a number.") from None
 

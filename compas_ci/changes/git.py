@@ -17,6 +17,9 @@ from typing import Any
 from compas_ci.errors import CompasError
 
 SUBMODULE_MODE = "160000"
+LINK_MODE = "120000"
+PROGRAM_MODE = "100755"
+FILE_MODE = "100644"
 _MOST_RENAME_CANDIDATES = 2000
 """Git compares every deleted file with every added one, up to so many of each."""
 _READS_BY_COMMAND = 5
@@ -29,7 +32,8 @@ class Touched:
 
     old: str | None
     new: str | None
-    is_submodule: bool = False
+    modes: tuple[str, ...] = ()
+    """Git's, before and after."""
 
 
 class Repository:
@@ -44,13 +48,13 @@ class Repository:
             raise CompasError(f"{folder} is not in a git repository.")
         self.top = Path(top).resolve()
 
-    def run(self, *arguments: str, environment: Mapping[str, str] | None = None) -> bytes:
+    def run(self, *arguments: str, environment: Mapping[str, str] | None = None, given: bytes = b"") -> bytes:
         try:
             done = subprocess.run(
                 ["git", "-c", f"safe.directory={self._trusted}", "-c", "core.sparseCheckout=false", *arguments],
                 cwd=self.top,
                 capture_output=True,
-                stdin=subprocess.DEVNULL,
+                input=given,
                 env={**os.environ, "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", **(environment or {})},
             )
         except FileNotFoundError:
@@ -108,12 +112,26 @@ class Repository:
             status = summary.split()[-1][0]
             if status == "R":
                 new = next(fields)
-            is_submodule = SUBMODULE_MODE in summary[1:].split()[:2]
-            found.append(Touched(None if status == "A" else old, None if status == "D" else new, is_submodule))
+            modes = tuple(summary[1:].split()[:2])
+            found.append(Touched(None if status == "A" else old, None if status == "D" else new, modes))
         return found + [Touched(None, path) for path in self.listed("--others", "--exclude-standard")]
 
     def listed(self, *options: str) -> list[str]:
         return os.fsdecode(self.run("ls-files", "-z", *options)).split("\0")[:-1]
+
+    def links(self) -> list[str]:
+        """The symbolic links that git tracks."""
+        return [entry.partition("\t")[2] for entry in self.listed("--stage") if entry.startswith(LINK_MODE)]
+
+    def checked_out(self, commit: str, path: str) -> bytes:
+        """A file as a checkout would write it here, by the settings for line ends and filters."""
+        return self.run("cat-file", "--filters", f"{commit}:{path}")
+
+    def read_through_links(self, commit: str, path: str) -> bytes | None:
+        """As `read`, but by way of the commit's own links."""
+        answer = self.run("cat-file", "--batch", "--follow-symlinks", given=os.fsencode(f"{commit}:{path}\n"))
+        header, _, rest = answer.partition(b"\n")
+        return rest[:-1] if header.split()[-2:-1] == [b"blob"] else None
 
     @cached_property
     def _objects(self) -> Any:

@@ -13,7 +13,7 @@ from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchSet
 
 from compas_ci.changes.change import Change, FileChange, Hunk
-from compas_ci.changes.git import SUBMODULE_MODE
+from compas_ci.changes.git import FILE_MODE, PROGRAM_MODE
 from compas_ci.errors import CompasError
 from compas_ci.files import decode
 
@@ -30,7 +30,7 @@ class _Section:
     new: str | None = None
     is_exact: bool = False
     """The names are from `rename` lines, which have no prefix."""
-    is_submodule: bool = False
+    modes: tuple[str, ...] = ()
     only_mode: bool = False
     """Its permissions change, and nothing has said that its content does."""
     body: list[str] = field(default_factory=list)
@@ -89,10 +89,13 @@ def _sections(lines: list[str], place: str) -> Iterator[_Section]:
             section.is_exact = True
             name = None if found.group(1, 2) == ("copy", "from") else _name(found[3])
             setattr(section, "old" if found[2] == "from" else "new", name)
-        elif re.match(r"(new mode \d{6}|index \w+\.\.\w+)$", line):
-            section.only_mode = line.startswith("new")
+        elif re.match(r"(old|new) mode \d{6}$", line):
+            section.modes += (line.split()[-1],)
+            section.only_mode = True
+        elif re.match(r"index \w+\.\.\w+$", line):
+            section.only_mode = False
         elif re.match(r"(index \S+|new file mode|deleted file mode) \d{6}$", line):
-            section.is_submodule = line.endswith(SUBMODULE_MODE)
+            section.modes = (line.split()[-1],)
             section.old = "/dev/null" if line.startswith("new") else section.old
             section.new = "/dev/null" if line.startswith("deleted") else section.new
         elif found := _HUNK.match(line):
@@ -124,8 +127,8 @@ def read_patch(data: bytes, place: str, prefix: str = ".") -> Change:
     files = []
     for section in _sections([line.removesuffix("\r") for line in text.split("\n")], place):
         old, new = (path and path.removeprefix(f"{prefix}/") for path in _paths(section))
-        if section.body or section.is_exact or not section.only_mode:
-            files.append(FileChange(old, new, hunks=_hunks(section, place), is_submodule=section.is_submodule))
+        if section.body or section.is_exact or not section.only_mode or section.modes == (PROGRAM_MODE, FILE_MODE):
+            files.append(FileChange(old, new, hunks=_hunks(section, place), modes=section.modes))
     if text.strip() and not files and "\nnew mode " not in text:
         raise CompasError(f"{place} is not a unified diff. Make one with `git diff` or `diff -u`.")
     return Change(files, notes=[] if text.strip() else ["The diff is empty."])

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from compas_ci.config import FILE_NAME, Config, Subject
 from compas_ci.errors import CompasError, did_you_mean
-from compas_ci.execution.layout import Layout, interpreter, locate, locate_head
+from compas_ci.execution.building import built_head
+from compas_ci.execution.layout import Layout, interpreter, locate
 
 
 def _home(target: str) -> tuple[str, ...]:
@@ -19,7 +20,7 @@ def _home(target: str) -> tuple[str, ...]:
 def implementation(config: Config, text: str, spec: Subject) -> Layout:
     """`text` is a subject, a command with `{file}`, or a harness, for which any exception is a refusal."""
     if text in config.subjects:
-        return locate_head(config, config.subjects[text])
+        return built_head(config, config.subjects[text])
     bare = Subject(text, spec.spec, place="the command line")
     if "{file}" in text:
         try:

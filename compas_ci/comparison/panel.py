@@ -8,7 +8,6 @@ from itertools import combinations
 from typing import Any
 
 from compas_ci.errors import CompasError
-from compas_ci.execution.building import build
 from compas_ci.execution.client import Case, Worker
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import OK, Outcome
@@ -67,9 +66,7 @@ def _with_own_options(worker: Worker, case: Case) -> Case:
 
 
 def start_workers(layouts: Sequence[Layout], stack: ExitStack) -> list[Worker]:
-    """Builds each implementation and starts loading it."""
-    for layout in layouts:
-        build(layout.subject, layout.root, layout.python)
+    """Starts loading each implementation."""
     return [stack.enter_context(Worker(layout, layout, {})) for layout in layouts]
 
 

@@ -7,9 +7,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from compas_ci.config import Subject
+from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
-from compas_ci.execution.layout import subject_environment
+from compas_ci.execution.layout import Layout, interpreter, locate_head, subject_environment
 
 BUILD_LIMIT = 1800
 """In seconds: far above any parser's build, and below the limit of a CI job."""
@@ -44,3 +44,9 @@ def build(subject: Subject, root: Path, python: str) -> None:
             log.seek(max(log.seek(0, os.SEEK_END) - 1000, 0))
             said = log.read().decode("utf-8", "replace").rstrip()
             raise BuildFailure(subject, problem, said)
+
+
+def built_head(config: Config, subject: Subject) -> Layout:
+    """The subject in the user's checkout. Its sources are looked for after `build`, which may make them."""
+    build(subject, config.root, interpreter(config))
+    return locate_head(config, subject)

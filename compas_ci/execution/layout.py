@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -65,13 +65,25 @@ def _installed(python: str, name: str) -> Path | None:
     return Path(os.fsdecode(found)).resolve() if found.startswith(b"/") else None
 
 
-def _source_files(path: Path) -> Iterator[Path]:
+def source_files(path: Path) -> Iterator[Path]:
+    """Those in linked folders come last, and no folder comes twice."""
     if path.is_file() and language_of(path.name):
         yield path
-    for folder, names, files in os.walk(path):
-        inner = (n for n in names if n[0] != "." and n not in ("__pycache__", "node_modules", "site-packages"))
-        names[:] = sorted(n for n in inner if not any(Path(folder, n, mark).exists() for mark in _NOT_SOURCES))
-        yield from (Path(folder, file) for file in sorted(files) if language_of(file))
+    tops = [path]
+    seen: set[str] = set()
+    for top in tops:
+        for folder, names, files in os.walk(top):
+            real = os.path.realpath(folder)
+            if real in seen:
+                names.clear()
+                continue
+            seen.add(real)
+            inner = (n for n in names if n[0] != "." and n not in ("__pycache__", "node_modules", "site-packages"))
+            names[:] = sorted(n for n in inner if not any(Path(folder, n, mark).exists() for mark in _NOT_SOURCES))
+            links = (Path(folder, name) for name in names if os.path.islink(os.path.join(folder, name)))
+            tops += [link for link in links if not Path(real).is_relative_to(link.resolve())]
+            found = (Path(folder, file) for file in sorted(files) if language_of(file))
+            yield from (file for file in found if file.is_file())
 
 
 def relative(path: Path, root: Path) -> str:
@@ -96,8 +108,9 @@ class Layout:
 
     @cached_property
     def keys(self) -> Mapping[str, str]:
-        """The key of each file's real path."""
-        return {os.path.realpath(path): key for key, path in self.files.items()}
+        """The key of each file's real path. A file's own wins over that of a link to it."""
+        links_first = sorted(self.files, key=lambda key: not self.files[key].is_symlink())
+        return {os.path.realpath(self.files[key]): key for key in links_first}
 
     def source(self, key: str) -> Source | None:
         """None if there is no such file, or it does not parse."""
@@ -151,6 +164,12 @@ class Layout:
         found = self.find_module(target) if target else None
         return found / PACKAGE_FILE if found and found.is_dir() else found
 
+    @property
+    def code_files(self) -> list[Path]:
+        """The sources and the harness."""
+        harness = self.harness_file()
+        return list(dict.fromkeys([*self.files.values(), *([harness] if harness and harness.is_file() else [])]))
+
     def harness_text(self) -> bytes | None:
         file = self.harness_file()
         return file.read_bytes().replace(b"\r\n", b"\n") if file and file.is_file() else None
@@ -162,6 +181,12 @@ class Layout:
     def find_module(self, name: str) -> Path | None:
         folders = [*self.import_path, *(self.root / folder for folder in _USUAL_FOLDERS)]
         return next(filter(None, (module_in(folder, name) for folder in folders)), None)
+
+    def find_package(self, name: str) -> Path | None:
+        """What importing a top-level name would load, be it beside the harness or installed."""
+        harness = self.harness_file()
+        beside = module_in(harness.parent, name) if harness else None
+        return self.find_module(name) or beside or _installed(self.python, name)
 
 
 def locate(subject: Subject, python: str, root: Path, head: Path | None = None) -> Layout:
@@ -183,16 +208,25 @@ def locate(subject: Subject, python: str, root: Path, head: Path | None = None) 
         layout.owned.append(relative(path, home))
         if home != root:
             layout.installed.add(layout.owned[-1])
-        layout.files.update((relative(file, home), file) for file in _source_files(path))
+        layout.files.update((relative(file, home), file) for file in source_files(path))
     return layout
 
 
 def locate_head(config: Config, subject: Subject) -> Layout:
     """The subject in the user's checkout, with all of its sources found."""
     layout = locate(subject, interpreter(config), config.root)
+    hint = f" Does `{subject.build}` make it, and has that run?" if subject.build else ""
     for entry in layout.missing:
         raise CompasError(
             f"{subject.place}: `{entry}` in `sources` is no file or folder in {config.root},"
-            f" and {layout.python} cannot import it."
+            f" and {layout.python} cannot import it.{hint}"
         )
     return layout
+
+
+def locate_unbuilt(config: Config, subject: Subject) -> Layout:
+    """The same before `build` has run, which may yet make the sources that are missing."""
+    if not subject.build:
+        return locate_head(config, subject)
+    layout = locate(subject, interpreter(config), config.root)
+    return replace(layout, owned=[*layout.owned, *layout.missing])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from compas_ci.config import FILE_NAME, Subject
 from compas_ci.errors import CompasError
-from compas_ci.files import parse_json, read_bytes, read_text, write_atomically
+from compas_ci.files import parse_json, read_bytes, write_atomically
 from compas_ci.model import codec
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding
@@ -101,7 +101,7 @@ def read_finding(path: Path) -> tuple[Stored, bytes]:
     folder = path if path.is_dir() else path.parent
     if not (file := folder / "finding.json").is_file():
         raise CompasError(f"{path} is not a finding's folder: there is no finding.json in {folder}.")
-    stored = parse_json(read_text(file, "finding", 4), str(file))
+    stored = parse_json(read_bytes(file, "finding", 4), str(file))
     codec.check_format(stored, FORMAT, str(file))
     return codec.load(Stored, stored, str(file)), read_bytes(folder / "input", "input", INPUT_LIMIT_MB)
 

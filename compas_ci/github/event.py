@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from compas_ci.errors import CompasError
-from compas_ci.files import parse_json, read_text
+from compas_ci.files import parse_json, read_bytes
 from compas_ci.github.api import Api
 
 PULL_REQUESTS = ("pull_request", "pull_request_target")
@@ -58,6 +58,6 @@ class Event:
 
 def read_event() -> Event:
     path = setting("GITHUB_EVENT_PATH")
-    payload = parse_json(read_text(Path(path), "event", 32), path)
+    payload = parse_json(read_bytes(Path(path), "event", 32), path)
     server = setting("GITHUB_SERVER_URL").rstrip("/")
     return Event(setting("GITHUB_EVENT_NAME"), payload, setting("GITHUB_REPOSITORY"), server)

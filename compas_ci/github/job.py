@@ -9,7 +9,7 @@ from pathlib import Path
 
 from compas_ci.config import FILE_NAME
 from compas_ci.errors import CompasError, did_you_mean
-from compas_ci.files import parse_json, read_text, write_atomically
+from compas_ci.files import parse_json, read_bytes, write_atomically
 from compas_ci.github.event import PULL_REQUESTS, Event
 from compas_ci.model import codec
 from compas_ci.model.shards import MOST_SHARDS, parse_shard
@@ -69,7 +69,7 @@ class Job:
 
 def load_job(folder: Path) -> Job:
     path = folder / "job.json"
-    return codec.load(Job, parse_json(read_text(path, "job", 1), str(path)), str(path))
+    return codec.load(Job, parse_json(read_bytes(path, "job", 1), str(path)), str(path))
 
 
 def given(name: str) -> str:

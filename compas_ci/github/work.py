@@ -16,7 +16,7 @@ from typing import IO
 from compas_ci.config import load_config
 from compas_ci.errors import CompasError
 from compas_ci.execution.layout import subject_environment
-from compas_ci.files import parse_json, read_text, write_atomically
+from compas_ci.files import parse_json, read_bytes, write_atomically
 from compas_ci.github import runner
 from compas_ci.github.job import MERGE, PLAN, Job
 from compas_ci.model import codec
@@ -39,7 +39,7 @@ def read_outcome(job: Job) -> Outcome:
     path = Path(job.folder, "outcome.json")
     if not path.exists():
         return Outcome("A step of the action failed before there was a result. The job's log says why.")
-    return codec.load(Outcome, parse_json(read_text(path, "outcome", 1), str(path)), str(path))
+    return codec.load(Outcome, parse_json(read_bytes(path, "outcome", 1), str(path)), str(path))
 
 
 def shed_secrets() -> None:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compas_ci.config import Config, Subject
-from compas_ci.execution.building import build
+from compas_ci.errors import CompasError
+from compas_ci.execution.building import built_head
 from compas_ci.execution.lanes import cores
-from compas_ci.execution.layout import Layout, interpreter, locate_head
+from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.featuremap.store import to_text
@@ -35,10 +36,16 @@ class Built:
     warnings: tuple[str, ...]
 
 
+def _has_functions(layout: Layout) -> bool:
+    return any(source and source.functions for source in map(layout.source, layout.files))
+
+
 def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
     layout = observer.points.layout
     found = [reason for chosen, reason in sorted(observer.supply.empty.items()) if len(chosen.required) == 1]
     found += [f"{key} does not parse, so it is not in the map." for key in layout.files if not layout.source(key)]
+    if not _has_functions(layout):
+        found.append("`sources` has no Python function, so the map is empty and no change will select a slice.")
     refused = (evidence.fresh & ~evidence.accepted).bit_count() / max(evidence.fresh.bit_count(), 1)
     if refused > _MOST_REFUSED:
         found.append(f"The harness refused {refused:.0%} of the valid inputs; the spec may not fit the parser.")
@@ -49,8 +56,13 @@ def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
 
 def _prepare(config: Config, subject: Subject) -> tuple[Layout, Supply]:
     supply = supply_of(config, subject)
-    build(subject, config.root, interpreter(config))
-    return locate_head(config, subject), supply
+    layout = built_head(config, subject)
+    unread = [key for key in layout.files if not layout.source(key)]
+    if unread and not _has_functions(layout):
+        raise CompasError(
+            f"{subject.name}: {unread[0]} does not parse under {layout.python}, so there is nothing to map."
+        )
+    return layout, supply
 
 
 def build_part(

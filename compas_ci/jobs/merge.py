@@ -6,7 +6,7 @@ from pathlib import Path
 
 from compas_ci.config import load_config, nearest_config
 from compas_ci.errors import CompasError
-from compas_ci.execution.layout import locate_head
+from compas_ci.execution.building import built_head
 from compas_ci.jobs.map_build import Built, build_map
 from compas_ci.mapping.parts import find_parts, join_parts
 from compas_ci.model.result import Result
@@ -22,7 +22,7 @@ def _finish_maps(
     """All parts are checked before any map is built."""
     config = load_config(config_path)
     subjects = config.mapped(list(parts))
-    surveys = [join_parts(parts[subject.name], locate_head(config, subject)) for subject in subjects]
+    surveys = [join_parts(parts[subject.name], built_head(config, subject)) for subject in subjects]
     for subject, surveyed in zip(subjects, surveys, strict=True):
         tell(build_map(config, subject, surveyed.inputs, show=show, surveyed=surveyed.evidence))
 

@@ -7,9 +7,8 @@ from pathlib import Path
 from compas_ci.changes.change import Change, since
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
-from compas_ci.execution.building import build
+from compas_ci.execution.building import built_head
 from compas_ci.execution.checkout import BaseTree
-from compas_ci.execution.layout import locate_head
 from compas_ci.files import read_bytes, write_atomically
 from compas_ci.findings.confirming import Confirmer
 from compas_ci.findings.examining import Examiner, Found
@@ -27,8 +26,7 @@ class ReducedFile:
 
 
 def _reduced(config: Config, subject: Subject, data: bytes, base: str | None) -> Found:
-    head = locate_head(config, subject)
-    build(subject, head.root, head.python)
+    head = built_head(config, subject)
     with ExitStack() as stack:
         tree = BaseTree(since(config.root, base) if base else Change([]), stack)
         started = start(config, head, subject, tree, stack, traced={})

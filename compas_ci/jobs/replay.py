@@ -6,9 +6,8 @@ from pathlib import Path
 
 from compas_ci.config import Config
 from compas_ci.errors import CompasError
-from compas_ci.execution.building import build
+from compas_ci.execution.building import built_head
 from compas_ci.execution.client import Case, LoadFailure
-from compas_ci.execution.layout import locate_head
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome
 from compas_ci.execution.sides import Pair, Sides
 from compas_ci.findings.describing import with_failure, with_outcomes
@@ -54,8 +53,7 @@ def replay(config: Config, path: Path) -> Replayed:
     stored, data = read_finding(_folder(path))
     subject = config.only([stored.subject])
     finding = replace(stored.finding, trace=(), place=None, difference="")
-    sides = Sides(locate_head(config, subject))
-    build(subject, sides.head.root, sides.head.python)
+    sides = Sides(built_head(config, subject))
     try:
         with sides.runner({}, probes=()) as runner:
             row = runner.alone(Case(data, finding.options), detail=True, timeout=_COLD_START * subject.timeout)

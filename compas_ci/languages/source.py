@@ -256,7 +256,7 @@ class Language(Protocol):
     # A patch that fits no file at hand has only its lines to go by.
 
     def line_is_code(self, line: str) -> bool:
-        """Whether it is neither blank nor a comment."""
+        """Whether it is neither blank nor a comment that does nothing."""
 
     def line_runs_at_import(self, line: str) -> bool:
         """Whether a line of code is outside every definition."""

@@ -11,7 +11,7 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.store import MAP_LIMIT_MB
-from compas_ci.files import parse_json, read_text, write_atomically
+from compas_ci.files import parse_json, read_bytes, write_atomically
 from compas_ci.model import codec
 from compas_ci.model.shards import Shard, check_complete
 from compas_ci.model.slices import Recipe
@@ -99,7 +99,7 @@ def find_parts(folders: Sequence[Path]) -> dict[str, list[Path]]:
 
 
 def _read_part(path: Path) -> _Part:
-    stored = parse_json(read_text(path, "map part", MAP_LIMIT_MB), str(path))
+    stored = parse_json(read_bytes(path, "map part", MAP_LIMIT_MB), str(path))
     codec.check_format(stored, _FORMAT, str(path))
     return codec.load(_Part, stored, str(path))
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from compas_ci.files import parse_json, read_text
+from compas_ci.files import parse_json, read_bytes
 from compas_ci.model import codec
 from compas_ci.model.enums import Compared, Kind, Mode, Origin, Stop, Verdict
 
@@ -175,6 +175,6 @@ class Result:
 def read_result(path: Path) -> Result:
     """`path` is a `result.json` or its folder. Nothing in it is trusted to have the right type."""
     path = path / "result.json" if path.is_dir() else path
-    stored = parse_json(read_text(path, "result", RESULT_LIMIT_MB), str(path))
+    stored = parse_json(read_bytes(path, "result", RESULT_LIMIT_MB), str(path))
     codec.check_format(stored, FORMAT, str(path))
     return codec.load(Result, stored, str(path))

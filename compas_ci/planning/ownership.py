@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,10 +12,18 @@ from compas_ci.changes.change import FileChange
 from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout, relative
 from compas_ci.featuremap.anchor import Paths, same_file
+from compas_ci.files import read_bytes
 from compas_ci.languages.lookup import is_side_file
+from compas_ci.languages.source import SOURCE_LIMIT_MB
 from compas_ci.spec.locate import spec_files
 
-_DOCS = re.compile(r"(?i)(\.(md|rst|adoc)|(^|/)(readme|licen[cs]e|change(s|log)|authors|notice)[^/]*)$")
+_DOCS = re.compile(
+    r"(?i:\.(md|rst|adoc))$"
+    r"|(^|/)(?i:readme|licen[cs]e|change(s|log))(\.txt)?$"
+    r"|(^|/)(README|LICEN[CS]E|CHANGE(S|LOG)|AUTHORS|NOTICE)(-[A-Z\d-]+)?(\.txt)?$"
+)
+_STUB_READERS = (b"attach_stub",)
+"""These read the stub beside a module without naming it."""
 
 
 def _under(path: str, folders: Collection[str]) -> bool:
@@ -100,4 +109,39 @@ class Ownership:
         path = file.path
         # With `sources: [.]`, our own files and hidden ones would count as data files.
         is_ours = "." in self._owned and (path.startswith((".", "compas-out/")) or path == "compas.yml")
-        return not (is_ours or _DOCS.search(path) or is_side_file(path))
+        return not is_ours and any(self._may_be_data(path) for path in file.paths)
+
+    def _may_be_data(self, path: str) -> bool:
+        """Docs and stubs are, if a string in the code ends in their name or their suffix."""
+        if not (_DOCS.search(path) or is_side_file(path)):
+            return True
+        name = os.path.basename(path)
+        suffix = os.path.splitext(name)[1]
+        endings = [start + name for start in "\"'/"]
+        if suffix:
+            endings += [start + suffix for start in ('"', "'", "*", "}", "%s")]
+        wanted = [os.fsencode(ending + quote) for ending in endings for quote in "\"'"]
+        if is_side_file(path):
+            wanted += _STUB_READERS
+        return any(word in self._code for word in wanted)
+
+    @cached_property
+    def _code(self) -> bytes:
+        return b"\n".join(read_bytes(path, "source", SOURCE_LIMIT_MB) for path in self._head.code_files)
+
+    def is_reached_through(self, link: FileChange) -> bool:
+        """Whether the link is a folder on the way to something of the subject's, or leads to its spec."""
+        subject = self._head.subject
+        named = [*self._owned, *self._named, *subject.watch, *subject.seeds, subject.spec, self._harness or ""]
+        if any(_under(os.path.normpath(path), link.paths) for path in named):
+            return True
+        root = self._head.root
+        targets = [relative(Path(os.path.realpath(root / path)), root) for path in link.paths]
+        return any(_under(path, targets) for path in self._spec)
+
+    def decides_checkout(self, file: FileChange) -> bool:
+        """Whether it is a `.gitattributes` above the sources, which sets the line ends of their data."""
+        folder, name = os.path.split(file.path)
+        if name != ".gitattributes":
+            return False
+        return set(folder.split("/")) <= {"", ".."} or any(_under(entry, [folder]) for entry in self._owned)

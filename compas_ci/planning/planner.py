@@ -1,9 +1,11 @@
 """From a change and a map to a plan for one subject, file by file. Never too little in silence."""
 
+import os
 from collections.abc import Collection
+from contextlib import suppress
 
 from compas_ci.changes.change import Change, FileChange
-from compas_ci.changes.edits import compare_files
+from compas_ci.changes.edits import Edits, compare_files
 from compas_ci.changes.fragments import contents, guess_statements
 from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.anchor import Anchors
@@ -11,6 +13,7 @@ from compas_ci.featuremap.model import FeatureMap
 from compas_ci.languages.lookup import HARNESS_LANGUAGE, language_of
 from compas_ci.languages.source import Language
 from compas_ci.model.enums import Mode
+from compas_ci.planning.docstrings import DocstringReaders
 from compas_ci.planning.edited import EditedFile
 from compas_ci.planning.ownership import Ownership, matches_any_file
 from compas_ci.planning.routes import Router
@@ -22,15 +25,6 @@ LEAST_FIT = 50
 """A map that knows fewer percent of the changed files' statements than this is unfit."""
 _FEW_STATEMENTS = 20
 """In files with no more than these, one new function would make a sound map look unfit."""
-
-
-def _changes_harness_code(file: FileChange, python: str) -> bool:
-    if file.hunks is not None:
-        return True
-    try:
-        return not compare_files(HARNESS_LANGUAGE.run_by(python), file.old(), file.new()).is_empty
-    except SyntaxError:
-        return True
 
 
 class Planner:
@@ -49,11 +43,20 @@ class Planner:
         self._ownership = Ownership(head, old_sources)
         self._inert: list[tuple[str, int]] = []
         """Changed lines that can only stop a module from loading."""
+        self._readers = DocstringReaders(head)
+        self._docstrings: list[tuple[str, Edits, Mode]] = []
+        """The files that may have changed docstrings, each with the mode that a read one calls for."""
 
     def plan(self, change: Change) -> Selection:
         selection = self.selection
-        for file in change.files:
-            self._file(file)
+        paths = {file.path for file in change.views}
+        for file in change.views:
+            # A source that links give several names counts under the one that traces have.
+            traced_as = self.head.keys.get(os.path.realpath(self.head.root / file.path)) if change.links else None
+            if file.is_link or traced_as == file.path or traced_as not in paths:
+                self._file(file)
+        while self._docstrings:
+            self._read_docstrings(*self._docstrings.pop())
         if selection.mode == Mode.NONE:
             for path, line in self._inert:
                 selection.widen(Mode.COVER, "type annotations, or imported names that no code uses", path, [line])
@@ -64,19 +67,20 @@ class Planner:
 
     def is_affected(self, change: Change) -> bool:
         """Stops at the first file that tells."""
-        return any(self.plan(Change([file])).mode != Mode.NONE for file in change.files)
+        return any(self.plan(Change([file])).mode != Mode.NONE for file in change.views)
 
     def _file(self, file: FileChange) -> None:
         ownership = self._ownership
         widen = self.selection.widen
         has_map = self.head.subject.has_map
         key = ownership.key(file)
-        if ownership.is_spec(file):
-            if file.differs:
+        if file.is_link:
+            self._link(key, file)
+        elif ownership.is_spec(file):
+            if file.text_differs:
                 widen(Mode.ALL, "the spec changed", file.path)
         elif key not in self.head.files and ownership.is_harness(file):
-            if _changes_harness_code(file, self.head.python):
-                widen(Mode.ALL, "the harness changed", file.path)
+            self._harness(file)
         elif file.is_submodule and (key or ownership.holds_sources(file)):
             widen(Mode.ALL, "a submodule with sources changed", file.path)
         elif key and has_map and (language := language_of(file.path)):
@@ -92,10 +96,39 @@ class Planner:
             widen(Mode.ALL, "a file that `command` or `build` names changed", file.path)
         elif ownership.is_watched(file) and file.differs:
             widen(Mode.COVER if has_map else Mode.ALL, "a watched file changed", file.path)
+        elif ownership.decides_checkout(file) and file.differs:
+            widen(Mode.COVER if has_map else Mode.ALL, "the rules for checking out the sources changed", file.path)
+
+    def _link(self, key: str | None, link: FileChange) -> None:
+        """Any file may be behind it now."""
+        ownership = self._ownership
+        is_source = key and ownership.may_be_read(link)
+        if (is_source or ownership.is_watched(link) or ownership.is_reached_through(link)) and link.differs:
+            self.selection.widen(Mode.ALL, "a link changed", link.path)
+
+    def _harness(self, file: FileChange) -> None:
+        if file.hunks is None:
+            with suppress(SyntaxError):
+                edits = compare_files(HARNESS_LANGUAGE.run_by(self.head.python), file.old(), file.new())
+                if edits.is_empty and file.old_path == file.new_path:
+                    self._docstrings.append((file.path, edits, Mode.ALL))
+                    return
+        self.selection.widen(Mode.ALL, "the harness changed", file.path)
+
+    def _read_docstrings(self, path: str, edits: Edits, mode: Mode) -> None:
+        if self.selection.mode in (mode, Mode.ALL):
+            return  # Looking for readers takes time, and could add nothing.
+        for scope, line in edits.docstrings.items():
+            if reader := self._readers.of(edits.new, scope):
+                self.selection.widen(mode, f"a docstring that {reader} may read", path, [line])
 
     def _source(self, key: str, file: FileChange, language: Language) -> None:
         widen = self.selection.widen
-        if file.hunks is None and not file.differs:
+        if file.lost_run_bit:
+            widen(Mode.COVER, "a source file lost its run bit", file.path)
+            if file.hunks == ():
+                return
+        if file.hunks is None and not file.text_differs:
             return
         sides = (file.old(), file.new()) if file.hunks is None else contents(file, self.head.files.get(key), language)
         if sides is None:
@@ -114,6 +147,7 @@ class Planner:
             widen(Mode.COVER, "a source file was added", file.path)
         elif new is None and old is not None:
             widen(Mode.COVER, "a source file was deleted", file.path)
+        self._docstrings.append((file.path, edits, Mode.COVER))
         if edits.is_empty:
             return
         edited = EditedFile(self.selection, key, file, edits)

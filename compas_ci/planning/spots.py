@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 from compas_ci.changes.change import Change
 from compas_ci.config import Config
 from compas_ci.errors import CompasError
-from compas_ci.execution.layout import Layout, locate_head
+from compas_ci.execution.layout import Layout, locate_unbuilt
 from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.store import read_map
 from compas_ci.files import parse_json, read_text
@@ -72,7 +72,7 @@ def plan_spots(config: Config, named: Sequence[Spot], alarms: Sequence[Spot], na
     subjects = []
     placed: set[Spot] = set()
     for subject in config.pick(names):
-        layout = locate_head(config, subject)
+        layout = locate_unbuilt(config, subject)
         found = read_map(config.map_path(subject))
         selection = Selection(found, counts_hits=True)
         router = Router(Anchors(found), layout) if found else None

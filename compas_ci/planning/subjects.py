@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from compas_ci.changes.change import Change, since
 from compas_ci.changes.git import Repository
+from compas_ci.changes.links import Links
 from compas_ci.config import DEFAULT_WATCH, Config, Subject
 from compas_ci.errors import CompasError, NewerFormat
-from compas_ci.execution.layout import Layout, interpreter, locate, locate_head, relative
+from compas_ci.execution.layout import Layout, interpreter, locate, locate_unbuilt, relative
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.featuremap.store import from_bytes, read_map
 from compas_ci.model.enums import Mode
@@ -23,10 +24,12 @@ def patch_change(config: Config, data: bytes, place: str) -> Change:
     from compas_ci.changes.patch import read_patch
 
     try:
-        prefix = os.path.relpath(config.root, Repository(config.root).top)
+        repository = Repository(config.root)
     except CompasError:
-        prefix = "."
-    return read_patch(data, place, prefix)
+        return read_patch(data, place)
+    prefix = os.path.relpath(config.root, repository.top)
+    links = Links(config.root, [os.path.relpath(link, prefix) for link in repository.links()])
+    return replace(read_patch(data, place, prefix), links=links)
 
 
 def _stored(config: Config, old_config: Config | None, change: Change) -> set[str]:
@@ -47,7 +50,7 @@ def _map(
     path = config.map_path(subject)
     old_path = (old_config or config).map_path(subject)
     name = relative(old_path, config.root)
-    is_edited = any(name in file.paths and file.differs for file in change.files)
+    is_edited = any(name in file.paths and file.differs for file in change.views)
     old = change.at_base(name) if is_edited or old_path != path else None
     verb = "edits" if old_path == path else "moves"
     if old is None:
@@ -76,20 +79,24 @@ def _locate_for_patch(config: Config, subject: Subject) -> Layout:
     found = read_map(config.map_path(subject))
     paths = [path for entry in layout.missing if found and (path := _mapped_path(entry, found))]
     if len(paths) < len(layout.missing):
-        return locate_head(config, subject)
+        return locate_unbuilt(config, subject)
     return replace(layout, owned=[*layout.owned, *paths], installed={*layout.installed, *paths})
 
 
-def _idle_entries(config: Config, subject: Subject) -> list[str]:
+def _idle_entries(config: Config, layout: Layout) -> list[str]:
     """A mistyped path would quietly keep changes from being tested. It is no error, since a file may be deleted."""
+    subject = layout.subject
     watched = () if subject.watch == DEFAULT_WATCH else subject.watch
     idle = [("watch", entry) for entry in watched if not matches_any_file(config.root, entry)]
     idle += [("pythonpath", e) for e in subject.pythonpath if not subject.build and not (config.root / e).exists()]
-    return [f"`{entry}` in `{key}` matches nothing ({subject.place})." for key, entry in idle]
+    notes = [f"`{entry}` in `{key}` matches nothing ({subject.place})." for key, entry in idle]
+    if subject.build and layout.missing and not watched:
+        notes.append(f"`{layout.missing[0]}` in `sources` is left to `build`. List what it is made from under `watch`.")
+    return notes
 
 
 def _plan(config: Config, old_config: Config | None, subject: Subject, change: Change) -> Planned:
-    layout = locate_head(config, subject) if change.repository else _locate_for_patch(config, subject)
+    layout = locate_unbuilt(config, subject) if change.repository else _locate_for_patch(config, subject)
     old = old_config.subjects.get(subject.name) if old_config else None
     old_sources = [entry for entry in old.sources if entry not in subject.sources] if old else []
     stored = _stored(config, old_config, change)
@@ -97,7 +104,7 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
     if old == subject and not Planner(layout, None, old_sources, stored).is_affected(change):
         name = relative(config.map_path(subject), config.root)
         notes = [f"This change edits {name}." for file in change.files if name in file.paths and file.differs]
-        return Planned(layout, Selection(None), old, (*notes, *_idle_entries(config, subject)))
+        return Planned(layout, Selection(None), old, (*notes, *_idle_entries(config, layout)))
     found, notes = _map(config, old_config, subject, change) if subject.has_map else (None, [])
     selection = Planner(layout, found, old_sources, stored).plan(change)
     if old != subject:
@@ -107,7 +114,7 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
     elif not found and selection.mode == Mode.COVER:
         selection.widen(Mode.ALL, NO_MAP_YET)
     notes = [*subject_notes(config, old_config, layout, change), *notes]
-    return Planned(layout, selection, old, (*notes, *_idle_entries(config, subject)))
+    return Planned(layout, selection, old, (*notes, *_idle_entries(config, layout)))
 
 
 def plan_change(config: Config, change: Change | str, names: Sequence[str] = ()) -> Planning:
@@ -125,5 +132,5 @@ def plan_everything(config: Config, names: Sequence[str] = ()) -> Planning:
     for subject in config.pick(names):
         selection = Selection(read_map(config.map_path(subject)))
         selection.widen(Mode.ALL, "every slice was asked for")
-        subjects.append(Planned(locate_head(config, subject), selection, subject))
+        subjects.append(Planned(locate_unbuilt(config, subject), selection, subject))
     return Planning(config, Change([]), subjects)

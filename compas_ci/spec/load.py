@@ -4,12 +4,13 @@ import contextlib
 import hashlib
 import os
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 from compas_ci.errors import CompasError, SpecError
 from compas_ci.files import cache_folder, write_atomically
 from compas_ci.model.grammar import Grammar
-from compas_ci.spec.locate import read_spec, spec_path
+from compas_ci.spec.locate import encoding_warnings, read_spec, spec_path
 from compas_ci.version import __version__
 
 _CACHE_LAYOUT = 3
@@ -17,6 +18,13 @@ _CACHE_LAYOUT = 3
 
 def load(reference: str, root: Path = Path()) -> Grammar:
     """The grammar of `builtin:NAME` or of a `.fan` file. None of the spec's Python runs."""
+    grammar = _cached(reference, root)
+    # The cache goes by a file's text, whatever its encoding.
+    warnings = [warning for file, _ in grammar.files for warning in encoding_warnings(Path(file))]
+    return replace(grammar, warnings=(*warnings, *grammar.warnings)) if warnings else grammar
+
+
+def _cached(reference: str, root: Path) -> Grammar:
     path = spec_path(reference, root).absolute()
     key = f"{__version__} {_CACHE_LAYOUT} {reference} {path} {os.environ.get('FANDANGO_PATH')}"
     cached = cache_folder() / "specs" / hashlib.sha256(os.fsencode(key)).hexdigest()[:24]

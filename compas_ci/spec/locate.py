@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from compas_ci.errors import SpecError, did_you_mean
-from compas_ci.files import read_text
+from compas_ci.files import decoded, read_bytes, read_text
 
 BUILTIN = "builtin:"
 SPEC_LIMIT_MB = 4
@@ -65,6 +65,16 @@ def read_spec(path: Path) -> tuple[str, str]:
     """A spec file's text and its digest, which no encoding or line end changes."""
     text = read_text(path, "spec", SPEC_LIMIT_MB)
     return text, hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def encoding_warnings(path: Path) -> list[str]:
+    found = decoded(read_bytes(path, "spec", SPEC_LIMIT_MB))
+    if found.is_unicode:
+        return []
+    return [
+        f"{path.name}: it is not Unicode, so it was read as {found.encoding}."
+        " If its literals were meant otherwise, save all of it as UTF-8."
+    ]
 
 
 def spec_files(reference: str, root: Path) -> dict[Path, str]:

@@ -14,6 +14,7 @@ from compas_ci.languages.python.reading import FACTS
 from compas_ci.languages.source import Import, Position, Reads, Role, Source, Statement
 
 _SIDE_FILE = re.compile(r"\.pyi$|(^|/)(py\.typed|__pycache__/[^/]*)$")
+_CODING_LINE = re.compile(r"#.*\bcoding[:=]")
 _KEPT_SOURCES = 256
 """Both sides of a change share most files, and planning reads some twice. This holds a large package."""
 
@@ -127,6 +128,8 @@ class _Python:
             tree.check(data)
 
     def line_is_code(self, line: str) -> bool:
+        if _CODING_LINE.match(line):
+            return True
         return bool(line.strip()) and not line.strip().startswith("#")
 
     def line_runs_at_import(self, line: str) -> bool:

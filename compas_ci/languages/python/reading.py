@@ -35,8 +35,11 @@ def plain_rows(data: bytes) -> tuple[list[Any], tree.Docstrings]:
 def serve() -> None:
     """Answers each request, a function of a file's bytes, with its result or its `SyntaxError`."""
     functions: dict[str, Callable[[bytes], object]] = {"rows": plain_rows, "check": tree.check}
-    while sys.stdin.buffer.peek(1):
-        name, data = pickle.load(sys.stdin.buffer)
+    while True:
+        try:
+            name, data = pickle.load(sys.stdin.buffer)
+        except EOFError:
+            return
         try:
             answer = functions[name](data)
         except SyntaxError as error:
