@@ -32,7 +32,7 @@ def base_config(config: Config, change: Change) -> Config | None:
     """None if the base has none in that place that can be read."""
     behind_link = relative(config.path.resolve(), config.root)
     for name in (config.path.name, behind_link):
-        if any(name in file.paths for file in change.files):
+        if any(name in file.paths for file in change.views):
             return _parsed(change.at_base(name), config)
     return config
 

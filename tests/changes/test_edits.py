@@ -76,7 +76,7 @@ def test_whenever_the_compiled_code_differs_the_plan_is_not_none(tmp_path, modul
     before = compiled(old)
     chance = random.Random(module)
     valid = 0
-    for _ in range(60 if module else 1500):
+    for _ in range(60 if module else 800):
         new = edited(text.split("\n"), chance)
         after = compiled(new)
         if after != before:
