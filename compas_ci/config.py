@@ -14,10 +14,10 @@ import yaml
 
 from compas_ci.errors import CompasError, did_you_mean
 from compas_ci.files import read_text
-from compas_ci.model.enums import Kind
+from compas_ci.model.enums import Gap, Kind
 
 FILE_NAME = "compas.yml"
-KINDS = tuple(Kind)
+KINDS = (*Kind, *Gap)
 DEFAULT_FAIL_ON = (Kind.CRASH, Kind.HANG, Kind.REJECTED)
 DEFAULT_WATCH = (
     "pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*.txt", "constraints*.txt",

@@ -82,6 +82,10 @@ class FeatureMap:
     cost: int = 0
     """Roughly how many statements one input reaches: a measure of work that no machine changes."""
     files: dict[str, dict[str, tuple[Entry, ...]]] = field(default_factory=dict)
+    setup: dict[str, str] = field(default_factory=dict)
+    """Digests of the harness and the settings that it was built with."""
+    imports: tuple[str, ...] | None = None
+    """The other packages that the subject imported then. None if that was not recorded."""
 
     def exclusive_to(self, route: Route) -> set[str]:
         """The values that get to a statement while none of their siblings does."""

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,8 @@ class _Header:
     values: dict[str, ValueFacts]
     cover: tuple[Terms, ...]
     cost: int = 0
+    setup: dict[str, str] = field(default_factory=dict)
+    imports: tuple[str, ...] = ()
 
 
 def _line(value: Any) -> str:
@@ -59,6 +61,8 @@ def to_text(found: FeatureMap) -> str:
         blocks = [_block(f"{_line(name)}: [", _runs(entries), "]", 3) for name, entries in sorted(functions.items())]
         files.append(_block(f"{_line(file)}: {{", blocks, "}", 2))
     head = {"format": FORMAT, "subject": found.subject, "spec": found.spec, "cost": found.cost, "cover": found.cover}
+    if found.imports is not None:
+        head |= {"setup": found.setup, "imports": found.imports}
     lines = [f"{_line(key)}: {_line(value)}" for key, value in head.items()]
     return (
         _block("{", [*lines, _block('"values": {', values, "}", 1), _block('"files": {', files, "}", 1)], "}", 0) + "\n"
@@ -112,7 +116,10 @@ def from_bytes(data: bytes, place: str) -> FeatureMap:
         raise CompasError(f"{place} is damaged: `files` must list each function's statements. {_REBUILD}") from None
     except CompasError as error:
         raise CompasError(f"{'' if str(error).startswith(place) else place + ': '}{error} {_REBUILD}") from None
-    return FeatureMap(header.subject, header.spec, header.values, header.cover, header.cost, files)
+    imports = header.imports if "imports" in stored else None
+    return FeatureMap(
+        header.subject, header.spec, header.values, header.cover, header.cost, files, header.setup, imports
+    )
 
 
 def read_map(path: Path) -> FeatureMap | None:

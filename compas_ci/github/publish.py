@@ -16,8 +16,8 @@ from compas_ci.github.work import Outcome, read_outcome
 from compas_ci.model.result import Result, read_result
 from compas_ci.report.folder import RESULT, clear_reports, prefix_of, write_reports
 from compas_ci.report.markdown import comment
-from compas_ci.report.marks import finding_marks, unreached_marks
-from compas_ci.report.text import plural
+from compas_ci.report.marks import all_marks
+from compas_ci.report.text import code, plural
 from compas_ci.report.words import headline
 
 _MOST_FEATURES = 1000
@@ -60,7 +60,8 @@ def _result(job: Job, outcome: Outcome) -> Result:
     result = read_result(job.out / RESULT)
     if (result.verdict == "fail") != bool(outcome.status):
         raise CompasError(f"The run ended with status {outcome.status}, but its result says `{result.verdict}`.")
-    return replace(result, notes=(*job.notes, *result.notes))
+    lacks_base = job.mode == "test" and not result.base
+    return replace(result, notes=(*job.notes, *result.notes), lacks_base=lacks_base)
 
 
 def _publish_result(job: Job, event: Event, result: Result) -> int:
@@ -69,11 +70,10 @@ def _publish_result(job: Job, event: Event, result: Result) -> int:
     listed = json.dumps([value[:200] for value in features[:_MOST_FEATURES]], ensure_ascii=False)
     runner.set_outputs(verdict=result.verdict, features=listed, result=str(job.out))
     if job.is_part:
-        runner.write_summary(f"Compás CI, shard {job.shard}: {headline(result)}. The merge job has the report.\n")
+        runner.write_summary(f"Compás CI, shard {job.shard}: {headline(result, code)}. The merge job has the report.\n")
     else:
         runner.write_summary(text := comment(result))
-        prefix, kinds = prefix_of(job.root), (finding_marks, unreached_marks)
-        runner.annotate_marks(mark for marks in kinds for subject in result.subjects for mark in marks(subject, prefix))
+        runner.annotate_marks(all_marks(result, prefix_of(job.root)))
         _comment(event, job.name, text, create=result.verdict != "skip")
     runner.log(f"{headline(result)}.")
     return int(result.verdict == "fail")

@@ -1,13 +1,15 @@
 """`compas map build`: trace inputs, and write what they show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
 from compas_ci.execution.building import built_head
+from compas_ci.execution.conditions import setup_of, used_packages
 from compas_ci.execution.lanes import cores
 from compas_ci.execution.layout import Layout
+from compas_ci.execution.sides import Sides
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.featuremap.store import to_text
@@ -54,6 +56,14 @@ def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
     return found
 
 
+def _imports(layout: Layout, supply: Supply) -> tuple[str, ...]:
+    """A package may be imported only once some value needs it."""
+    with Sides(layout).runner({}, supply.probes) as runner:
+        worker = runner.workers[0]
+        worker.run(supply.each_value(), warm=True, hangs=1)
+        return used_packages(layout, worker.modules)
+
+
 def _prepare(config: Config, subject: Subject) -> tuple[Layout, Supply]:
     supply = supply_of(config, subject)
     layout = built_head(config, subject)
@@ -91,6 +101,7 @@ def build_map(
     with observing(supply, layout, jobs or cores()) as observer:
         evidence = gather(observer, inputs or default_inputs(supply), show, surveyed)
     found = assemble(supply, observer.points, evidence, spec_digest(subject.spec, config.root), previous)
+    found = replace(found, setup=setup_of(layout), imports=_imports(layout, supply))
     path = config.map_path(subject)
     text = to_text(found)
     changed = previous is None or to_text(previous) != text

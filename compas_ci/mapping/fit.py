@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from compas_ci.errors import CompasError
+from compas_ci.execution.conditions import changed_setup, missing_packages
 from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import FeatureMap
@@ -17,6 +18,10 @@ class Fit:
     stale: tuple[str, ...]
     """The functions with statements that the map lacks, the worst first."""
     same_spec: bool
+    changed: tuple[str, ...] = ()
+    """Which of `harness`, `options` and `rejects` are not the map's."""
+    missing: tuple[str, ...] = ()
+    """The packages that the map was built with, and that cannot be imported now."""
 
     @property
     def percent(self) -> int:
@@ -40,4 +45,11 @@ def fit_of(found: FeatureMap, layout: Layout) -> Fit:
     if not total:
         raise CompasError(f"{subject.place}: `sources` has no Python function, so there is nothing for a map to fit.")
     stale = tuple(name for name, count in unknown.most_common() if count)
-    return Fit(total - unknown.total(), total, stale, found.spec == spec_digest(subject.spec, layout.root))
+    return Fit(
+        total - unknown.total(),
+        total,
+        stale,
+        same_spec=found.spec == spec_digest(subject.spec, layout.root),
+        changed=changed_setup(found.setup, layout),
+        missing=missing_packages(layout, found.imports or ()),
+    )

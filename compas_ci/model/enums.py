@@ -38,6 +38,13 @@ class Kind(OpenEnum):
         return self in (Kind.CRASH, Kind.HANG)
 
 
+class Gap(OpenEnum):
+    """What is no finding, but fails a run if `fail-on` lists it."""
+
+    UNREACHED = "unreached"
+    FLAKY = "flaky"
+
+
 class Origin(OpenEnum):
     """Of an input."""
 

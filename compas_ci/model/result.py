@@ -6,7 +6,7 @@ from pathlib import Path
 
 from compas_ci.files import parse_json, read_bytes
 from compas_ci.model import codec
-from compas_ci.model.enums import Compared, Kind, Mode, Origin, Stop, Verdict
+from compas_ci.model.enums import Compared, Gap, Kind, Mode, Origin, Stop, Verdict
 
 FORMAT = 1
 RESULT_LIMIT_MB = 32
@@ -113,13 +113,26 @@ class Finding:
 
 
 @dataclass(frozen=True)
+class Shortfall:
+    """A sample of inputs reached much less than it did where the map was built."""
+
+    expected: int
+    """The statements that the map is sure of."""
+    missed: int
+    missing: tuple[str, ...] = ()
+    """Packages that the subject imports, and that the run's interpreter lacks."""
+    changed: tuple[str, ...] = ()
+    """Which of `harness`, `options` and `rejects` are not the map's."""
+
+
+@dataclass(frozen=True)
 class SubjectResult:
     name: str
     plan: Plan
     inputs: int = 0
     findings: tuple[Finding, ...] = ()
     flaky: tuple[Finding, ...] = ()
-    """Failures that did not repeat. They fail nothing."""
+    """Failures that did not repeat."""
     changed: tuple[ChangedLine, ...] = ()
     ran: tuple[SliceRun, ...] = ()
     counts: dict[str, int] = field(default_factory=dict)
@@ -133,6 +146,11 @@ class SubjectResult:
     compared: Compared = Compared.NOTHING
     stopped: Stop = Stop.NOTHING_TO_RUN
     notes: tuple[str, ...] = ()
+    deleted: tuple[ChangedLine, ...] = ()
+    """Where statements were deleted and none came in their place, by the head's line next to them."""
+    shortfall: Shortfall | None = None
+    returns_nothing: bool = False
+    """The harness gives `None` for every input, so no wrong result can show."""
 
     @property
     def is_affected(self) -> bool:
@@ -141,6 +159,20 @@ class SubjectResult:
     @property
     def unreached(self) -> list[ChangedLine]:
         return [line for line in self.changed if not line.reached]
+
+    @property
+    def unreached_deletions(self) -> list[ChangedLine]:
+        return [line for line in self.deleted if not line.reached]
+
+    @property
+    def new_flaky(self) -> list[Finding]:
+        """Without those that the base showed too."""
+        return [finding for finding in self.flaky if finding.new is not False]
+
+    def has(self, gap: Gap) -> bool:
+        if gap == Gap.FLAKY:
+            return bool(self.new_flaky)
+        return self.inputs > 0 and bool(self.unreached or self.unreached_deletions)
 
 
 @dataclass(frozen=True)
@@ -156,14 +188,20 @@ class Result:
     mention_owners: bool = False
     job: str = ""
     """For one part of a run: a digest of what else all parts must agree on."""
+    lacks_base: bool = False
+    """A change was to be tested, but the action found no commit before it."""
 
     @property
     def findings(self) -> list[Finding]:
         return [finding for subject in self.subjects for finding in subject.findings]
 
+    def failing_gaps(self, subject: SubjectResult) -> list[Gap]:
+        """A shard has none: another may reach the line, or confirm the failure."""
+        return [gap for gap in Gap if gap in self.fail_on and not self.shard and subject.has(gap)]
+
     @property
     def verdict(self) -> Verdict:
-        if any(finding.fails for finding in self.findings):
+        if any(finding.fails for finding in self.findings) or any(map(self.failing_gaps, self.subjects)):
             return Verdict.FAIL
         return Verdict.PASS if any(subject.is_affected for subject in self.subjects) else Verdict.SKIP
 

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 from compas_ci.changes.change import FileChange
 from compas_ci.changes.edits import Edits
+from compas_ci.featuremap.model import UNREACHED
 from compas_ci.languages.source import Statement
 from compas_ci.planning.routes import Located, Router, Ways
-from compas_ci.planning.selection import Selection
+from compas_ci.planning.selection import Deletion, Selection
 
 _MOST_AIMED_USERS = 40
 """Each aim has its file traced and draws inputs to it, so a much used name gets only some."""
@@ -41,6 +42,7 @@ class EditedFile:
         self._path = file.path
         self._edits = edits
         self._after = {old: new for new, old in edits.before.items()}
+        self._grown = {statement.scope for statement in edits.added}
         self.old_key = (file.old_path or key) if key == file.path else key
         self.inert: list[int] = []
         """The changed lines that `follow` found no route to."""
@@ -50,6 +52,15 @@ class EditedFile:
         for statement in self._edits.added:
             if not statement.is_silent:
                 self._selection.edit(self._key, self._edits.changed_line(statement), statement)
+        for statement in self._edits.removed:
+            self._note_deletion(statement)
+
+    def _note_deletion(self, gone: Statement, is_dead: bool = False) -> None:
+        if gone.at_import or gone.is_silent or gone.scope in self._grown:
+            return
+        found = self._next_to(gone)
+        runs = found if found and not found.at_import and not found.is_silent else None
+        self._selection.delete(self._key, found.line if found else 1, Deletion(runs, is_dead))
 
     @property
     def is_rewritten(self) -> bool:
@@ -77,6 +88,8 @@ class EditedFile:
         ways = _ways(router, located, now)
         if not now and router.knows(located):
             ways = replace(ways, why="deleted lines")
+            if ways.own and all(route.by == UNREACHED for route in ways.own):
+                self._note_deletion(statement, is_dead=True)
         self._take(ways, line)
         for user in ways.users[:_MOST_AIMED_USERS]:
             if user.source is not edits.old:
@@ -102,14 +115,18 @@ class EditedFile:
         if not ways.own:
             self.inert.append(line)
 
-    def _aim_at_gap(self, gone: Statement) -> int:
-        """Aims at the head's statement next to a deleted one, and returns its line."""
+    def _next_to(self, gone: Statement) -> Statement | None:
         siblings = gone.parent.block(gone.arm) if gone.parent else self._edits.old.scopes[""]
         at = siblings.index(gone) if gone in siblings else 0
         near = (*siblings[at:], *reversed(siblings[:at]), gone.parent)
         found = next((self._after[other] for other in near if other in self._after), None)
+        return self._next_to(gone.parent) if gone.parent and not found else found
+
+    def _aim_at_gap(self, gone: Statement) -> int:
+        """Aims at the head's statement next to a deleted one, and returns its line."""
+        found = self._next_to(gone)
         if not found:
-            return self._aim_at_gap(gone.parent) if gone.parent else 1
+            return 1
         if not found.at_import and not found.is_silent:
             self._selection.aim_near(self._key, found)
         return found.line

@@ -38,6 +38,16 @@ class Aim:
     """Whether missing it widens the run. An arm of a condition may be impossible."""
 
 
+@dataclass(frozen=True)
+class Deletion:
+    """Statements that are gone from a function to which nothing was added."""
+
+    next_to: Statement | None
+    """The head's statement that stands in for them. None if their function is gone too."""
+    is_dead: bool = False
+    """The map says that no input got to one of them."""
+
+
 @dataclass
 class Selection:
     """A plan as it is being made, and what the run needs beyond what is published."""
@@ -45,6 +55,7 @@ class Selection:
     map: FeatureMap | None
     changed: dict[tuple[str, int], Statement] = field(default_factory=dict)
     """The head's new and edited statements, by file and line."""
+    deleted: dict[tuple[str, int], Deletion] = field(default_factory=dict)
     aims: dict[Aim, None] = field(default_factory=dict)
     witnesses: dict[str, None] = field(default_factory=dict)
     """Recipes of inputs that are known to reach rare lines."""
@@ -74,6 +85,13 @@ class Selection:
             self.aims[Aim(key, statement, skipped=True, needed=False)] = None
             for first in statement.block(BODY)[:1]:
                 self.aim_near(key, first)
+
+    def delete(self, key: str, line: int, deletion: Deletion) -> None:
+        """Has the run reach the place of deleted statements, and report whether it did."""
+        if deletion.is_dead or (key, line) not in self.deleted:
+            self.deleted[key, line] = deletion
+        if deletion.next_to:
+            self.aims[Aim(key, deletion.next_to)] = None
 
     def aim_near(self, key: str, statement: Statement) -> None:
         """Aims at a statement that the change acts through, but that the run may miss."""

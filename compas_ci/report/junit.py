@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from compas_ci.model.result import Result, SubjectResult
 from compas_ci.report import words
-from compas_ci.report.marks import details, heading
+from compas_ci.report.marks import details, gap_marks, heading
 from compas_ci.report.text import one_line, plural, visible
 
 
@@ -13,7 +13,7 @@ def _count(element: ElementTree.Element) -> None:
         element.set(attribute, str(len(element.findall(f".//{tag}"))))
 
 
-def _suite(subject: SubjectResult) -> ElementTree.Element:
+def _suite(result: Result, subject: SubjectResult) -> ElementTree.Element:
     suite = ElementTree.Element("testsuite", name=one_line(subject.name))
 
     def case(name: str) -> ElementTree.Element:
@@ -33,13 +33,18 @@ def _suite(subject: SubjectResult) -> ElementTree.Element:
             ElementTree.SubElement(found, "failure", type=one_line(finding.kind), message=heading(finding)).text = text
         else:
             ElementTree.SubElement(found, "system-out").text = text
+    marks = gap_marks(result, subject)
+    for gap in result.failing_gaps(subject):
+        own = [mark for mark in marks if mark.rule == gap]
+        lines = [one_line(f"{mark.file}:{mark.first}: {mark.text}", 600) for mark in own]
+        ElementTree.SubElement(case(gap), "failure", type=gap, message=own[0].title).text = "\n".join(lines)
     _count(suite)
     return suite
 
 
 def junit(result: Result) -> str:
     root = ElementTree.Element("testsuites", name="Compás CI")
-    root.extend([_suite(subject) for subject in result.subjects])
+    root.extend([_suite(result, subject) for subject in result.subjects])
     _count(root)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

@@ -70,6 +70,10 @@ def fit_lines(name: str, fit: Fit) -> Iterator[Line]:
     yield "title", f"{name}: the map knows {fit.percent}% of the statements ({fit.known:,} of {fit.total:,})"
     if not fit.same_spec:
         yield "warn", "  It was built with another version of the spec."
+    for key in fit.changed:
+        yield "warn", f"  It was built with another `{key}`, so its routes may be wrong; `compas map build` renews it."
+    if fit.missing:
+        yield "warn", f"  It was built with packages that cannot be imported here: {one_line(', '.join(fit.missing))}."
     yield from (("dim", f"  changed since: {one_line(function)}") for function in fit.stale[:10])
     if len(fit.stale) > 10:
         yield "dim", f"  and {plural(len(fit.stale) - 10, 'more function')}"

@@ -10,11 +10,14 @@ from compas_ci.report.text import code, code_block, one_line, plural
 
 _ICONS = {Verdict.FAIL: "❌", Verdict.PASS: "✅", Verdict.SKIP: "➖"}
 _MOST_FINDINGS, _MOST_ROWS = 5, 6
+_MOST_NOTES = 12
+"""Those on what a change does to its own run must never be crowded out."""
+_LONGEST_NOTE = 1000
 
 
 def prose(text: str) -> str:
     """A sentence that may hold anything, with no markup, link or mention left in effect."""
-    pieces = re.split(r"`([^`]*)`", one_line(text, 500))
+    pieces = re.split(r"`([^`]*)`", one_line(text, _LONGEST_NOTE))
     return "".join(code(piece) if at % 2 else re.sub(r"\S+", _word, piece) for at, piece in enumerate(pieces))
 
 
@@ -77,19 +80,19 @@ def _subject(subject: SubjectResult, result: Result) -> list[str]:
         lines += _finding(finding, result.mention_owners)
     if len(findings) > _MOST_FINDINGS:
         lines += [f"And {plural(len(findings) - _MOST_FINDINGS, 'more finding')}, in `result.json`.", ""]
-    remarks = [*words.remarks(subject), *words.flaky_places(subject, code), *map(prose, subject.notes[:5])]
+    remarks = [*words.remarks(subject), *words.flaky_places(subject, code), *map(prose, subject.notes[:_MOST_NOTES])]
     return lines + ([*(f"- {remark}" for remark in remarks), ""] if remarks else [])
 
 
 def comment(result: Result) -> str:
-    icon = "⚠️" if result.verdict == Verdict.PASS and words.lacks_base(result) else _ICONS[result.verdict]
-    lines = [f"### {icon} Compás CI: {words.headline(result)}", ""]
+    icon = "⚠️" if words.is_in_doubt(result) else _ICONS[result.verdict]
+    lines = [f"### {icon} Compás CI: {words.headline(result, code)}", ""]
     for subject in result.subjects:
         if subject.is_affected:
             lines += _subject(subject, result)
     idle = [note for subject in result.subjects if not subject.is_affected for note in subject.notes]
     if notes := [*result.notes, *idle]:
-        lines += [*(f"- Note: {note}" for note in _some([prose(note) for note in notes])), ""]
+        lines += [*(f"- Note: {note}" for note in _some([prose(note) for note in notes], _MOST_NOTES)), ""]
     if result.verdict != Verdict.SKIP:
         commits = [f"{side} {code(sha[:10])}" for side, sha in (("base", result.base), ("head", result.head)) if sha]
         lines.append(f"<sub>{', '.join([*commits, f'seed {result.seed}'])}</sub>")

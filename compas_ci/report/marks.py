@@ -1,19 +1,18 @@
 """What a result has to say about particular lines. Annotations, SARIF and JUnit share it."""
 
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from compas_ci.model.result import Finding, SubjectResult
+from compas_ci.model.enums import Gap
+from compas_ci.model.result import Finding, Result, SubjectResult
 from compas_ci.report import words
 from compas_ci.report.text import one_line, plural
-
-UNREACHED = "unreached"
 
 
 @dataclass(frozen=True)
 class Mark:
     rule: str
-    """The kind of finding, or `unreached`."""
+    """The kind of finding, or of gap."""
     level: str
     """`error`, `warning` or `note`."""
     title: str
@@ -71,7 +70,7 @@ def finding_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
     return marks
 
 
-def unreached_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
+def _unreached_marks(subject: SubjectResult, prefix: str, level: str) -> list[Mark]:
     """One for each run of changed lines that no input reached."""
     runs: list[tuple[str, tuple[str, ...], list[int]]] = []
     for line in sorted(subject.unreached if subject.inputs else (), key=lambda line: (line.file, line.line)):
@@ -79,10 +78,48 @@ def unreached_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
             runs[-1][2].append(line.line)
         else:
             runs.append((line.file, line.nearest, [line.line]))
+
+    def mark(text: str, file: str, first: int, last: int) -> Mark:
+        title = f"{one_line(subject.name)}: Not reached"
+        identity = f"{subject.name}-{file}:{first}"
+        return Mark(Gap.UNREACHED, level, title, text, _from_top(prefix, file), first, last, identity)
+
     marks = []
     for file, nearest, lines in runs:
         text = f"No input reached {'this changed line' if len(lines) == 1 else 'these changed lines'}."
         text += f" Nearest feature: {one_line(' and '.join(nearest[:3]))}." if nearest else ""
-        title = f"{one_line(subject.name)}: Not reached"
-        marks.append(Mark(UNREACHED, "note", title, text, _from_top(prefix, file), lines[0], lines[-1]))
+        marks.append(mark(text, file, lines[0], lines[-1]))
+    text = "No input reached the lines that were deleted here."
+    return marks + [mark(text, line.file, line.line, line.line) for line in subject.unreached_deletions]
+
+
+def _flaky_marks(subject: SubjectResult, prefix: str) -> list[Mark]:
+    """They tell no more than the comment does, since a failure that did not repeat may be an old one."""
+    marks = []
+    for finding in subject.new_flaky:
+        file, line = _blamed(subject, replace(finding, place=None))
+        text = f"A failure of the kind `{one_line(finding.kind)}` showed once, and did not repeat in fresh processes."
+        title = f"{one_line(subject.name)}: Flaky failure"
+        line = max(line, 1)
+        identity = f"{subject.name}-flaky-{finding.id}"
+        marks.append(Mark(Gap.FLAKY, "error", title, text, _from_top(prefix, file), line, line, identity))
     return marks
+
+
+def gap_marks(result: Result, subject: SubjectResult, prefix: str = ".") -> list[Mark]:
+    """Of what fails the run without being a finding."""
+    gaps = result.failing_gaps(subject)
+    unreached = _unreached_marks(subject, prefix, "error") if Gap.UNREACHED in gaps else []
+    return unreached + (_flaky_marks(subject, prefix) if Gap.FLAKY in gaps else [])
+
+
+def verdict_marks(result: Result, prefix: str = ".") -> list[Mark]:
+    marks = [mark for subject in result.subjects for mark in finding_marks(subject, prefix)]
+    return marks + [mark for subject in result.subjects for mark in gap_marks(result, subject, prefix)]
+
+
+def all_marks(result: Result, prefix: str = ".") -> list[Mark]:
+    """Also the unreached lines that fail nothing."""
+    lenient = (subject for subject in result.subjects if Gap.UNREACHED not in result.failing_gaps(subject))
+    notes = [mark for subject in lenient for mark in _unreached_marks(subject, prefix, "note")]
+    return verdict_marks(result, prefix) + notes

@@ -11,9 +11,9 @@ from compas_ci.config import FILE_NAME
 from compas_ci.errors import CompasError
 from compas_ci.files import read_bytes
 from compas_ci.languages.source import SOURCE_LIMIT_MB
-from compas_ci.model.enums import Kind
+from compas_ci.model.enums import Gap, Kind
 from compas_ci.model.result import Result
-from compas_ci.report.marks import Mark, finding_marks
+from compas_ci.report.marks import Mark, verdict_marks
 from compas_ci.version import __version__
 
 TOOL = "Compás CI"
@@ -27,6 +27,8 @@ _RULES: dict[str, str] = {
     Kind.REJECTED: "The head refuses an input that the base accepts.",
     Kind.CHANGED: "The head returns another result for an input than the base does.",
     Kind.ACCEPTED: "The head accepts an input that the base refuses.",
+    Gap.UNREACHED: "No input reached a changed line, and `fail-on` lists `unreached`.",
+    Gap.FLAKY: "A failure did not repeat, and `fail-on` lists `flaky`.",
 }
 
 
@@ -73,8 +75,7 @@ def _result(mark: Mark, fallback: str, top: Path | None) -> dict[str, Any]:
 
 def sarif(result: Result, prefix: str = ".", top: Path | None = None) -> str:
     """Withheld findings are left out. `prefix` is the config's folder, from the repository's `top`."""
-    marks = [mark for subject in result.subjects for mark in finding_marks(subject, prefix)]
-    marks = sorted(marks, key=lambda mark: _LEVELS.index(mark.level))[:MOST_RESULTS]
+    marks = sorted(verdict_marks(result, prefix), key=lambda mark: _LEVELS.index(mark.level))[:MOST_RESULTS]
     rules = [_rule(kind) for kind in dict.fromkeys([*_RULES, *(mark.rule for mark in marks)])]
     fallback = f"{prefix}/{FILE_NAME}".removeprefix("./")
     run = {

@@ -72,6 +72,6 @@ def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Itera
     yield from (("warn", one_line(note, 600)) for note in result.notes)
     if ran:
         yield (
-            "bad" if result.verdict == Verdict.FAIL else "warn" if words.lacks_base(result) else "good",
+            "bad" if result.verdict == Verdict.FAIL else "warn" if words.is_in_doubt(result) else "good",
             words.headline(result),
         )

@@ -1,13 +1,9 @@
 """The sentences that the comment and the terminal report share."""
 
-from collections.abc import Callable
-
 from compas_ci.model.enums import Compared, Kind, Mode, Origin, Stop, Verdict
 from compas_ci.model.result import ChangedLine, Finding, Reason, Result, SubjectResult
-from compas_ci.report.text import line_ranges, plural
-
-Quote = Callable[[str], str]
-"""Marks up text that is not ours."""
+from compas_ci.report.caveats import Quote, caveats
+from compas_ci.report.text import line_ranges, one_line, plural
 
 _TITLES = {Kind.CRASH: "Crash", Kind.HANG: "Hang", Kind.CHANGED: "Changed result"}
 _STOPS = {Stop.BUDGET: "The time budget ended the run.", Stop.HANGS: "Too many hangs ended the run early."}
@@ -18,26 +14,25 @@ def shown(subject: SubjectResult) -> list[Finding]:
     return sorted((finding for finding in subject.findings if finding.input), key=lambda finding: not finding.fails)
 
 
-def lacks_base(result: Result) -> bool:
-    """A base was asked for and could not be used, so no failure can count against the change."""
-    return bool(result.base) and any(s.compared == Compared.NOTHING and s.is_affected for s in result.subjects)
+def is_in_doubt(result: Result) -> bool:
+    """Nothing failed, but a tick would claim too much."""
+    return result.verdict == Verdict.PASS and bool(caveats(result))
 
 
-def headline(result: Result) -> str:
+def headline(result: Result, quote: Quote = one_line) -> str:
     failing = sum(finding.fails for finding in result.findings)
     if failing:
         return f"Failed: {plural(failing, 'new finding' if result.base else 'finding')}"
     if result.verdict == Verdict.SKIP:
         return "Nothing to test: no subject is affected"
-    parts = []
+    found = caveats(result, quote)
+    parts = [caveat.what for caveat in found]
+    advice = f": {found[0].advice}" if found else ""
+    if result.verdict == Verdict.FAIL:
+        return f"Failed, with {' and '.join(parts)}{advice}"
     if worth := sum(bool(finding.new) and not finding.waived for finding in result.findings):
-        parts.append(f"{plural(worth, 'difference')} to look at")
-    if unreached := sum(len(subject.unreached) for subject in result.subjects):
-        parts.append(f"{plural(unreached, 'changed line' if result.base else 'line')} not reached")
-    if lacks_base(result):
-        unknown = sum(finding.new is None for finding in result.findings)
-        parts += [f"{plural(unknown, 'failure')} of unknown age"] * bool(unknown) + ["no base to compare with"]
-    return f"Passed, with {' and '.join(parts)}" if parts else "Passed"
+        parts.insert(0, f"{plural(worth, 'difference')} to look at")
+    return f"Passed, with {' and '.join(parts)}{advice}" if parts else "Passed"
 
 
 def title(finding: Finding) -> str:
@@ -105,7 +100,7 @@ def unreached(subject: SubjectResult, quote: Quote) -> list[str]:
         quote(f"{file}:{line_ranges(line.line for line in lines)}")
         + (f" (nearest feature: {' and '.join(map(quote, nearest[:3]))})" if nearest else "")
         for (file, nearest), lines in groups.items()
-    ]
+    ] + [f"the lines deleted at {quote(f'{line.file}:{line.line}')}" for line in subject.unreached_deletions]
 
 
 def flaky_places(subject: SubjectResult, quote: Quote) -> list[str]:
@@ -119,6 +114,9 @@ def flaky_places(subject: SubjectResult, quote: Quote) -> list[str]:
 def remarks(subject: SubjectResult) -> list[str]:
     """Our own sentences about a subject: none holds text from elsewhere."""
     found = [_STOPS[subject.stopped]] if subject.stopped in _STOPS and subject.inputs < 2000 else []
+    if subject.shortfall:
+        sure = plural(subject.shortfall.expected, "statement")
+        found.append(f"A sample of inputs missed {subject.shortfall.missed:,} of {sure} that it reached for the map.")
     withheld = [finding for finding in subject.findings if not finding.input]
     if old := sum(finding.new is False for finding in withheld):
         found.append(
@@ -136,9 +134,7 @@ def remarks(subject: SubjectResult) -> list[str]:
     if subject.flaky:
         varies = any(finding.kind == Kind.CHANGED for finding in subject.flaky)
         hint = " The harness's result varies for the same input." if varies else ""
-        found.append(
-            f"{plural(len(subject.flaky), 'flaky failure')} did not repeat in fresh processes and fail nothing.{hint}"
-        )
+        found.append(f"{plural(len(subject.flaky), 'flaky failure')} did not repeat in fresh processes.{hint}")
     if (fixed := subject.counts.get("fixed")) and not subject.flaky:
         found.append(f"{plural(fixed, 'input')} that crashed or hung on the base no longer do.")
     if (refused := subject.counts.get("refused", 0)) > 0.1 * subject.inputs:

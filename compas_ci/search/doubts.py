@@ -1,14 +1,28 @@
 """What a run saw that makes its verdict worth less, though it is no finding."""
 
+import time
+from dataclasses import dataclass
+
+from compas_ci.execution.outcome import OK
+from compas_ci.execution.runner import Runner
+from compas_ci.execution.sides import Sides
+from compas_ci.execution.worker.canonical import digest, encode
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.features.model import FeatureModel
-from compas_ci.model.result import Plan
+from compas_ci.inputs.supply import Supply
+from compas_ci.model.enums import Compared
+from compas_ci.model.result import ChangedLine, Plan, Shortfall
+from compas_ci.planning.selection import Selection
+from compas_ci.search.reach import shortfall
 from compas_ci.search.tally import Tally
+from compas_ci.search.watch import Watch
 
 _ENOUGH_REFUSALS = 3
 """Fewer may all be for other values of the same inputs."""
 _MOST_EMPTY, _MOST_REFUSED = 3, 4
 """How many a comment names."""
+_CHECKING_SHARE = 0.15
+"""Of the budget, at most. The checks take a fraction of a second, unless the parser is slow."""
 
 
 def doubts(plan: Plan, found: FeatureMap | None, model: FeatureModel, tally: Tally) -> list[str]:
@@ -24,3 +38,39 @@ def doubts(plan: Plan, found: FeatureMap | None, model: FeatureModel, tally: Tal
     if refused:
         notes.append(f"No valid input with {' or '.join(refused[:_MOST_REFUSED])} was accepted.")
     return notes + sorted(tally.misuses)[:1]
+
+
+def deleted_lines(selection: Selection, watch: Watch, tally: Tally) -> tuple[ChangedLine, ...]:
+    """A function that is gone whole counts only if the change has no line of its own to show for it."""
+    lines = []
+    for (key, line), deletion in sorted(selection.deleted.items()):
+        if deletion.next_to:
+            hits = tally.reached[watch.points.of(key, deletion.next_to)]
+            lines.append(ChangedLine(key, line, reached=hits > 0 and not deletion.is_dead))
+        elif not selection.changed and (deletion.is_dead or not selection.map):
+            lines.append(ChangedLine(key, line, reached=False))
+    return tuple(lines)
+
+
+def _returns_nothing(runner: Runner, supply: Supply, deadline: float) -> bool:
+    """Whether the head's harness gives `None` for all the probes that it accepts, and for an input of each value."""
+    nothing = digest(encode(None))
+    if {outcome.digest for outcome in runner.probed[0] if outcome.status == OK} != {nothing}:
+        return False
+    outcomes = runner.ask_one(runner.workers[0], supply.each_value(), hangs=1, deadline=deadline)
+    return all(outcome.digest == nothing for outcome in outcomes if outcome.status == OK)
+
+
+@dataclass(frozen=True)
+class Handicaps:
+    """What would weaken any run of a subject here, whatever the change."""
+
+    shortfall: Shortfall | None
+    returns_nothing: bool
+
+
+def handicaps(found: FeatureMap | None, sides: Sides, runner: Runner, supply: Supply, deadline: float) -> Handicaps:
+    now = time.monotonic()
+    end = now + _CHECKING_SHARE * (deadline - now)
+    is_blind = sides.compared == Compared.RESULTS and _returns_nothing(runner, supply, end)
+    return Handicaps(shortfall(found, sides, supply, end) if found else None, is_blind)

@@ -7,13 +7,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from compas_ci.errors import CompasError
-from compas_ci.model.enums import Kind, Origin, Stop
+from compas_ci.model.enums import Compared, Kind, Origin, Stop
 from compas_ci.model.result import ChangedLine, Finding, Result, SubjectResult, read_result
 from compas_ci.model.shards import WHOLE, check_complete
 from compas_ci.search.summing import joined_runs
 
 _EARLY_STOPS = (Stop.DOES_NOT_LOAD, Stop.HANGS, Stop.BUDGET)
 """If one shard ended so, the whole run did. The gravest comes first."""
+_PARTLY_COMPARED = (Compared.NOTHING, Compared.OUTCOMES)
+"""Likewise, as when the base failed to build on one machine."""
 
 
 def _is_same_change(first: Finding, later: Finding) -> bool:
@@ -55,6 +57,7 @@ def _joined_subject(parts: Sequence[SubjectResult]) -> SubjectResult:
         findings = [finding for finding in findings if not finding.is_slight]
     flaky = _joined_findings(finding for part in parts for finding in part.flaky)
     confirmed = {finding.id for finding in findings}
+    compared = {part.compared for part in parts}
     stops = {part.stopped for part in parts}
     return replace(
         first,
@@ -62,6 +65,9 @@ def _joined_subject(parts: Sequence[SubjectResult]) -> SubjectResult:
         findings=tuple(sorted(findings, key=lambda finding: finding.rank)),
         flaky=tuple(finding for finding in flaky if finding.id not in confirmed),
         changed=tuple(_joined_line(lines, findings) for lines in zip(*(part.changed for part in parts), strict=False)),
+        deleted=tuple(_joined_line(lines, findings) for lines in zip(*(part.deleted for part in parts), strict=False)),
+        shortfall=next((part.shortfall for part in parts if part.shortfall), None),
+        compared=next((least for least in _PARTLY_COMPARED if least in compared), first.compared),
         ran=joined_runs(run for part in parts for run in part.ran),
         counts=dict(counts),
         depth=max(part.depth for part in parts),
@@ -102,4 +108,5 @@ def merge_results(folders: Sequence[Path], out: Path) -> Result:
         for finding in subject.findings:
             if finding.input:
                 _copy_finding(homes[finding.id, finding.order], out, finding.input)
-    return replace(results[0], subjects=subjects, shard=(), job="")
+    notes = tuple(dict.fromkeys(note for result in results for note in result.notes))
+    return replace(results[0], subjects=subjects, notes=notes, shard=(), job="")

@@ -29,7 +29,7 @@ from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectRes
 from compas_ci.planning.planned import Planned
 from compas_ci.progress import Progress
 from compas_ci.search.campaign import Campaign, Searched
-from compas_ci.search.doubts import doubts
+from compas_ci.search.doubts import Handicaps, deleted_lines, doubts, handicaps
 from compas_ci.search.lane import SearchLane
 from compas_ci.search.mix import Mix
 from compas_ci.search.opening import opening
@@ -119,6 +119,7 @@ class _Run:
         plan, mix = opening(self._job.planned.selection, self._supply, self._job.options)
         _log.info("%s: the plan is `%s`, with %d slices", self._subject.name, plan.mode, len(plan.slices))
         earlier = earlier_findings(self._job.options.out, self._subject.name)
+        weak = handicaps(self._job.planned.selection.map, self._sides, self._runner, self._supply, self._job.deadline)
         searched = self._search(mix, earlier)
         if searched.tally.inputs > _ENOUGH_TO_TELL and not searched.tally.accepted:
             raise CompasError(f"{self._subject.name}: the harness accepted none of the slices' valid inputs.")
@@ -126,7 +127,7 @@ class _Run:
         findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
         if useless and not any(finding.fails for finding in findings):
             raise useless  # Neither `accept` nor `fail-on` makes that a pass.
-        return self._summed_up(plan, searched, grouped, findings, [])
+        return self._summed_up(plan, searched, grouped, findings, weak)
 
     def _check_health(self) -> CompasError | None:
         """If only the base accepts any input, returns the error for a run that would otherwise pass."""
@@ -184,7 +185,7 @@ class _Run:
             return group(examiner, candidates, counts, bool(searched.tally.fixed), self._job.show)
 
     def _summed_up(
-        self, plan: Plan, searched: Searched, grouped: Grouped, findings: list[Finding], notes: list[str]
+        self, plan: Plan, searched: Searched, grouped: Grouped, findings: list[Finding], weak: Handicaps
     ) -> SubjectResult:
         own = searched.own
         model = self._supply.model
@@ -203,5 +204,8 @@ class _Run:
             left_out=tuple(sorted(value for value in model.values if not model.bit[value] & own.values)),
             compared=self._sides.compared,
             stopped=searched.stopped,
-            notes=(*self._notes, *notes, *doubts(plan, selection.map, model, searched.tally)),
+            notes=(*self._notes, *doubts(plan, selection.map, model, searched.tally)),
+            deleted=deleted_lines(selection, self._watch, searched.tally),
+            shortfall=weak.shortfall,
+            returns_nothing=weak.returns_nothing,
         )

@@ -1,0 +1,130 @@
+"""Do inputs get as far here as they did where the map was built?
+
+Without an optional dependency, say, a parser may pass over whole features, and every change to them
+would pass. So a few inputs are traced for the statements that the map is sure of. The base is asked
+where there is one: what the change itself no longer runs is for the oracles to judge.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from compas_ci.execution.client import Worker
+from compas_ci.execution.conditions import changed_setup, missing_packages, named_packages
+from compas_ci.execution.layout import Layout
+from compas_ci.execution.outcome import HANG
+from compas_ci.execution.points import Points
+from compas_ci.execution.sides import Sides
+from compas_ci.featuremap.anchor import Anchors
+from compas_ci.featuremap.model import COMMON, VALUES, FeatureMap, Route
+from compas_ci.inputs.supply import Supply
+from compas_ci.model.result import Shortfall, Terms
+from compas_ci.model.slices import Recipe, Slice
+
+_SURE = 75
+"""In percent of a slice's inputs. All of `_TRIES` miss such a statement once in 250,000 times."""
+_TRIES = (range(1), range(1, 9))
+"""The inputs of a slice. The second lot runs only if the first left a statement out."""
+_MOST_SLICES = 200
+"""Those with the most statements. A larger sample would show in the time of a short run."""
+_MUCH, _LEAST_LOST = 0.2, 2
+"""So large a share of the sure statements, and so many, are much. With a missing package, any one is."""
+_MUCH_OF_A_SLICE, _LEAST_LOST_OF_A_SLICE = 0.5, 5
+"""Likewise for one feature, which may be a small part of a large parser."""
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Expected:
+    """The points that the inputs of a slice reach."""
+
+    terms: Terms
+    points: frozenset[int]
+
+
+def _sure_slice(route: Route) -> Terms | None:
+    if route.rate < _SURE or route.by not in (COMMON, VALUES):
+        return None
+    return route.slices[0] if route.by == VALUES and route.slices else ()
+
+
+def _sure_files(anchors: Anchors, layout: Layout) -> list[str]:
+    """Told by the map alone, since reading a file takes time."""
+
+    def is_sure(key: str) -> bool:
+        functions = anchors.map.files.get(anchors.file(key) or "", {})
+        return any(_sure_slice(entry.route) is not None for entries in functions.values() for entry in entries)
+
+    return list(filter(is_sure, layout.files))
+
+
+def _sure_points(anchors: Anchors, points: Points) -> Iterator[tuple[Terms, int]]:
+    for key in points.keys:
+        source = points.layout.source(key)
+        if not source:
+            continue
+        for name in source.functions:
+            for statement, entry in anchors.function(key, source, name)[0].items():
+                terms = _sure_slice(entry.route)
+                if terms is not None and not statement.is_silent:
+                    yield terms, points.of(key, statement)
+
+
+def _expectations(anchors: Anchors, points: Points, supply: Supply) -> list[_Expected]:
+    by_slice: dict[Terms, set[int]] = {}
+    for terms, point in _sure_points(anchors, points):
+        by_slice.setdefault(terms, set()).add(point)
+    largest = sorted(by_slice, key=lambda terms: (-len(by_slice[terms]), terms))[:_MOST_SLICES]
+    return [_Expected(terms, frozenset(by_slice[terms])) for terms in largest if supply.possible(Slice.of(terms))]
+
+
+class _Sample:
+    def __init__(self, worker: Worker, points: Points, supply: Supply, deadline: float) -> None:
+        self._worker = worker
+        self._points = points
+        self._supply = supply
+        self._deadline = deadline
+        self.reached: set[int] = set()
+
+    def run(self, expected: Sequence[_Expected], indexes: range) -> list[_Expected]:
+        """Returns those that still lack a point, though all of their inputs ran to an end in time."""
+        recipes = [Recipe(0, Slice.of(one.terms), index) for one in expected for index in indexes]
+        made = self._supply.make(recipes, self._deadline)
+        outcomes = self._worker.run(self._supply.cases(made, traced=True), hangs=1, deadline=self._deadline)
+        done = set()
+        for one, outcome in zip(made, outcomes, strict=False):
+            self.reached |= self._points.reached(outcome.arcs)
+            if outcome.status != HANG and one.recipe.index == indexes[-1]:
+                done.add(one.recipe.slice)
+        return [one for one in expected if Slice.of(one.terms) in done and not one.points <= self.reached]
+
+
+def _is_much(lost: dict[_Expected, int], total: int) -> bool:
+    if sum(lost.values()) >= max(_MUCH * total, _LEAST_LOST):
+        return True
+    return any(count >= max(_MUCH_OF_A_SLICE * len(one.points), _LEAST_LOST_OF_A_SLICE) for one, count in lost.items())
+
+
+def shortfall(found: FeatureMap, sides: Sides, supply: Supply, deadline: float) -> Shortfall | None:
+    """None if the inputs get about as far as the map says, or there was no time to tell."""
+    layout = sides.base if sides.base and sides.shares_harness else sides.head
+    anchors = Anchors(found)
+    points = Points(layout, _sure_files(anchors, layout))
+    if not points.keys:
+        return None
+    with Worker(layout, sides.head, points.numbers) as worker:
+        lacking = expected = _expectations(anchors, points, supply)  # While the worker loads.
+        sample = _Sample(worker, points, supply, deadline)
+        for indexes in _TRIES:
+            lacking = sample.run(lacking, indexes) if lacking else []
+    lost = {one: len(one.points - sample.reached) for one in lacking}
+    total = sum(len(one.points) for one in expected)
+    _log.info("of %d statements that the map is sure of, a sample missed %d", total, sum(lost.values()))
+    if not lost:
+        return None
+    missing = missing_packages(sides.head, found.imports or ())
+    if not missing and not _is_much(lost, total):
+        return None
+    if found.imports is None:
+        missing = missing_packages(sides.head, sorted(named_packages(layout, layout.files)))
+    return Shortfall(total, sum(lost.values()), missing, changed_setup(found.setup, sides.head))
