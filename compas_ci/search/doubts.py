@@ -21,8 +21,8 @@ _ENOUGH_REFUSALS = 3
 """Fewer may all be for other values of the same inputs."""
 _MOST_EMPTY, _MOST_REFUSED = 3, 4
 """How many a comment names."""
-_CHECKING_SHARE = 0.15
-"""Of the budget, at most. The checks take a fraction of a second, unless the parser is slow."""
+_CHECKING_SHARE, _LONGEST_CHECK = 0.1, 20
+"""Of the budget, and in seconds. Looking for handicaps takes a second, unless the parser is large or slow."""
 
 
 def doubts(plan: Plan, found: FeatureMap | None, model: FeatureModel, tally: Tally) -> list[str]:
@@ -65,12 +65,15 @@ def _returns_nothing(runner: Runner, supply: Supply, deadline: float) -> bool:
 class Handicaps:
     """What would weaken any run of a subject here, whatever the change."""
 
-    shortfall: Shortfall | None
-    returns_nothing: bool
+    shortfall: Shortfall | None = None
+    returns_nothing: bool = False
 
 
-def handicaps(found: FeatureMap | None, sides: Sides, runner: Runner, supply: Supply, deadline: float) -> Handicaps:
-    now = time.monotonic()
-    end = now + _CHECKING_SHARE * (deadline - now)
+def time_to_check(deadline: float) -> float:
+    """The seconds that are kept from the search for `handicaps`."""
+    return min(_CHECKING_SHARE * max(deadline - time.monotonic(), 0), _LONGEST_CHECK)
+
+
+def handicaps(found: FeatureMap | None, sides: Sides, runner: Runner, supply: Supply, end: float) -> Handicaps:
     is_blind = sides.compared == Compared.RESULTS and _returns_nothing(runner, supply, end)
     return Handicaps(shortfall(found, sides, supply, end) if found else None, is_blind)

@@ -6,8 +6,10 @@ where there is one: what the change itself no longer runs is for the oracles to 
 """
 
 import logging
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from compas_ci.execution.client import Worker
 from compas_ci.execution.conditions import changed_setup, missing_packages, named_packages
@@ -25,8 +27,8 @@ _SURE = 75
 """In percent of a slice's inputs. All of `_TRIES` miss such a statement once in 250,000 times."""
 _TRIES = (range(1), range(1, 9))
 """The inputs of a slice. The second lot runs only if the first left a statement out."""
-_MOST_SLICES = 200
-"""Those with the most statements. A larger sample would show in the time of a short run."""
+_SLICES_AT_ONCE = 8
+"""Each lot costs a fork."""
 _MUCH, _LEAST_LOST = 0.2, 2
 """So large a share of the sure statements, and so many, are much. With a missing package, any one is."""
 _MUCH_OF_A_SLICE, _LEAST_LOST_OF_A_SLICE = 0.5, 5
@@ -74,8 +76,9 @@ def _expectations(anchors: Anchors, points: Points, supply: Supply) -> list[_Exp
     by_slice: dict[Terms, set[int]] = {}
     for terms, point in _sure_points(anchors, points):
         by_slice.setdefault(terms, set()).add(point)
-    largest = sorted(by_slice, key=lambda terms: (-len(by_slice[terms]), terms))[:_MOST_SLICES]
-    return [_Expected(terms, frozenset(by_slice[terms])) for terms in largest if supply.possible(Slice.of(terms))]
+    known = set(supply.model.values)
+    largest = sorted(by_slice, key=lambda terms: (-len(by_slice[terms]), terms))
+    return [_Expected(terms, frozenset(by_slice[terms])) for terms in largest if known.issuperset(terms)]
 
 
 class _Sample:
@@ -86,8 +89,16 @@ class _Sample:
         self._deadline = deadline
         self.reached: set[int] = set()
 
-    def run(self, expected: Sequence[_Expected], indexes: range) -> list[_Expected]:
-        """Returns those that still lack a point, though all of their inputs ran to an end in time."""
+    def lacking(self, expected: Sequence[_Expected], indexes: range) -> list[_Expected]:
+        """An input has many values, so most slices need none of their own by the time that their turn comes."""
+        waiting = (one for one in expected if not one.points <= self.reached)
+        tried: list[_Expected] = []
+        while time.monotonic() < self._deadline and (some := list(islice(waiting, _SLICES_AT_ONCE))):
+            tried += self._run(some, indexes)
+        return [one for one in tried if not one.points <= self.reached]
+
+    def _run(self, expected: Sequence[_Expected], indexes: range) -> list[_Expected]:
+        """Returns those whose inputs all ran to an end in time."""
         recipes = [Recipe(0, Slice.of(one.terms), index) for one in expected for index in indexes]
         made = self._supply.make(recipes, self._deadline)
         outcomes = self._worker.run(self._supply.cases(made, traced=True), hangs=1, deadline=self._deadline)
@@ -96,7 +107,7 @@ class _Sample:
             self.reached |= self._points.reached(outcome.arcs)
             if outcome.status != HANG and one.recipe.index == indexes[-1]:
                 done.add(one.recipe.slice)
-        return [one for one in expected if Slice.of(one.terms) in done and not one.points <= self.reached]
+        return [one for one in expected if Slice.of(one.terms) in done]
 
 
 def _is_much(lost: dict[_Expected, int], total: int) -> bool:
@@ -116,7 +127,7 @@ def shortfall(found: FeatureMap, sides: Sides, supply: Supply, deadline: float) 
         lacking = expected = _expectations(anchors, points, supply)  # While the worker loads.
         sample = _Sample(worker, points, supply, deadline)
         for indexes in _TRIES:
-            lacking = sample.run(lacking, indexes) if lacking else []
+            lacking = sample.lacking(lacking, indexes)
     lost = {one: len(one.points - sample.reached) for one in lacking}
     total = sum(len(one.points) for one in expected)
     _log.info("of %d statements that the map is sure of, a sample missed %d", total, sum(lost.values()))

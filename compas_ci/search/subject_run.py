@@ -29,7 +29,7 @@ from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectRes
 from compas_ci.planning.planned import Planned
 from compas_ci.progress import Progress
 from compas_ci.search.campaign import Campaign, Searched
-from compas_ci.search.doubts import Handicaps, deleted_lines, doubts, handicaps
+from compas_ci.search.doubts import Handicaps, deleted_lines, doubts, handicaps, time_to_check
 from compas_ci.search.lane import SearchLane
 from compas_ci.search.mix import Mix
 from compas_ci.search.opening import opening
@@ -113,13 +113,13 @@ class _Run:
         self._runner = runner
         self._watch = watch
         self._subject = started.supply.subject
+        self._kept = time_to_check(job.deadline)
 
     def result(self) -> SubjectResult:
         useless = self._check_health()
         plan, mix = opening(self._job.planned.selection, self._supply, self._job.options)
         _log.info("%s: the plan is `%s`, with %d slices", self._subject.name, plan.mode, len(plan.slices))
         earlier = earlier_findings(self._job.options.out, self._subject.name)
-        weak = handicaps(self._job.planned.selection.map, self._sides, self._runner, self._supply, self._job.deadline)
         searched = self._search(mix, earlier)
         if searched.tally.inputs > _ENOUGH_TO_TELL and not searched.tally.accepted:
             raise CompasError(f"{self._subject.name}: the harness accepted none of the slices' valid inputs.")
@@ -127,7 +127,14 @@ class _Run:
         findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
         if useless and not any(finding.fails for finding in findings):
             raise useless  # Neither `accept` nor `fail-on` makes that a pass.
-        return self._summed_up(plan, searched, grouped, findings, weak)
+        return self._summed_up(plan, searched, grouped, findings, self._handicaps(findings))
+
+    def _handicaps(self, findings: list[Finding]) -> Handicaps:
+        """They only matter to a run that would pass."""
+        if any(finding.fails for finding in findings):
+            return Handicaps()
+        end = max(self._job.deadline, time.monotonic() + self._kept)
+        return handicaps(self._job.planned.selection.map, self._sides, self._runner, self._supply, end)
 
     def _check_health(self) -> CompasError | None:
         """If only the base accepts any input, returns the error for a run that would otherwise pass."""
@@ -162,7 +169,7 @@ class _Run:
             schedule = Schedule(
                 inputs=options.inputs,
                 began=time.monotonic(),
-                deadline=self._job.deadline,
+                deadline=self._job.deadline - self._kept,
                 timeout=self._subject.timeout,
                 fills_budget=options.budget is not None,
                 shard=options.shard,

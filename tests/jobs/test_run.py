@@ -206,7 +206,7 @@ def test_an_unreached_line_is_named_with_its_nearest_feature(repo):
     subject = repo.run(status=0, inputs=500)
     missed = [line for line in subject["changed"] if not line["reached"]]
     assert [(line["line"], line["nearest"]) for line in missed] == [(repo.line("level = 300"), ["value=colour"])]
-    assert "Passed, with 1 changed line not reached" in repo.comment
+    assert repo.comment.startswith("### ⚠️ Compás CI: Passed, with 1 changed line not reached: extend the spec")
     assert not subject["left_out"]
 
 
