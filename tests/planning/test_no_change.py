@@ -89,6 +89,8 @@ def test_a_patch_of_trailing_spaces_or_of_the_coding_line(repo, old, new, applie
         ("src/kv/lexer.py", "import typing\nif typing.TYPE_CHECKING:\n    import generator\n", None),
         ("src/kv/lexer.py", "import plain\n# See __doc__.\n", None),
         ("src/kv/lexer.py", "def wrap(f, g):\n    g.__doc__ = f.__doc__\n", None),
+        ("src/kv/lexer.py", "def rule(code):\n    return code.co_consts[0]\n", "src/kv/lexer.py"),
+        ("src/kv/lexer.py", "def size(code):\n    return len(code.co_consts)\n", None),
         ("src/kv/cli.py", "USAGE = __doc__\n", None),
     ],
 )

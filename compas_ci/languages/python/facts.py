@@ -7,7 +7,8 @@ from .tree import DEFINITIONS, header
 
 _TYPING = ("typing", "typing_extensions", "collections.abc")
 DOCSTRING = "__doc__"
-DOCSTRING_READERS = (DOCSTRING, "co_consts", "doctest", "getdoc", "getsource", "getsourcelines", "pydoc")
+_CONSTANTS = "co_consts"
+DOCSTRING_READERS = (DOCSTRING, _CONSTANTS, "doctest", "getdoc", "getsource", "getsourcelines", "pydoc")
 """The names by which Python and its standard library give out docstrings."""
 _ROLES: dict[type, str] = {
     ast.FunctionDef: "function",
@@ -52,6 +53,13 @@ def _word(node: ast.AST) -> object:
     return next((getattr(node, field) for field in ("id", "attr", "name", "value") if hasattr(node, field)), None)
 
 
+def _is_reader(node: ast.AST) -> bool:
+    """A function's docstring is its first constant. Code that goes through them all is after something else."""
+    if isinstance(node, ast.Subscript):
+        return _word(node.value) == _CONSTANTS
+    return _word(node) in DOCSTRING_READERS and _word(node) != _CONSTANTS
+
+
 def _copies_docstring(node: ast.AST) -> bool:
     """As a wrapper does. Only a reader of the copy would make that matter."""
     if not isinstance(node, ast.Assign) or _word(node.value) != DOCSTRING:
@@ -63,7 +71,7 @@ def docstrings_read(node: ast.AST) -> str:
     """The value of a `Reads`."""
     if _copies_docstring(node):
         return "none"
-    readers = [part for top in header(node) for part in ast.walk(top) if _word(part) in DOCSTRING_READERS]
+    readers = [part for top in header(node) for part in ast.walk(top) if _is_reader(part)]
     if not packages(node).isdisjoint(DOCSTRING_READERS):
         return "any"
     if any(not isinstance(part, ast.Name) or part.id != DOCSTRING for part in readers):
