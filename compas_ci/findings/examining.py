@@ -64,7 +64,7 @@ class Examiner:
         first = steady or candidates[0]
         name = symptom_id(self._subject, symptom)
         finding = Finding(name, symptom.kind, symptom.new, Origin.of(first.mutated), count=count, order=first.order)
-        finding = replace(finding, secret=symptom.is_secret)
+        finding = replace(finding, sensitive=symptom.is_secret)
         if not steady:
             return Flaky(finding)
         if symptom.is_secret and not self._disclose:

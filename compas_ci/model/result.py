@@ -94,7 +94,7 @@ class Finding:
     size: int = 0
     options: dict[str, str | int | float | bool | None] = field(default_factory=dict)
     owners: tuple[str, ...] = ()
-    secret: bool | None = None
+    sensitive: bool | None = None
     """Whether its input may break the base too, and so is shown only on request. None if that was not recorded."""
 
     @property

@@ -13,8 +13,8 @@ from compas_ci.findings.storage import Stored, read_finding
 
 def _may_be_secret(stored: Stored) -> bool:
     finding = stored.finding
-    if finding.secret is not None:
-        return finding.secret
+    if finding.sensitive is not None:
+        return finding.sensitive
     # Nothing says how the base fared, so a failure is safe to show only if the base returned a result.
     return not finding.new or (finding.kind.is_failure and not stored.expected and not finding.is_load_failure)
 

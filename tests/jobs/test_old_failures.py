@@ -83,7 +83,7 @@ def test_so_it_does_with_a_new_failure_over_an_old_one_even_if_it_ends_in_an_err
     repo.edit("[][0]", "{}[0]")
     name = f"compas-out/{only(repo.run('--disclose', status=1, inputs=40))['input']}".replace("input", "finding.json")
     if not is_recorded:
-        repo.edit('"secret"', '"unknown"', name)
+        repo.edit('"sensitive"', '"unknown"', name)
     repo.write("compas-out/findings/mine/finding.json", "{}")
     repo.run("--slice", "value=nonsense", status=2)
     assert [path.name for path in (repo.root / "compas-out/findings").iterdir()] == ["mine"]
