@@ -22,13 +22,13 @@ from compas_ci.model.enums import Mode
 from compas_ci.planning.planner import Planner
 
 WORDS = ["None", "False", "True", "0", "1", "0.0", "''", "b''", "()", "[]", "...", "_", "*", "**", "/", ",", "not", ""]
-RARE_FORMS = '''
-def rare(a, /, b=None, *, c, d=None):
-    """Text."""
-    match a:
-        case None | False | 0 | "" | [_, *_] | {0: None}:
-            return {**b, None: c}, a[None:], a[:0], f"{a!r:}{''}", lambda *, e: (yield)
-'''
+RARE_FORMS = [
+    "def f(a, *, b): 'text'",
+    "match a:\n    case None: b",
+    "match a:\n    case [0, *_]: b",
+    "a = {**b, 0: c[:0]}",
+    "a = f'{b!r:}'",
+]
 
 
 def edited(lines, chance):
@@ -66,24 +66,39 @@ def compiled(data):
         return behaviour(compile(tree, "m.py", "exec"))
 
 
-@pytest.mark.parametrize("module", ["bisect", "colorsys", "fnmatch", "json.scanner", "tomllib._re", "keyword", ""])
-def test_whenever_the_compiled_code_differs_the_plan_is_not_none(tmp_path, module):
-    text = Path(importlib.import_module(module).__file__).read_text("utf-8") if module else RARE_FORMS
-    (tmp_path / "reader.py").write_text("rule = print.__doc__\n")
+def with_each_word_edited(text):
+    for word in re.finditer(r"\w+|\*\*|\S", text):
+        for other in WORDS:
+            for new in (other, f"{word[0]}={other}", f"{other}:"):
+                yield (text[: word.start()] + new + text[word.end() :]).encode()
+
+
+def assert_none_is_missed(folder, old, versions):
+    (folder / "reader.py").write_text("rule = print.__doc__\n")
     subject = Subject("m", "builtin:toml", harness="reader.py:read")
-    layout = Layout(subject, sys.executable, tmp_path, tmp_path, owned=["m.py"])
-    old = text.encode()
+    layout = Layout(subject, sys.executable, folder, folder, owned=["m.py"])
     before = compiled(old)
-    chance = random.Random(module)
     valid = 0
-    for _ in range(60 if module else 800):
-        new = edited(text.split("\n"), chance)
+    for new in versions:
         after = compiled(new)
         if after != before:
             valid += after is not None
             change = Change([FileChange("m.py", "m.py", lambda: old, lambda new=new: new)])
             assert Planner(layout, None).plan(change).mode != Mode.NONE, new.decode()
     assert valid >= 5
+
+
+@pytest.mark.parametrize("module", ["bisect", "colorsys", "fnmatch", "json.scanner", "tomllib._re", "keyword"])
+def test_whenever_the_compiled_code_differs_the_plan_is_not_none(tmp_path, module):
+    text = Path(importlib.import_module(module).__file__).read_text("utf-8")
+    chance = random.Random(module)
+    assert_none_is_missed(tmp_path, text.encode(), [edited(text.split("\n"), chance) for _ in range(60)])
+
+
+@pytest.mark.parametrize("text", RARE_FORMS)
+def test_the_same_for_every_small_edit_of_forms_that_real_modules_seldom_have(tmp_path, text):
+    compiling = (new for new in with_each_word_edited(text) if compiled(new))
+    assert_none_is_missed(tmp_path, text.encode(), compiling)
 
 
 def long_function(numbers):
