@@ -45,7 +45,7 @@ from compas_ci.search.lane import Batch, Report, SearchLane
 from compas_ci.search.mix import Mix
 from compas_ci.search.opening import opening
 from compas_ci.search.options import RunOptions
-from compas_ci.search.schedule import Schedule
+from compas_ci.search.schedule import Cutoff, Schedule
 from compas_ci.search.watch import Watch
 
 SUBJECTS = ("mp3", "png", "gif", "html", "toml")
@@ -79,10 +79,10 @@ class _UntilDetected:
         self._lane = lane
 
     def do(self, batch: Batch) -> Report:
-        tally, evidence = self._lane.do(batch)
-        if orders := [group[0].order for symptom, group in tally.candidates.items() if symptom.new]:
+        report = self._lane.do(batch)
+        if orders := [group[0].order for symptom, group in report.tally.candidates.items() if symptom.new]:
             raise _Detected(min(orders) + 1)
-        return tally, evidence
+        return report
 
 
 class Corpus:
@@ -132,9 +132,11 @@ def _planned(
     selection = Planner(head, found).plan(change)
     plan, mix = opening(selection, supply, RunOptions(inputs=INPUTS, seed=seed))
     watch = Watch(head, selection)
+    schedule = Schedule(inputs=INPUTS)
+    cutoff = Cutoff(schedule)
     with Worker(head, head, watch.files) as worker:
-        lane = _UntilDetected(SearchLane(supply, sides, watch, Runner([worker, base], supply.probes)))
-        campaign = Campaign(supply, mix, watch, Lanes(1, lambda: nullcontext(lane), lane), Schedule(inputs=INPUTS))
+        lane = _UntilDetected(SearchLane(supply, sides, watch, Runner([worker, base], supply.probes), cutoff))
+        campaign = Campaign(supply, mix, watch, Lanes(1, lambda: nullcontext(lane), lane), schedule, cutoff)
         try:
             searched = campaign.run()
         except _Detected as detected:

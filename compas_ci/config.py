@@ -41,13 +41,14 @@ class FeatureRules:
 @dataclass(frozen=True)
 class Subject:
     name: str
-    spec: str
+    spec: str = ""
     harness: str = ""
     command: tuple[str, ...] = ()
     pythonpath: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     rejects: tuple[str, ...] = ()
     seeds: tuple[str, ...] = ()
+    tests: tuple[str, ...] = ()
     watch: tuple[str, ...] = DEFAULT_WATCH
     build: str = ""
     timeout: float = 2
@@ -56,6 +57,10 @@ class Subject:
     options: Mapping[str, Mapping[str, Scalar]] = field(default_factory=dict)
     """For each option, its settings by the name of their value: `{"strict": {"true": True}}`."""
     place: str = field(default=FILE_NAME, compare=False)
+
+    @property
+    def has_samples(self) -> bool:
+        return bool(self.tests or self.seeds)
 
     @property
     def has_map(self) -> bool:
@@ -256,13 +261,16 @@ class _Reader:
             "spec": self.path, "harness": self.path, "command": self.texts, "pythonpath": self.paths,
             "sources": self.paths, "rejects": self.texts, "seeds": self.paths, "watch": self.paths,
             "build": self.text, "timeout": self.seconds, "memory": self.whole, "features": self.features,
-            "options": self.options,
+            "options": self.options, "tests": self.paths,
         }  # fmt: skip
         what = f"the subject `{self.name(node, name, 'a subject')}`"
         given = self.fields(node, what, readers)
-        for key in ("spec", "sources"):
-            if not given.get(key):
-                self.fail(node, f"{what} needs `{key}`.")
+        if not any(given.get(key) for key in ("tests", "seeds", "spec")):
+            self.fail(node, f"{what} needs `spec`, or else `tests` or `seeds` to take its inputs from.")
+        if not given.get("sources"):
+            self.fail(node, f"{what} needs `sources`.")
+        if given.get("features") and not given.get("spec"):
+            self.fail(self.mapping(node, what)["features"], "`features` overrules a spec, and there is no `spec`.")
         if bool(given.get("harness")) == bool(given.get("command")):
             self.fail(node, f"{what} needs either `harness` or `command`.")
         subject = Subject(name, **given, place=self.place(node))  # type: ignore[arg-type]

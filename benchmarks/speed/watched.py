@@ -23,11 +23,11 @@ def _watch(answer: dict[str, Any], began: float, kept: list[Case] | None) -> Non
 
     def timed(self: SearchLane, batch: Batch) -> Any:
         answer.setdefault("started", time.monotonic() - began)
-        tally, evidence = do(self, batch)
+        report = do(self, batch)
         answer["ended"] = time.monotonic() - began
-        if any(symptom.new for symptom in tally.candidates):
+        if any(symptom.new for symptom in report.tally.candidates):
             answer.setdefault("found", answer["ended"])
-        return tally, evidence
+        return report
 
     def recorded(self: Runner, cases: Sequence[Case], **how: Any) -> Any:
         pairs = outcomes(self, cases, **how)

@@ -18,6 +18,7 @@ from compas_ci.cli.console import (
 from compas_ci.cli.watching import progress, verbose_option
 from compas_ci.config import Config, Subject, load_config
 from compas_ci.model.shards import parse_shard
+from compas_ci.report.text import plural
 
 if TYPE_CHECKING:
     from compas_ci.jobs.map_build import Built
@@ -69,6 +70,11 @@ def tell_built(built: "Built") -> None:
     say(
         f"  {'Wrote' if built.changed else 'No change to'} {os.path.relpath(built.path)}, from {built.inputs:,} inputs."
     )
+    if samples := built.samples:
+        say(f"  The harness accepts {samples.accepted:,} of {plural(samples.found, 'sample')}.")
+        for reason, count in samples.skipped.items():
+            say(f"  Skipped {reason}: {count:,}.")
+        say(f"  The corpus beside the map holds {plural(samples.kept, 'input')}, which reach what no sample does.")
     for warning in built.warnings:
         warn(f"warning: {warning}")
 

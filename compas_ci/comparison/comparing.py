@@ -12,7 +12,7 @@ from compas_ci.comparison.splits import Judged, split_of
 from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome, failure_of
-from compas_ci.features.model import FeatureModel
+from compas_ci.features.model import Values
 from compas_ci.files import write_atomically
 from compas_ci.findings.describing import preview, summary
 from compas_ci.findings.difference import first_difference
@@ -71,7 +71,7 @@ def _complaint(outcome: Outcome, layout: Layout) -> str:
     return text.removeprefix("Refused: ") if layout.subject.command else text
 
 
-def _published(found: Reduced, layouts: Sequence[Layout], model: FeatureModel, out: Path) -> Disagreement:
+def _published(found: Reduced, layouts: Sequence[Layout], model: Values, out: Path) -> Disagreement:
     results = {outcome.digest: outcome.tree for outcome in found.outcomes if outcome.status == OK}
     texts = {digest: show_result(tree) for digest, tree in results.items()}
     where = ""
@@ -104,7 +104,7 @@ def _unanimous(judged: Sequence[Judged], *statuses: str) -> list[Judged]:
     return [one for one in judged if one.split.is_unanimous and one.split.statuses <= set(statuses)]
 
 
-def _table(model: FeatureModel, judged: Sequence[Judged], found: Sequence[Reduced]) -> tuple[FeatureAgreement, ...]:
+def _table(model: Values, judged: Sequence[Judged], found: Sequence[Reduced]) -> tuple[FeatureAgreement, ...]:
     traced = [one for one in found if one.needs]
     blamed = {value for one in traced for value in model.labels(one.needs)}
     split = (one for one in judged if not one.split.is_unanimous)

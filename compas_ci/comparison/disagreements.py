@@ -77,7 +77,7 @@ def _examine(
         return split_of(panel.ask([supply.case(data, mask)])[0]) == split
 
     effort = _EFFORT_FOR_HANGS if HANG in split.statuses else _EFFORT
-    minimizer = Minimizer(supply.generator, splits, supply.options_mask, effort)
+    minimizer = Minimizer(supply, splits, supply.options_mask, effort)
     # Fresh rivals would often disagree for another reason, and clear a needed value.
     minimal = minimizer.minimize(made.tree, valid, fresh_rivals=False)
     needs = supply.model.mask(borne_out(supply.generator, minimal.needed, minimal.mask, split, pool))

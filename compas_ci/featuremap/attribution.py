@@ -5,7 +5,7 @@ that tells lines apart is which values *all* the inputs that reach one have in c
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from compas_ci.featuremap.evidence import WITNESS_CANDIDATES, Evidence
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, Route
@@ -142,7 +142,8 @@ class Attribution:
             among &= self.having[value]
         return tuple(sorted(terms))
 
-    def route(self, hits: int) -> Route:
+    def route(self, hits: int, own_words: Collection[str] = ()) -> Route:
+        """`own_words` matter only where there is no spec."""
         if hits not in self._routes:
             self._routes[hits] = self._route(hits) if hits else Route()
         return self._routes[hits]

@@ -27,7 +27,11 @@ class Evidence:
     accepted: int = 0
     """By the harness."""
 
-    def add(self, recipe: Recipe, size: int, mask: int, points: Iterable[int], accepted: bool) -> None:
+    def add(
+        self, recipe: Recipe, size: int, mask: int, points: Iterable[int], accepted: bool, valid: bool | None = None
+    ) -> None:
+        """Unless `valid` is given, the recipe tells."""
+        valid = not recipe.mutated if valid is None else valid
         bit = 1 << len(self.recipes)
         hits = self.hits
         having = self.having
@@ -37,11 +41,18 @@ class Evidence:
             hits[point] = hits.get(point, 0) | bit
         for value in bits_of(mask):
             having[value] = having.get(value, 0) | bit
-        self.valid |= 0 if recipe.mutated else bit
+        self.valid |= bit if valid else 0
         self.accepted |= bit if accepted else 0
         if not recipe.sample and len(recipe.steps) == recipe.mutated:
             self.fresh |= 0 if recipe.mutated else bit
             self.mutants |= bit if recipe.mutated else 0
+
+    def add_unspecified(self, recipe: Recipe, size: int, mask: int, points: Iterable[int], accepted: bool) -> None:
+        """For a subject without a spec. There an input is valid if it is accepted, and all count as drawn."""
+        bit = 1 << len(self.recipes)
+        self.add(recipe, size, mask, points, accepted, valid=accepted)
+        self.fresh = self.fresh & ~bit | (bit if accepted else 0)
+        self.mutants = self.mutants & ~bit | (0 if accepted else bit)
 
     def extend(self, other: "Evidence") -> None:
         shift = len(self.recipes)
@@ -54,6 +65,11 @@ class Evidence:
         self.mutants |= other.mutants << shift
         self.valid |= other.valid << shift
         self.accepted |= other.accepted << shift
+
+    @property
+    def samples(self) -> int:
+        """The inputs that are samples as they were found."""
+        return sum(1 << at for at, recipe in enumerate(self.recipes) if recipe.sample and not recipe.steps)
 
     def by_slice(self) -> dict[Terms, int]:
         """The inputs that were made for each slice, as opposed to those that happen to lie in it."""

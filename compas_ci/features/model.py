@@ -13,6 +13,8 @@ from compas_ci.model.slices import feature_of
 from compas_ci.spec.python import SpecPython
 from compas_ci.spec.runtime import Runtime
 
+_MOST_LISTED = 60
+
 
 @dataclass(frozen=True)
 class Feature:
@@ -29,32 +31,14 @@ class Feature:
         return [f"{self.name}={side}" for side in self.sides]
 
 
-class FeatureModel:
-    def __init__(
-        self,
-        shape: Shape,
-        python: SpecPython,
-        features: Sequence[Feature],
-        sides: Mapping[Expr | int, Sequence[str]],
-        vocabularies: Mapping[str, int],
-    ) -> None:
-        self.shape, self.python, self.grammar = shape, python, shape.grammar
+class Values:
+    """Some features, with a bit for each of their values."""
+
+    def __init__(self, name: str, features: Sequence[Feature]) -> None:
+        self.name = name
         self.features = {feature.name: feature for feature in features}
-        self.vocabularies = vocabularies
-        """Alternatives of so many literals that they count as data, with their sizes."""
         self.values = [value for feature in features for value in feature.values]
         self.bit = {value: 1 << at for at, value in enumerate(self.values, FIRST_VALUE_BIT)}
-        masks = {site: tuple(self.bit[value] for value in values) for site, values in sides.items()}
-        self.marks = {site: mask for site, mask in masks.items() if not isinstance(site, int)}
-        self.hidden = [masks.get(at, ()) for at in range(len(python.choices))]
-        self.call_masks: dict[Expr, int] = {
-            call: sum({mask for at in sites for mask in self.hidden[at]}) for call, sites in python.call_choices.items()
-        }
-        """The hidden values that each generator might choose."""
-
-    @cached_property
-    def runtime(self) -> Runtime:
-        return Runtime(self.shape, self.python, self.marks, self.hidden)
 
     def mask(self, values: Iterable[str]) -> int:
         mask = 0
@@ -71,6 +55,33 @@ class FeatureModel:
         name = feature_of(value)
         if feature := self.features.get(name):
             hint = did_you_mean(value, feature.values)
-            return f"`{value}` is not a value of {self.grammar.name}.{hint} `{name}` has: {', '.join(feature.sides)}."
+            sides = ", ".join(feature.sides[:_MOST_LISTED]) + (", …" if len(feature.sides) > _MOST_LISTED else "")
+            return f"`{value}` is not a value of {self.name}.{hint} `{name}` has: {sides}."
         hint = did_you_mean(value, self.values) or did_you_mean(name, self.features)
-        return f"{self.grammar.name} has no feature `{name}`.{hint} `compas features` lists them."
+        return f"{self.name} has no feature `{name}`.{hint} `compas features` lists them."
+
+
+class FeatureModel(Values):
+    def __init__(
+        self,
+        shape: Shape,
+        python: SpecPython,
+        features: Sequence[Feature],
+        sides: Mapping[Expr | int, Sequence[str]],
+        vocabularies: Mapping[str, int],
+    ) -> None:
+        self.shape, self.python, self.grammar = shape, python, shape.grammar
+        super().__init__(shape.grammar.name, features)
+        self.vocabularies = vocabularies
+        """Alternatives of so many literals that they count as data, with their sizes."""
+        masks = {site: tuple(self.bit[value] for value in values) for site, values in sides.items()}
+        self.marks = {site: mask for site, mask in masks.items() if not isinstance(site, int)}
+        self.hidden = [masks.get(at, ()) for at in range(len(python.choices))]
+        self.call_masks: dict[Expr, int] = {
+            call: sum({mask for at in sites for mask in self.hidden[at]}) for call, sites in python.call_choices.items()
+        }
+        """The hidden values that each generator might choose."""
+
+    @cached_property
+    def runtime(self) -> Runtime:
+        return Runtime(self.shape, self.python, self.marks, self.hidden)

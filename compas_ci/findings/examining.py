@@ -13,9 +13,9 @@ from compas_ci.findings.identity import described_id, symptom_id
 from compas_ci.findings.minimizer import Effort, Minimal, Minimizer
 from compas_ci.findings.reduction import Test
 from compas_ci.findings.symptoms import Candidate, Symptom
-from compas_ci.model.derivation import whole_bytes
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding
+from compas_ci.samples.stock import Trust
 
 _EFFORT = Effort(reducing=700, naming=300)
 """The median finding takes under a hundred calls; a mutated binary input can take all of them."""
@@ -98,18 +98,17 @@ class Examiner:
         return replace(_EFFORT, deadline=end)
 
     def reduce(self, candidate: Candidate, waiting: int = 0) -> Minimal:
-        generator = self._supply.generator
         symptom = candidate.symptom
         test = partial(self.confirmer.shows, symptom)
-        minimizer = Minimizer(generator, test, self._supply.options_mask, self._effort(symptom, waiting))
-        tree = generator.make(candidate.recipe).tree if candidate.recipe else generator.parse(candidate.data)
-        if tree and tree.kids and whole_bytes(tree.data) == candidate.data:
-            same_bug = self._no_other_change if symptom.kind == Kind.CHANGED else None
+        minimizer = Minimizer(self._supply, test, self._supply.options_mask, self._effort(symptom, waiting))
+        same_bug = self._no_other_change if symptom.kind == Kind.CHANGED else None
+        if tree := self._supply.derivation(candidate.recipe, candidate.data):
             return minimizer.minimize(tree, not candidate.mutated, same_bug=same_bug)
-        # Without a derivation, bytes can be cut only where nothing rests on the input being valid.
-        must_stay_valid = not candidate.mutated and symptom.kind == Kind.REJECTED
-        data = candidate.data if must_stay_valid else minimizer.cut(candidate.data, candidate.mask)
-        return Minimal(data, candidate.mask, candidate.recipe.slice.required if candidate.recipe else ())
+        # Bytes can be cut only where it is the base that says what is valid, or nothing rests on that.
+        is_trusted = self._supply.trust(candidate.recipe) == Trust.VALID if candidate.recipe else self._supply.has_spec
+        if is_trusted and not candidate.mutated and symptom.kind == Kind.REJECTED:
+            return Minimal(candidate.data, candidate.mask)
+        return minimizer.pare(candidate.data, candidate.mask, same_bug)
 
     def _no_other_change(self, data: bytes, mask: int) -> Test:
         """All changed results look alike, so one that takes other changed code is another bug's."""

@@ -6,10 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from compas_ci.findings.needs import needed_values
+from compas_ci.findings.paring import needed_labels, reduce_parts
 from compas_ci.findings.reduction import Budgeted, Reducer, Test, reduce_bytes
-from compas_ci.generation.generator import Generator
+from compas_ci.inputs.supply import Supply
 from compas_ci.model.derivation import Node, whole_bytes
 
+SameBug = Callable[[bytes, int], Test]
+"""Makes, from the reduced input, a further test that a failing input must pass to count as the same bug."""
 _REDUCING_SHARE = 0.5
 """Of the time. Naming the values matters more than the last bytes."""
 
@@ -35,16 +38,30 @@ class Minimal:
 class Minimizer:
     """For one failing input."""
 
-    def __init__(self, generator: Generator, test: Test, options: int, effort: Effort) -> None:
+    def __init__(self, supply: Supply, test: Test, options: int, effort: Effort) -> None:
         """`options` is the mask of the values that `test` sees apart from the bytes."""
         now = time.monotonic()
-        self._generator = generator
+        self._supply = supply
         self._effort = effort
         self._fails = Budgeted(test, options, effort.reducing, now + _REDUCING_SHARE * (effort.deadline - now))
 
-    def cut(self, data: bytes, mask: int) -> bytes:
+    def _naming_test(self, data: bytes, mask: int, same_bug: SameBug | None) -> Test:
+        """Ends the reducing, and starts the calls and the time for naming."""
+        self._fails.renew(self._effort.naming, self._effort.deadline)
+        if same_bug is None:
+            return self._fails
+        is_alike = same_bug(data, mask)
+        return lambda rival, values: self._fails(rival, values) and is_alike(rival, values)
+
+    def pare(self, data: bytes, mask: int, same_bug: SameBug | None = None) -> Minimal:
         """With no derivation to go by. What is left need not be valid."""
-        return reduce_bytes(data, lambda shorter: self._fails(shorter, mask))
+
+        def fails(shorter: bytes) -> bool:
+            return self._fails(shorter, self._supply.stock.relabelled(shorter, mask))
+
+        data = reduce_bytes(reduce_parts(data, fails), fails)
+        mask = self._supply.stock.relabelled(data, mask)
+        return Minimal(data, mask, needed_labels(self._supply, data, mask, self._naming_test(data, mask, same_bug)))
 
     def minimize(
         self,
@@ -52,23 +69,17 @@ class Minimizer:
         valid: bool,
         *,
         fresh_rivals: bool = True,
-        same_bug: Callable[[bytes, int], Test] | None = None,
+        same_bug: SameBug | None = None,
     ) -> Minimal:
         """A `valid` input stays valid.
 
         A value is needed unless a *rival*, an input without it, fails too. `fresh_rivals` lets those be newly drawn.
-        `same_bug` makes, from the reduced input, a further test that a failing rival must pass to count.
         """
-        reducer = Reducer(self._generator, self._fails, valid)
+        reducer = Reducer(self._supply.generator, self._fails, valid)
         tree = reducer.reduce(tree)
         data = whole_bytes(tree.data)
         if not valid:
-            data = self.cut(data, tree.mask)
-        self._fails.renew(self._effort.naming, self._effort.deadline)
-        is_alike = same_bug(data, tree.mask) if same_bug else None
-
-        def fails_alike(rival: bytes, mask: int) -> bool:
-            return self._fails(rival, mask) and (is_alike is None or is_alike(rival, mask))
-
-        needed = needed_values(self._generator, reducer, tree, fails_alike, valid and fresh_rivals)
+            data = reduce_bytes(data, lambda shorter: self._fails(shorter, tree.mask))
+        fails = self._naming_test(data, tree.mask, same_bug)
+        needed = needed_values(self._supply.generator, reducer, tree, fails, valid and fresh_rivals)
         return Minimal(data, tree.mask, needed)

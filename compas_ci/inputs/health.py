@@ -28,6 +28,11 @@ def _refusal(worker: Worker, outcomes: Sequence[Outcome]) -> CompasError:
     failure = failure_of(outcomes[0], worker.layout)
     example = f"{failure.exception}: {failure.message:.200}" if failure.exception else "it did not return"
     takes = "bytes and the options as keywords" if subject.options else "bytes"
+    if not subject.spec:
+        return CompasError(
+            f"{subject.name}: the harness accepted none of {len(outcomes)} samples ({example})."
+            f" It must take {takes}, and `tests` or `seeds` must hold whole inputs."
+        )
     return CompasError(
         f"{subject.name}: the harness accepted none of {len(outcomes)} valid inputs of {subject.spec} ({example})."
         f" It must take {takes}, and fit the spec."

@@ -3,16 +3,19 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from compas_ci.config import Config, Subject, nearest_config
 from compas_ci.errors import CompasError
+from compas_ci.execution.building import built_head
+from compas_ci.execution.layout import Layout
 from compas_ci.features.extract import extract
 from compas_ci.features.model import FeatureModel
 from compas_ci.files import write_atomically
 from compas_ci.generation.generator import Generator
-from compas_ci.inputs.samples import read_samples
-from compas_ci.inputs.supply import Supply
+from compas_ci.inputs.stocking import Bearings, stocked
+from compas_ci.inputs.supply import Supply, no_spec
 from compas_ci.spec.load import load
 from compas_ci.spec.locate import BUILTIN
 
@@ -23,12 +26,23 @@ _log = logging.getLogger(__name__)
 class Resolved:
     subject: Subject
     """It has no name if it stands for a bare spec."""
-    root: Path = Path()
-    """Where its paths start."""
+    config: Config | None = None
     warns: bool = True
     """Whether the spec's warnings are logged. A caller that reports them itself says no."""
 
+    @property
+    def root(self) -> Path:
+        return self.config.root if self.config else Path()
+
+    @cached_property
+    def layout(self) -> Layout:
+        """The subject's code in the working tree, built."""
+        assert self.config
+        return built_head(self.config, self.subject)
+
     def model(self) -> FeatureModel:
+        if not self.subject.spec:
+            raise no_spec(self.subject)
         grammar = load(self.subject.spec, self.root)
         for warning in grammar.warnings if self.warns else ():
             _log.warning("%s", warning)
@@ -38,10 +52,15 @@ class Resolved:
         """Of the spec alone: the same inputs under whatever name it was asked for."""
         return Generator(self.model())
 
-    def supply(self) -> Supply:
-        """Of the subject: with its samples, and with other inputs than another subject of the same spec."""
-        generator = Generator(self.model(), self.subject.name, read_samples(self.subject, self.root))
-        return Supply(self.subject, generator)
+    def supply(self, layout: Layout | None = None, bearings: Bearings | None = None) -> Supply:
+        """Of the subject: with its samples, and with other inputs than another subject of the same spec.
+
+        `layout` is its code, if the caller has built and located that already.
+        """
+        subject = self.subject
+        model = self.model() if subject.spec else None
+        code = (layout or self.layout) if subject.has_samples else None
+        return stocked(subject, self.root, model, code, bearings or Bearings())
 
 
 def resolve(name: str, config: Config | None = None, folders: Sequence[Path] = ()) -> Resolved:
@@ -52,13 +71,13 @@ def resolve(name: str, config: Config | None = None, folders: Sequence[Path] = (
     if config is None and not name.startswith(BUILTIN) and not Path(name).is_file():
         config = nearest_config(Path.cwd())
     if config and name in config.subjects:
-        return Resolved(config.subjects[name], config.root)
+        return Resolved(config.subjects[name], config)
     file = next((folder / name for folder in folders if (folder / name).is_file()), name)
     return Resolved(Subject("", str(file)))
 
 
-def supply_of(config: Config, subject: Subject, *, warns: bool = True) -> Supply:
-    return Resolved(subject, config.root, warns).supply()
+def supply_of(config: Config, subject: Subject) -> Supply:
+    return Resolved(subject, config).supply()
 
 
 def write_beside(model: FeatureModel, path: Path, text: str) -> None:

@@ -2,15 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count as counting
 from pathlib import Path
 
 from compas_ci.errors import EmptySlice
+from compas_ci.features.model import FeatureModel, Values
 from compas_ci.files import write_atomically
 from compas_ci.generation.generator import Generator, Input
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.slices import Recipe, Slice, feature_of
 from compas_ci.progress import Progress
 
 _MOST_REPEATS = 300
@@ -55,16 +56,24 @@ def different_inputs(generator: Generator, chosen: Slice, seed: int, mutated: bo
             return
 
 
-def write_inputs(
-    generator: Generator, slices: Sequence[Slice], count: int, seed: int, mutated: bool, folder: Path, show: Progress
-) -> Written:
+@dataclass(frozen=True)
+class Drawing:
+    """Where the inputs that are written come from."""
+
+    model: Values
+    inputs: Callable[[Slice], Iterator[Input]]
+    """Those of a slice, each once."""
+    suffix: str
+    """Of the files' names."""
+
+
+def write_inputs(drawing: Drawing, slices: Sequence[Slice], count: int, folder: Path, show: Progress) -> Written:
     """Writes `count` inputs, taking turns among the slices.
 
     A tiny slice is gone through again rather than leave the folder short.
     """
-    streams = [different_inputs(generator, chosen, seed, mutated) for chosen in slices]
+    streams = [drawing.inputs(chosen) for chosen in slices]
     remembered: list[list[tuple[bytes, int]]] = [[] for _ in slices]
-    suffix = Path(generator.model.grammar.files[0][0]).stem
     digits = max(_LEAST_DIGITS, len(str(count - 1)))
     lines: list[str] = []
     masks: set[int] = set()
@@ -80,20 +89,21 @@ def write_inputs(
             data, mask = earlier[turn % len(earlier)]
             tiny[slices[at]] = len(earlier)
         masks.add(mask)
-        name = f"{index:0{digits}d}.{suffix}"
+        name = f"{index:0{digits}d}.{drawing.suffix}"
         write_atomically(folder / name, data)
-        lines.append(json.dumps({"file": name, "labels": generator.model.labels(mask)}, ensure_ascii=False) + "\n")
+        lines.append(json.dumps({"file": name, "labels": drawing.model.labels(mask)}, ensure_ascii=False) + "\n")
         show("Generating", index + 1, count)
     write_atomically(folder / "labels.jsonl", "".join(lines))
-    warnings = [_tiny(generator, chosen, size) for chosen, size in tiny.items()]
+    warnings = [_tiny(drawing.model, chosen, size) for chosen, size in tiny.items()]
     others = sum(name.partition(".")[0].isdigit() for name in os.listdir(folder)) - count
     if others > 0:
         warnings.append(f"{folder} also holds inputs from before, {others:,} in all, which labels.jsonl does not list.")
     return Written(count, frozenset(masks), tuple(warnings))
 
 
-def _tiny(generator: Generator, chosen: Slice, size: int) -> str:
-    rules = dict.fromkeys(generator.model.features[value.partition("=")[0]].rule for value in chosen.required)
-    where = " and ".join(f"<{rule}>" for rule in rules or ["start"])
-    what = f"The slice `{chosen}`" if chosen.terms else "The spec"
-    return f"{what} gave only {size} different input{'s' * (size != 1)} (see {where}), so the corpus has repeats."
+def _tiny(model: Values, chosen: Slice, size: int) -> str:
+    rules = dict.fromkeys(model.features[feature_of(value)].rule for value in chosen.required)
+    places = " and ".join(f"<{rule}>" for rule in rules or ["start"])
+    where = f" (see {places})" if isinstance(model, FeatureModel) else ""
+    what = f"The slice `{chosen}`" if chosen.terms else "The spec" if where else model.name
+    return f"{what} gave only {size} different input{'s' * (size != 1)}{where}, so the corpus has repeats."

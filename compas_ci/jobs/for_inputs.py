@@ -2,15 +2,17 @@
 
 import functools
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from compas_ci.config import Config, Scalar, nearest_config
 from compas_ci.errors import CompasError
 from compas_ci.findings.minimizer import Effort, Minimal, Minimizer
 from compas_ci.generation.generator import Input
-from compas_ci.inputs.specs import resolve
+from compas_ci.inputs.accepted import sample_inputs
+from compas_ci.inputs.specs import Resolved, resolve
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.locate import BUILTIN
@@ -37,7 +39,7 @@ class Feed:
 
 
 @functools.cache
-def _supply(spec: str, folder: Path) -> tuple[Config, Supply]:
+def _supply(spec: str, folder: Path) -> tuple[Config, Resolved, Supply]:
     """`folder` is the test file's: the config, and a spec's path, are looked for from there."""
     found = nearest_config(folder, Path.cwd())
     if not spec.startswith(BUILTIN) and not spec.endswith(".fan"):
@@ -45,7 +47,8 @@ def _supply(spec: str, folder: Path) -> tuple[Config, Supply]:
             raise CompasError(f"`{spec}` is neither `builtin:NAME` nor a .fan file, and there is no compas.yml.")
         found.only([spec])
     config = found or Config.empty(folder)
-    return config, resolve(spec, config, (folder, config.root, Path.cwd())).supply()
+    resolved = resolve(spec, config, (folder, config.root, Path.cwd()))
+    return config, resolved, resolved.supply()
 
 
 def _place(error: BaseException) -> tuple[type, str, int | None]:
@@ -67,21 +70,28 @@ def _reduced(
         return other is not None and _place(other) == _place(error)
 
     # The test sees the labels, so equal bytes with other labels are another input.
-    return Minimizer(supply.generator, fails_alike, _EVERY_VALUE, _EFFORT).minimize(made.tree, not made.recipe.mutated)
+    minimizer = Minimizer(supply, fails_alike, _EVERY_VALUE, _EFFORT)
+    if supply.has_spec:
+        return minimizer.minimize(made.tree, not made.recipe.mutated)
+    return minimizer.pare(made.data, made.mask)
 
 
 def first_failure(feed: Feed, folder: Path, test: Test) -> BaseException | None:
     """The test's error for the reduced input, with notes that show it."""
     __tracebackhide__ = True
-    config, supply = _supply(feed.spec, folder)
+    config, resolved, supply = _supply(feed.spec, folder)
     seed = config.seed if feed.seed is None else feed.seed
     chosen = Slice.of(feed.values)
 
     def failure(data: bytes, mask: int) -> BaseException | None:
         return test(data, tuple(supply.model.labels(mask)), supply.options(mask))
 
-    for index in range(feed.count or config.inputs or DEFAULT_COUNT):
-        made = supply.generator.make(Recipe.fresh(seed, chosen, index, feed.mutated))
+    count = feed.count or config.inputs or DEFAULT_COUNT
+    if supply.has_spec:
+        inputs: Iterable[Input] = (supply.make_one(Recipe.fresh(seed, chosen, at, feed.mutated)) for at in range(count))
+    else:
+        inputs = list(islice(sample_inputs(supply, resolved.layout, chosen, seed, feed.mutated), count))
+    for index, made in enumerate(inputs):
         error = failure(made.data, made.mask)
         if error is None:
             continue

@@ -1,11 +1,11 @@
 """`compas map build`: trace inputs, and write what they show."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
-from compas_ci.execution.building import built_head
 from compas_ci.execution.conditions import setup_of, used_packages
 from compas_ci.execution.lanes import cores
 from compas_ci.execution.layout import Layout
@@ -14,19 +14,30 @@ from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import FeatureMap
 from compas_ci.featuremap.store import to_text
 from compas_ci.files import write_atomically
-from compas_ci.inputs.specs import supply_of
+from compas_ci.inputs.specs import Resolved
 from compas_ci.inputs.supply import Supply
 from compas_ci.mapping.assembling import assemble
+from compas_ci.mapping.keeping import keep
 from compas_ci.mapping.observing import BATCH, Observer, observing
 from compas_ci.mapping.parts import stretch, write_part
 from compas_ci.mapping.stages import default_inputs, gather, survey
-from compas_ci.mapping.stored import previous_map
+from compas_ci.mapping.stored import previous_corpus, previous_map
 from compas_ci.model.shards import Shard
 from compas_ci.progress import Progress, silent
+from compas_ci.samples.corpus import corpus_path, corpus_text
 from compas_ci.spec.locate import spec_digest
 
 _MOST_REFUSED = 0.05
 """Of the valid inputs. The bundled specs stay below it with their libraries."""
+
+
+@dataclass(frozen=True)
+class SampleCounts:
+    found: int
+    accepted: int
+    skipped: Mapping[str, int]
+    kept: int
+    """In the corpus."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,12 @@ class Built:
     inputs: int
     changed: bool
     warnings: tuple[str, ...]
+    samples: SampleCounts | None
+
+
+def _sample_counts(supply: Supply, evidence: Evidence, kept: int) -> SampleCounts:
+    accepted = (evidence.samples & evidence.accepted).bit_count()
+    return SampleCounts(len(supply.stock.specimens), accepted, supply.skipped, kept)
 
 
 def _has_functions(layout: Layout) -> bool:
@@ -49,7 +66,7 @@ def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
     if not _has_functions(layout):
         found.append("`sources` has no Python function, so the map is empty and no change will select a slice.")
     refused = (evidence.fresh & ~evidence.accepted).bit_count() / max(evidence.fresh.bit_count(), 1)
-    if refused > _MOST_REFUSED:
+    if refused > _MOST_REFUSED and observer.supply.has_spec:
         found.append(f"The harness refused {refused:.0%} of the valid inputs; the spec may not fit the parser.")
     if observer.failed:
         found.append(f"{observer.failed} inputs crashed or hung. `compas run --disclose` looks for such inputs.")
@@ -65,8 +82,9 @@ def _imports(layout: Layout, supply: Supply) -> tuple[str, ...]:
 
 
 def _prepare(config: Config, subject: Subject) -> tuple[Layout, Supply]:
-    supply = supply_of(config, subject)
-    layout = built_head(config, subject)
+    resolved = Resolved(subject, config)
+    supply = resolved.supply()
+    layout = resolved.layout
     unread = [key for key in layout.files if not layout.source(key)]
     if unread and not _has_functions(layout):
         raise CompasError(
@@ -98,8 +116,12 @@ def build_map(
     """`surveyed` is the first stage, if shards have done it."""
     layout, supply = _prepare(config, subject)
     previous = previous_map(config, subject)
+    old_corpus = previous_corpus(config, subject)
     with observing(supply, layout, jobs or cores()) as observer:
-        evidence = gather(observer, inputs or default_inputs(supply), show, surveyed)
+        inputs = inputs or default_inputs(supply)
+        evidence = gather(observer, inputs, show, surveyed)
+        corpus, shown = keep(observer, evidence, inputs, old_corpus) if subject.has_samples else ([], Evidence())
+    evidence.extend(shown)
     found = assemble(supply, observer.points, evidence, spec_digest(subject.spec, config.root), previous)
     found = replace(found, setup=setup_of(layout), imports=_imports(layout, supply))
     path = config.map_path(subject)
@@ -107,4 +129,7 @@ def build_map(
     changed = previous is None or to_text(previous) != text
     if changed:
         write_atomically(path, text)
-    return Built(found, path, len(evidence.recipes), changed, tuple(_warnings(observer, evidence)))
+    if subject.has_samples and (corpus != old_corpus or corpus_path(path).exists()):
+        write_atomically(corpus_path(path), corpus_text(corpus))
+    samples = _sample_counts(supply, evidence, len(corpus)) if subject.has_samples else None
+    return Built(found, path, len(evidence.recipes), changed, tuple(_warnings(observer, evidence)), samples)

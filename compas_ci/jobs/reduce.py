@@ -33,7 +33,7 @@ def _reduced(config: Config, subject: Subject, data: bytes, base: str | None) ->
         if base and not started.sides.base:
             raise CompasError(started.notes[-1])
         confirmer = Confirmer(started.warm(), started.sides, started.supply)
-        parsed = started.supply.generator.parse(data)
+        parsed = started.supply.derivation(None, data)
         mask = parsed.mask if parsed else 0
         symptom = confirmer.symptom(data, mask)
         if symptom is None:

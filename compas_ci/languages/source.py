@@ -6,6 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from compas_ci.languages.written import Constant, Quoted
+
 SOURCE_LIMIT_MB = 16
 BODY = "body"
 """The arm that runs when a branch's condition holds."""
@@ -252,6 +254,12 @@ class Language(Protocol):
 
     def check(self, data: bytes) -> None:
         """Raises `SyntaxError` also for a file that parses but does not compile."""
+
+    def constants(self, data: bytes) -> Sequence[Constant]:
+        """Of a parser's file; none if it does not parse."""
+
+    def literals(self, data: bytes) -> Sequence[Quoted] | None:
+        """Of a file of test code; None if it does not parse."""
 
     # A patch that fits no file at hand has only its lines to go by.
 

@@ -1,5 +1,6 @@
 """The few slices that together reach all that the whole suite reaches."""
 
+import heapq
 from collections.abc import Mapping
 
 from compas_ci.featuremap.attribution import Attribution
@@ -14,14 +15,19 @@ def greedy_cover(hits: list[int], having: Mapping[str, int]) -> tuple[Terms, ...
     """
     left = set(filter(None, hits))
     cover: list[Terms] = []
-    while left:
-        reach = {value: [point for point in left if point & inputs] for value, inputs in having.items()}
-        best = max(reach, key=lambda value: (len(reach[value]), -having[value].bit_count()), default=None)
-        if best is None or not reach[best]:
-            cover.append(())  # What is left needs no value at all.
-            break
-        cover.append((best,))
-        left.difference_update(reach[best])
+    # What a value reaches of the rest only shrinks, so an old count that is still the best needs no other recounted.
+    queue = [(-len(left), inputs.bit_count(), at, value) for at, (value, inputs) in enumerate(having.items())]
+    heapq.heapify(queue)
+    while left and queue:
+        _, size, at, value = heapq.heappop(queue)
+        reached = [point for point in left if point & having[value]]
+        if reached and queue and (-len(reached), size, at, value) > queue[0]:
+            heapq.heappush(queue, (-len(reached), size, at, value))
+        elif reached:
+            cover.append((value,))
+            left.difference_update(reached)
+    if left:
+        cover.append(())  # What is left needs no value at all.
     return tuple(cover)
 
 
@@ -29,10 +35,15 @@ def cover_of(attribution: Attribution, facts: Mapping[str, ValueFacts]) -> tuple
     """A slice is credited only with inputs that it would yield: not with those whose rare values were forced."""
     evidence = attribution.evidence
     rare = {value for value, fact in facts.items() if not fact.share}
-    forced = [(rare.intersection(terms), inputs & evidence.fresh) for terms, inputs in evidence.by_slice().items()]
+    forced: dict[frozenset[str], int] = {}
+    for terms, inputs in evidence.by_slice().items():
+        values = frozenset(rare.intersection(terms))
+        forced[values] = forced.get(values, 0) | inputs & evidence.fresh
     yields = {}
     for value, fact in facts.items():
         if not fact.is_usual:  # A value that nearly every input has would cover everything, and focus on nothing.
             own = {value, *fact.implies}
-            yields[value] = attribution.having[value] & sum(inputs for values, inputs in forced if values <= own)
+            yields[value] = attribution.having[value] & sum(
+                inputs for values, inputs in forced.items() if values <= own
+            )
     return greedy_cover([hits & evidence.fresh for hits in evidence.hits.values()], yields)

@@ -6,11 +6,14 @@
 4. *Sharpen*: a value may be needed and not be enough, as when a parser skips the place where it was
    put. The likeliest narrower slice is tried, and what its inputs show gives the next guess.
 
+A subject without a spec has only the survey. With samples, `keeping.py` adds a search.
+
 Nothing depends on time or on the number of workers, so building twice gives the same bytes.
 """
 
 import logging
 from itertools import cycle, islice
+from random import Random
 
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
@@ -63,10 +66,14 @@ def survey(supply: Supply, inputs: int) -> list[Recipe]:
     """The recipes of the first stage: six tenths of the inputs. Every other one is followed by its mutant."""
     slices = supply.value_slices()
     each = max(_LEAST_OF_A_SLICE, int(_SLICED * inputs / max(len(slices), 1)))
-    unsliced = max(_LEAST_UNSLICED, inputs // (_ONE_UNSLICED_IN if slices else _ONE_UNSLICED_IN_WITHOUT_VALUES))
+    is_sliced = slices and supply.has_spec
+    unsliced = max(_LEAST_UNSLICED, inputs // (_ONE_UNSLICED_IN if is_sliced else _ONE_UNSLICED_IN_WITHOUT_VALUES))
     valid = [Recipe(MAP_SEED, Slice(), index) for index in range(unsliced)]
     valid += [Recipe(MAP_SEED, chosen, index) for chosen in slices for index in range(each)]
-    valid += [Recipe(MAP_SEED, Slice(), 0, (), name) for name in supply.generator.samples]
+    valid += [Recipe(MAP_SEED, Slice(), 0, (), name) for name in supply.stock.specimens]
+    if not supply.has_spec:  # A slice's inputs are edits already.
+        Random(MAP_SEED).shuffle(valid)  # So that no test's inputs are always the first of their batch.
+        return valid
     recipes = []
     for recipe in valid:
         recipes.append(recipe)
@@ -143,6 +150,8 @@ def gather(observer: Observer, inputs: int, show: Progress, surveyed: Evidence |
 
     if not surveyed:
         observe("survey", survey(supply, inputs))
+    if not supply.has_spec:
+        return evidence
     observe("confirm", _confirmations(attribution(), supply, inputs // _ONE_CONFIRMING_IN))
     for number in range(_EXPLORE_ROUNDS):
         observe("explore", explorations(evidence, number, int(_EXPLORING * inputs / _EXPLORE_ROUNDS)))

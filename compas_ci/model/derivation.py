@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from compas_ci.model.grammar import Alt, Expr, Repeat
+from compas_ci.model.grammar import Alt, Expr, Repeat, Seq
 
 # The lowest bits of a mask say which kinds of terminal a text is made of. Values take the rest.
 TEXT, BYTES, BITS = 1, 2, 4
@@ -34,6 +34,10 @@ class Node:
         """Every value at or below this node, and the kinds of terminal in its text."""
         self.choice = choice
         """For an alternative, the branch. For a generator, what is needed to call it again."""
+
+
+NO_TREE = Node(Seq(()), (), b"", 0)
+"""Stands for the derivation of an input that has none, or no longer needs it."""
 
 
 def as_bits(data: bytes | str) -> str:

@@ -43,6 +43,8 @@ class Edit(StrEnum):
     VARY = "v"
     """Draws one part again, so that the input stays valid."""
     MUTATE = "m"
+    PATCH = "p"
+    """Edits the bytes by what a search has learnt. No recipe can repeat that, so none with this step is stored."""
 
 
 class Step(NamedTuple):
@@ -55,7 +57,8 @@ class Step(NamedTuple):
 
 MUTATION = Step(Edit.MUTATE)
 """The step from a fresh input to its first mutant."""
-_MUTATE = Edit.MUTATE  # Looking a member up takes longer than the rest of `Recipe.mutated`.
+PATCH = Step(Edit.PATCH)
+_VARY = Edit.VARY  # Looking a member up takes longer than the rest of `Recipe.mutated`.
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -71,7 +74,7 @@ class Recipe:
 
     @property
     def mutated(self) -> bool:
-        return any(step.edit is _MUTATE for step in self.steps)
+        return any(step.edit is not _VARY for step in self.steps)
 
     @staticmethod
     def fresh(seed: int, chosen: Slice, index: int, mutated: bool = False) -> "Recipe":

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import PurePath
 
+from compas_ci.features.model import Values
 from compas_ci.features.tree import Branch, FeatureTree
 from compas_ci.model.clauses import Clause
 from compas_ci.model.slices import Slice
@@ -71,6 +72,13 @@ def tree_lines(tree: FeatureTree) -> Iterator[Line]:
     yield from _section("Soft goals, which generation ignores", map(_clause, tree.goals))
     sizes = (f"{name}: {plural(size, 'literal')}" for name, size in tree.vocabularies.items())
     yield from _section("Vocabularies, which count as data", sizes)
+
+
+def label_lines(labels: Values) -> Iterator[Line]:
+    """For a subject without a spec, whose features lie side by side."""
+    yield "title", f"{labels.name}: {plural(len(labels.features), 'feature')}, {plural(len(labels.values), 'value')}"
+    for feature in labels.features.values():
+        yield from _section(feature.name, ["  ".join(feature.sides)])
 
 
 def _uvl_name(name: str) -> str:

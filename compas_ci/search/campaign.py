@@ -1,11 +1,11 @@
-"""Running a mix: a few traced rounds that steer, then the bulk of the inputs.
+"""Running a mix: a few common rounds that steer, then a list of independent searches.
 
-Each shard repeats the steering rounds, and takes its share of the bulk.
+A search is a function of the seed, its place in the list and the common rounds. Each shard repeats
+those rounds and takes whole searches, as each lane does. So any number of them gives the same result.
 """
 
 import logging
 import math
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -14,13 +14,15 @@ from compas_ci.execution.lanes import Lanes
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.findings.symptoms import Candidate
+from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.enums import Stop
+from compas_ci.model.slices import Recipe
 from compas_ci.progress import Progress, silent
 from compas_ci.search import schedule as rules
 from compas_ci.search.lane import HANGS_IN_A_BATCH, Batch, Report
 from compas_ci.search.mix import Mix
-from compas_ci.search.schedule import Goal, Schedule, pieces
+from compas_ci.search.schedule import Cutoff, Goal, Schedule, pieces, search_sizes
 from compas_ci.search.steering import steer
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
@@ -47,6 +49,7 @@ class Campaign:
         watch: Watch,
         lanes: Lanes[Batch, Report],
         schedule: Schedule,
+        cutoff: Cutoff,
         show: Progress = silent,
     ) -> None:
         self._supply = supply
@@ -54,14 +57,16 @@ class Campaign:
         self._watch = watch
         self._lanes = lanes
         self._schedule = schedule
+        self._cutoff = cutoff
         self._show = show
+        self._pool = Pool(watch.focus)
         self._tally = Tally()
         self._own = Tally()
         self._evidence = Evidence()
         self._issued = 0
         self._stopped: Stop | None = None
 
-    def run(self, replayed: Sequence[Candidate] = (), traces_all: bool = False) -> Searched:
+    def run(self, replayed: Sequence[Candidate] = ()) -> Searched:
         """`replayed` are earlier findings that still show. They stand back for the run's own."""
         self._run_rounds()
         misses = bool(self._watch.missed(self._tally.reached))
@@ -73,8 +78,7 @@ class Campaign:
         )
         expected = 0 if goal.stop == Stop.BUDGET else goal.inputs
         _log.info("going on to %s: %s", f"{expected} inputs" if expected else "the end of the budget", goal.why)
-        # A line counts as not reached only if every input was traced.
-        self._run(self._batches(goal.inputs, rules.BULK_BATCH, traces_all or misses, shared=True), expected)
+        self._run(self._searches(goal.inputs) if self._watch.files else self._bulk(goal.inputs), expected)
         stopped = self._why_stopped(goal)
         _log.info("stopped after %d inputs: %s", self._tally.inputs, stopped.reason)
         for candidate in replayed:
@@ -84,14 +88,18 @@ class Campaign:
         return Searched(self._tally, self._own, self._attribution(), stopped)
 
     def _attribution(self) -> Attribution:
-        return Attribution(self._evidence, self._supply.model.bit)
+        return self._supply.attribution(self._evidence)
 
     def _run_rounds(self) -> None:
         most = self._schedule.inputs or math.inf
         expected = self._schedule.inputs or rules.USUAL_INPUTS
-        for number, size in enumerate(rules.ROUNDS if self._watch.chains else ()):
-            end = int(min(self._issued + size, most))
-            self._run(self._batches(end, rules.STEERING_BATCH, traced=True, shared=False), expected, steering=True)
+        if self._supply.stock.specimens and self._watch.files:
+            end = int(min(self._mix.waiting, most))
+            self._run(self._round(end), max(expected, end), steering=True)
+            _log.info("replayed %d samples; the harness accepts %d", self._tally.inputs, self._tally.accepted)
+        rounds = rules.ROUNDS if self._supply.has_spec else rules.ROUNDS_WITHOUT_A_SPEC
+        for number, size in enumerate(rounds if self._watch.chains else ()):
+            self._run(self._round(int(min(self._issued + size, most))), expected, steering=True)
             _log.info(
                 "round %d: %d inputs so far; changed lines not reached: %d; symptoms: %d",
                 number + 1,
@@ -106,35 +114,66 @@ class Campaign:
                 _log.info("steering ends: each changed line is reached often enough")
                 return
 
-    def _end(self) -> float:
-        return self._schedule.end_of_search(self._tally.candidates)
+    @property
+    def _goes_on(self) -> bool:
+        return not self._stopped and not self._cutoff.is_past
 
-    def _batches(self, end: int, size: int, traced: bool, shared: bool) -> Iterator[Batch]:
-        """Up to the run's input number `end`. Of those that are `shared` among shards, only ours."""
-        number = 0
-        while self._issued < end and not self._stopped and time.monotonic() < self._end():
-            recipes = self._mix.take(min(size, end - self._issued))
+    def _plain(self, end: int, size: int) -> Iterator[list[tuple[int, list[Recipe]]]]:
+        """The mix's recipes up to the run's input number `end`: batch by batch, in pieces with their orders."""
+        while self._issued < end and self._goes_on and (recipes := self._mix.take(min(size, end - self._issued))):
+            cut = [
+                (self._issued + start, recipes[start:stop]) for start, stop in pieces(len(recipes), self._issued, end)
+            ]
+            self._issued += len(recipes)
+            yield cut
+
+    def _round(self, end: int) -> Iterator[Batch]:
+        for cut in self._plain(end, rules.STEERING_BATCH):
+            yield from (Batch(order, recipes, traced=True, steers=True) for order, recipes in cut)
+
+    def _bulk(self, end: int) -> Iterator[Batch]:
+        """Where nothing is traced, there is no feedback."""
+        for number, cut in enumerate(self._plain(end, rules.BULK_BATCH)):
+            if self._schedule.is_ours(number):
+                yield from (Batch(order, recipes, traced=False) for order, recipes in cut)
+
+    def _searches(self, end: int) -> Iterator[Batch]:
+        edited = rules.EDITED if self._supply.has_spec else rules.EDITED_WITHOUT_A_SPEC
+        for number, size in enumerate(search_sizes(end - self._issued)):
+            if not self._goes_on:
+                return
+            recipes = self._mix.take(min(max(size - int(edited * size), self._mix.waiting), size))
             if not recipes:
                 return
-            if not shared or self._schedule.is_ours(number):
-                for start, stop in pieces(len(recipes), self._issued, end):
-                    yield Batch(self._issued + start, recipes[start:stop], traced, self._end())
-            self._issued += len(recipes)
-            number += 1
+            if self._schedule.is_ours(number):
+                _log.info("search %d: %d inputs, %d of them by feedback", number + 1, size, size - len(recipes))
+                edits = size - len(recipes)
+                yield Batch(
+                    self._issued,
+                    recipes,
+                    traced=True,
+                    edits=edits,
+                    pool=self._pool,
+                    seed=self._mix.seed,
+                    confined=self._mix.is_confined,
+                )
+            self._issued += size
 
     def _run(self, batches: Iterator[Batch], expected: int, steering: bool = False) -> None:
         with closing(self._lanes.map(batches)) as reports:
-            for tally, evidence in reports:
+            for tally, evidence, pool in reports:
                 self._tally.add(tally, self._mix.home)
+                self._cutoff.note(self._tally.candidates)
                 if not steering or self._schedule.shard.part == 1:
                     self._own.add(tally, self._mix.home)
                 if steering:
                     self._evidence.extend(evidence)
+                    self._pool.add(pool)
                 self._show(f"Testing {self._supply.subject.name}", self._tally.inputs, expected)
                 if self._tally.hangs >= rules.MOST_HANGS:
                     self._stopped = Stop.HANGS
                     return
-        if time.monotonic() >= self._end():
+        if self._cutoff.is_past:
             self._stopped = Stop.BUDGET
 
     def _why_stopped(self, goal: Goal) -> Stop:
@@ -143,4 +182,4 @@ class Campaign:
             return self._stopped
         if is_short and self._tally.hangs >= HANGS_IN_A_BATCH and self._schedule.shard.parts == 1:
             return Stop.HANGS
-        return Stop.BUDGET if time.monotonic() >= self._end() else goal.stop
+        return Stop.BUDGET if self._cutoff.is_past else goal.stop

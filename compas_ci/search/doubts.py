@@ -8,7 +8,7 @@ from compas_ci.execution.runner import Runner
 from compas_ci.execution.sides import Sides
 from compas_ci.execution.worker.canonical import digest, encode
 from compas_ci.featuremap.model import FeatureMap
-from compas_ci.features.model import FeatureModel
+from compas_ci.features.model import Values
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.enums import Compared
 from compas_ci.model.result import ChangedLine, Plan, Shortfall
@@ -25,7 +25,7 @@ _CHECKING_SHARE, _LONGEST_CHECK = 0.1, 20
 """Of the budget, and in seconds. Looking for handicaps takes a second, unless the parser is large or slow."""
 
 
-def doubts(plan: Plan, found: FeatureMap | None, model: FeatureModel, tally: Tally) -> list[str]:
+def doubts(plan: Plan, found: FeatureMap | None, model: Values, tally: Tally) -> list[str]:
     empty = [reason for chosen, reason in sorted(tally.empty.items()) if tuple(chosen.terms) in plan.slices]
     notes = empty[:_MOST_EMPTY]
     # A parser may refuse a corner of its format for good; that is news only for a selected or a new value.

@@ -1,19 +1,24 @@
 """One lane of a run: it makes a batch of inputs, runs them on both sides, and sums up."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from heapq import nlargest
+from typing import NamedTuple
 
-from compas_ci.execution.outcome import OK
-from compas_ci.execution.runner import Runner
+from compas_ci.execution.outcome import OK, REJECTED
+from compas_ci.execution.runner import Row, Runner
 from compas_ci.execution.sides import Pair, Sides
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.generation.generator import Input
+from compas_ci.inputs.generations import generations
+from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
-from compas_ci.model.derivation import Node
-from compas_ci.model.grammar import Ref, Seq
+from compas_ci.model.derivation import NO_TREE, Node
+from compas_ci.model.grammar import Ref
 from compas_ci.model.slices import Recipe
+from compas_ci.samples.stock import Trust
+from compas_ci.search.schedule import Cutoff
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
 
@@ -21,9 +26,14 @@ HANGS_IN_A_BATCH = 64
 """So many end a batch. Each costs the brief limit, so this is some seconds."""
 _MADE_AT_ONCE = 8
 """Derivations that are freed this soon stay in the processor's cache, which saves a fifth of the time."""
-_NO_TREE = Node(Seq(()), (), b"", 0)
+_SURVIVED = (OK, REJECTED)
 
-Report = tuple[Tally, Evidence]
+
+class Report(NamedTuple):
+    tally: Tally
+    evidence: Evidence
+    pool: Pool
+    """Like the evidence, it is filled only by a batch that steers."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +42,14 @@ class Batch:
     """The number of its first input within the run."""
     recipes: Sequence[Recipe]
     traced: bool
-    deadline: float = math.inf
+    steers: bool = False
+    edits: int = 0
+    """So many more inputs are made by feedback, which makes the batch a search of its own."""
+    pool: Pool | None = None
+    """What the common rounds kept, for such a search to start from."""
+    seed: int = 0
+    confined: bool = False
+    """Its edits must stay in their slices."""
 
 
 def _depth(node: Node) -> int:
@@ -49,31 +66,58 @@ class SearchLane:
     sides: Sides
     watch: Watch
     runner: Runner
+    cutoff: Cutoff
 
-    def _make(self, batch: Batch) -> tuple[list[Input], int]:
-        """The inputs without their derivations, and the depth of the first and the largest."""
+    def _make(self, recipes: Sequence[Recipe], depths: list[int]) -> list[Input]:
+        """The inputs without their derivations. `depths` gets those of the first and of the largest."""
         made: list[Input] = []
         first: list[Input] = []
         largest: list[Input] = []
-        with self.supply.generator.batch():
-            for start in range(0, len(batch.recipes), _MADE_AT_ONCE):
-                some = self.supply.make(batch.recipes[start : start + _MADE_AT_ONCE], batch.deadline)
+        with self.supply.batch():
+            for start in range(0, len(recipes), _MADE_AT_ONCE):
+                some = self.supply.make(recipes[start : start + _MADE_AT_ONCE], self.cutoff.at)
                 first = first or some[:1]
                 largest = nlargest(1, largest + some, key=lambda one: len(one.data))
-                made += [Input(one.recipe, _NO_TREE, one.data, one.mask) for one in some]
-        return made, max((_depth(one.tree) for one in first + largest), default=0)
+                made += [Input(one.recipe, NO_TREE, one.data, one.mask) for one in some]
+        depths += [_depth(one.tree) for one in first + largest]
+        return made
+
+    def _is_mutated(self, made: Input, pair: Pair) -> bool:
+        """A sample of the tests is valid if the base accepts it."""
+        trust = self.supply.trust(made.recipe)
+        return (pair.base or pair.head).status != OK if trust == Trust.UNKNOWN else trust == Trust.MUTATED
+
+    def _take(self, batch: Batch, order: int, made: Input, row: Row, report: Report) -> None:
+        pair = Pair(*row)
+        report.tally.count(order, made, self._is_mutated(made, pair), pair, self.sides)
+        if not batch.traced:
+            return
+        points = self.watch.points.reached(pair.head.arcs)
+        watched = points & self.watch.watched
+        report.tally.reached.update(watched)
+        accepted = pair.head.status == OK
+        if batch.steers:
+            self.supply.record(report.evidence, made, watched, accepted)
+        if (batch.steers or batch.edits) and all(outcome.status in _SURVIVED for outcome in row):
+            report.pool.offer(made, points, accepted)
 
     def do(self, batch: Batch) -> Report:
-        made, depth = self._make(batch)
-        cases = self.supply.cases(made, batch.traced)
-        rows = self.runner.run(cases, most_hangs=HANGS_IN_A_BATCH, deadline=batch.deadline)
-        tally = Tally(empty=self.supply.empty, depth=depth)
-        evidence = Evidence()
-        for order, (one, row) in enumerate(zip(made, rows, strict=False), batch.order):
-            pair = Pair(*row)
-            tally.count(order, one, pair, self.sides)
-            if batch.traced:
-                points = self.watch.reached(pair.head)
-                tally.reached.update(points)
-                evidence.add(one.recipe, len(one.data), one.mask, points, pair.head.status == OK)
-        return tally, evidence
+        pool = batch.pool.copy() if batch.pool else Pool(self.watch.focus)
+        tally = Tally(empty=self.supply.empty)
+        report = Report(tally, Evidence(), pool)
+        depths = [0]
+        seed = f"{batch.seed} {batch.order}"
+        order = batch.order
+        make = partial(self._make, depths=depths)
+        for made in generations(self.supply, pool, batch.recipes, batch.edits, seed, make, batch.confined):
+            cases = self.supply.cases(made, batch.traced)
+            rows = self.runner.run(cases, most_hangs=HANGS_IN_A_BATCH - tally.hangs, deadline=self.cutoff.at)
+            for at, (one, row) in enumerate(zip(made, rows, strict=False), order):
+                self._take(batch, at, one, row, report)
+            order += len(made)
+            self.cutoff.note(tally.candidates)
+            if len(rows) < len(made) or self.cutoff.is_past:
+                break
+        return Report(
+            replace(tally, depth=max(depths)), report.evidence, pool if batch.steers else Pool(self.watch.focus)
+        )

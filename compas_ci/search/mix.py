@@ -89,11 +89,17 @@ class Mix:
         self._narrowed: list[Slice] = []
         self._edits = count()
         self._is_wide = False
+        self._is_confined = False
 
     @property
     def is_wide(self) -> bool:
         """Whether every value has its turn."""
         return self._is_wide
+
+    @property
+    def is_confined(self) -> bool:
+        """Whether some slices were asked for by name."""
+        return self._is_confined
 
     @property
     def waiting(self) -> int:
@@ -145,6 +151,7 @@ class Mix:
             self.widen(pairs=plan.mode == Mode.ALL, mutated=mutated)
 
     def only(self, slices: Sequence[Slice]) -> None:
+        self._is_confined = True
         self._set(_Source.OWN, slices, _MUTATED)
 
     def put_first(self, recipes: Iterable[Recipe]) -> None:

@@ -9,11 +9,14 @@ from compas_ci.model.enums import Mode
 from compas_ci.model.result import Plan, Reason
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.planning.selection import Selection
+from compas_ci.samples.stock import Trust
 from compas_ci.search.mix import Mix
 from compas_ci.search.options import RunOptions
 
 _WITNESS_SHARE, _NOMINAL_INPUTS = 5, 1000
 """The map's own inputs take at most a fifth of a run, or of so many inputs if the run has no set size."""
+_SAMPLE_SHARE = 0.5
+"""Of a run with a set size. The rest is for inputs that the tests do not have already."""
 
 
 def _named_plan(slices: list[Slice]) -> Plan:
@@ -26,7 +29,7 @@ def _fitted_plan(selection: Selection, supply: Supply) -> Plan:
     """The map may be from another version of the spec."""
     known = supply.model.bit
     gone = [value for value in selection.plan.features if value not in known]
-    if gone:
+    if gone and supply.has_spec:  # Tests come and go, and their slices with them.
         selection.widen(Mode.ALL, f"the map names {gone[0]}, which the spec no longer has")
     plan = selection.plan
     if plan.mode != Mode.ALL:
@@ -38,9 +41,23 @@ def _fitted_plan(selection: Selection, supply: Supply) -> Plan:
 
 def _witnesses(selection: Selection, supply: Supply, inputs: int | None) -> list[Recipe]:
     recipes = map(Recipe.parse, selection.witnesses)
-    samples = supply.generator.samples
+    samples = supply.stock.specimens
     usable = [one for one in recipes if supply.possible(one.slice) and (not one.sample or one.sample in samples)]
     return usable[: (inputs or _NOMINAL_INPUTS) // _WITNESS_SHARE + 1]
+
+
+def _most_samples(inputs: int | None) -> int | None:
+    return max(int(_SAMPLE_SHARE * inputs), 1) if inputs else None
+
+
+def _samples(plan: Plan, supply: Supply, inputs: int | None) -> list[str]:
+    """The change's own first, then those of the plan's slices. `seeds` that are taken as valid all run."""
+    stock = supply.stock
+    slices = (Slice.of(terms) for reason in plan.reasons for terms in reason.slices)
+    planned = {name for chosen in slices if supply.possible(chosen) for name in stock.within(chosen)}
+    ordered = sorted(stock.specimens.values(), key=lambda one: (not one.is_new, one.name not in planned))
+    most = _most_samples(inputs) or len(ordered)
+    return [one.name for at, one in enumerate(ordered) if at < most or one.trust == Trust.VALID]
 
 
 def opening(selection: Selection, supply: Supply, options: RunOptions) -> tuple[Plan, Mix]:
@@ -48,8 +65,11 @@ def opening(selection: Selection, supply: Supply, options: RunOptions) -> tuple[
     if options.slices:
         slices = [Slice.of(terms) for terms in options.slices]
         for chosen in slices:
-            supply.generator.tools(chosen)  # An impossible one is an error.
+            supply.check(chosen)  # An impossible one is an error.
         mix.only(slices)
+        if not supply.has_spec:
+            samples = [Recipe(mix.seed, one, 0, sample=name) for one in slices for name in supply.stock.within(one)]
+            mix.put_first(samples[: _most_samples(options.inputs)])
         return _named_plan(slices), mix
     plan = _fitted_plan(selection, supply)
     cover = [Slice.of(terms) for terms in selection.map.cover] if selection.map else []
@@ -59,5 +79,5 @@ def opening(selection: Selection, supply: Supply, options: RunOptions) -> tuple[
         mix.combine(covering_slices(supply.generator, options.t_wise, Slice(), mix.seed)[0])
         if options.inputs and options.inputs < mix.waiting:
             raise CompasError(f"{supply.subject.name}: --t-wise {options.t_wise} needs --inputs {mix.waiting} or more.")
-    mix.add_samples(list(supply.generator.samples))
+    mix.add_samples(_samples(plan, supply, options.inputs))
     return plan, mix

@@ -21,7 +21,7 @@ from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import COMMON, VALUES, FeatureMap, Route
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.result import Shortfall, Terms
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.slices import Slice
 
 _SURE = 75
 """In percent of a slice's inputs. All of `_TRIES` miss such a statement once in 250,000 times."""
@@ -99,7 +99,7 @@ class _Sample:
 
     def _run(self, expected: Sequence[_Expected], indexes: range) -> list[_Expected]:
         """Returns those whose inputs all ran to an end in time."""
-        recipes = [Recipe(0, Slice.of(one.terms), index) for one in expected for index in indexes]
+        recipes = [self._supply.typical(Slice.of(one.terms), index) for one in expected for index in indexes]
         made = self._supply.make(recipes, self._deadline)
         outcomes = self._worker.run(self._supply.cases(made, traced=True), hangs=1, deadline=self._deadline)
         done = set()

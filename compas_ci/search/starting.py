@@ -1,6 +1,6 @@
 """Bringing up both sides of a subject: built, loaded with a harness that works on each, and warm."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
@@ -12,7 +12,8 @@ from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import CRASH, Failure, failure_of
 from compas_ci.execution.runner import Runner
 from compas_ci.execution.sides import Sides
-from compas_ci.inputs.specs import supply_of
+from compas_ci.inputs.specs import Resolved
+from compas_ci.inputs.stocking import Bearings
 from compas_ci.inputs.supply import Supply
 
 
@@ -72,13 +73,14 @@ def start(
     traced: Mapping[str, int],
     trace_imports: bool = False,
     warns: bool = True,
+    bearings: Callable[[], Bearings] = Bearings,
 ) -> Started:
     """The head must be built. The base gets the head's harness if that works there, else its own."""
     notes: list[str] = []
     worker = stack.enter_context(Worker(head, head, traced, trace_imports))
     base = base_layout(tree, head, old, notes)
     other = stack.enter_context(Worker(base, head, {})) if base else None
-    supply = supply_of(config, head.subject, warns=warns)  # While the workers load.
+    supply = Resolved(head.subject, config, warns).supply(head, bearings())  # While the workers load.
     if not base or not other:
         return Started(supply, Sides(head), (worker,), tuple(notes))
     problem = _problem_on_base(worker, other, supply)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from compas_ci.config import Config
 from compas_ci.errors import CompasError
@@ -28,13 +29,14 @@ from compas_ci.model.enums import Compared, Kind, Origin, Stop
 from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectResult
 from compas_ci.planning.planned import Planned
 from compas_ci.progress import Progress
+from compas_ci.search.bearings import bearings
 from compas_ci.search.campaign import Campaign, Searched
 from compas_ci.search.doubts import Handicaps, deleted_lines, doubts, handicaps, time_to_check
 from compas_ci.search.lane import SearchLane
 from compas_ci.search.mix import Mix
 from compas_ci.search.opening import opening
 from compas_ci.search.options import RunOptions
-from compas_ci.search.schedule import Schedule
+from compas_ci.search.schedule import Cutoff, Schedule
 from compas_ci.search.starting import Started, start
 from compas_ci.search.summing import changed_lines, slice_runs
 from compas_ci.search.watch import Watch
@@ -70,7 +72,15 @@ def run_subject(job: SubjectJob) -> SubjectResult:
     watch = Watch(head, job.planned.selection)
     with ExitStack() as stack:
         started = start(
-            job.config, head, job.planned.old, job.tree, stack, watch.files, watch.traces_imports, warns=False
+            job.config,
+            head,
+            job.planned.old,
+            job.tree,
+            stack,
+            watch.files,
+            watch.traces_imports,
+            warns=False,
+            bearings=partial(bearings, job.config, job.planned, job.tree),
         )
         try:
             runner = started.warm()
@@ -100,7 +110,7 @@ def _does_not_load(job: SubjectJob, started: Started, error: LoadFailure) -> Sub
         changed=tuple(ChangedLine(key, line, reached=False) for key, line in sorted(selection.changed)),
         compared=Compared.RESULTS,
         stopped=Stop.DOES_NOT_LOAD,
-        notes=(*job.planned.notes, *started.notes, *started.supply.model.grammar.warnings),
+        notes=(*job.planned.notes, *started.notes, *started.supply.warnings),
     )
 
 
@@ -109,7 +119,7 @@ class _Run:
         self._job = job
         self._supply = started.supply
         self._sides = started.sides
-        self._notes = (*job.planned.notes, *started.notes, *started.supply.model.grammar.warnings)
+        self._notes = (*job.planned.notes, *started.notes, *started.supply.warnings)
         self._runner = runner
         self._watch = watch
         self._subject = started.supply.subject
@@ -121,7 +131,7 @@ class _Run:
         _log.info("%s: the plan is `%s`, with %d slices", self._subject.name, plan.mode, len(plan.slices))
         earlier = earlier_findings(self._job.options.out, self._subject.name)
         searched = self._search(mix, earlier)
-        if searched.tally.inputs > _ENOUGH_TO_TELL and not searched.tally.accepted:
+        if searched.tally.inputs > _ENOUGH_TO_TELL and not searched.tally.accepted and self._supply.has_spec:
             raise CompasError(f"{self._subject.name}: the harness accepted none of the slices' valid inputs.")
         grouped = self._group(searched)
         findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
@@ -156,26 +166,29 @@ class _Run:
                     yield Candidate(_AFTER_ALL_INPUTS, symptom, None, data, mask, finding.origin != Origin.VALID)
 
     @contextmanager
-    def _new_lane(self) -> Iterator[SearchLane]:
+    def _new_lane(self, cutoff: Cutoff) -> Iterator[SearchLane]:
         with self._sides.runner(self._watch.files, self._runner.probes) as runner:
-            yield SearchLane(self._supply, self._sides, self._watch, runner)
+            yield SearchLane(self._supply, self._sides, self._watch, runner, cutoff)
 
     def _search(self, mix: Mix, earlier: list[tuple[Stored, bytes]]) -> Searched:
         options = self._job.options
         count = options.jobs or cores()
         if options.inputs:
             count = min(count, max(options.inputs // _INPUTS_OF_A_LANE, 1))
-        with Lanes(count, self._new_lane, SearchLane(self._supply, self._sides, self._watch, self._runner)) as lanes:
-            schedule = Schedule(
-                inputs=options.inputs,
-                began=time.monotonic(),
-                deadline=self._job.deadline - self._kept,
-                timeout=self._subject.timeout,
-                fills_budget=options.budget is not None,
-                shard=options.shard,
-            )
-            campaign = Campaign(self._supply, mix, self._watch, lanes, schedule, self._job.show)
-            return campaign.run(list(self._replayed(earlier)), traces_all=self._job.planned.selection.counts_hits)
+        schedule = Schedule(
+            inputs=options.inputs,
+            began=time.monotonic(),
+            deadline=self._job.deadline - self._kept,
+            timeout=self._subject.timeout,
+            fills_budget=options.budget is not None,
+            shard=options.shard,
+            has_spec=self._supply.has_spec,
+        )
+        cutoff = Cutoff(schedule)
+        own = SearchLane(self._supply, self._sides, self._watch, self._runner, cutoff)
+        with Lanes(count, partial(self._new_lane, cutoff), own) as lanes:
+            campaign = Campaign(self._supply, mix, self._watch, lanes, schedule, cutoff, self._job.show)
+            return campaign.run(list(self._replayed(earlier)))
 
     def _group(self, searched: Searched) -> Grouped:
         candidates = searched.tally.candidates

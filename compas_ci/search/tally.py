@@ -62,10 +62,9 @@ class Tally:
         if sum(other.mutated == candidate.mutated for other in kept) < limit:
             kept.append(candidate)
 
-    def count(self, order: int, made: Input, pair: Pair, sides: Sides) -> None:
+    def count(self, order: int, made: Input, mutated: bool, pair: Pair, sides: Sides) -> None:
         """Takes in one input. `order` is its number within the run."""
         head, base = pair
-        mutated = made.recipe.mutated
         self.ran[made.recipe.slice, mutated] += 1
         self.values |= made.mask
         self.largest = max(self.largest, len(made.data))

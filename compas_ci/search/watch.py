@@ -1,10 +1,11 @@
 """What a run traces on the head: the changed statements, and the points that it aims at."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import Outcome
 from compas_ci.execution.points import Points
+from compas_ci.inputs.pool import Focus
 from compas_ci.planning.selection import Aim, Selection
 
 
@@ -26,6 +27,8 @@ class Watch:
     def __init__(self, head: Layout, selection: Selection) -> None:
         self.points = Points(head, head.files)
         keys = {key for key, _ in selection.changed} | {aim.key for aim in selection.aims}
+        if not keys and head.subject.has_samples and head.subject.has_map:
+            keys = set(head.files)  # With no line to aim at, anything new is worth following.
         self.files = {key: number for key, number in self.points.numbers.items() if key in keys}
         """The files to trace, with their numbers."""
         self.traces_imports = any(statement.at_import for statement in selection.changed.values())
@@ -37,10 +40,17 @@ class Watch:
             if key in self.files
         }
         self._changed = set(self.changed.values())
-        self._watched = self._changed.union(*self.chains.values())
+        self.watched = self._changed.union(*self.chains.values())
+        self.focus = Focus({chain[0] for chain in self.chains.values()}, self._around(self.chains))
 
-    def reached(self, outcome: Outcome) -> set[int]:
-        return self._watched & self.points.reached(outcome.arcs)
+    def _around(self, aims: Iterable[Aim]) -> set[int]:
+        """The points of the functions that hold the aims."""
+        points = set()
+        for key, scope in {(aim.key, aim.statement.scope) for aim in aims}:
+            source = self.points.layout.source(key)
+            for statement in source.scopes[scope] if source else ():
+                points |= {self.points.of(key, statement), self.points.of(key, statement, skipped=True)}
+        return points
 
     def changes_reached(self, outcome: Outcome) -> set[int]:
         return self._changed & self.points.reached(outcome.arcs)

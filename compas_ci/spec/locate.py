@@ -80,7 +80,7 @@ def encoding_warnings(path: Path) -> list[str]:
 def spec_files(reference: str, root: Path) -> dict[Path, str]:
     """The digest of a spec's file and of each that it includes, found without parsing it."""
     files: dict[Path, str] = {}
-    pending = [(spec_path(reference, root), list[Path]())]
+    pending = [(spec_path(reference, root), list[Path]())] if reference else []
     for path, folders in pending:
         if (path := path.resolve()) not in files:
             text, files[path] = read_spec(path)

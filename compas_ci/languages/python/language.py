@@ -5,6 +5,7 @@ import io
 import re
 import sys
 import tokenize
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from compas_ci.languages.python import fingerprints, interpreters, tree
 from compas_ci.languages.python.modules import PACKAGE_FILE, SUFFIX
 from compas_ci.languages.python.reading import FACTS
 from compas_ci.languages.source import Import, Position, Reads, Role, Source, Statement
+from compas_ci.languages.written import Constant, Quoted
 
 _SIDE_FILE = re.compile(r"\.pyi$|(^|/)(py\.typed|__pycache__/[^/]*)$")
 _CODING_LINE = re.compile(r"#.*\bcoding[:=]")
@@ -126,6 +128,16 @@ class _Python:
             interpreters.ask(self._interpreter, "check", data)
         else:
             tree.check(data)
+
+    def constants(self, data: bytes) -> Sequence[Constant]:
+        from compas_ci.languages.python.mining import constants_in  # `select` needs neither.
+
+        return constants_in(data)
+
+    def literals(self, data: bytes) -> Sequence[Quoted] | None:
+        from compas_ci.languages.python.mining import literals_in
+
+        return literals_in(data)
 
     def line_is_code(self, line: str) -> bool:
         if _CODING_LINE.match(line):

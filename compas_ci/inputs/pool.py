@@ -1,0 +1,142 @@
+"""Coverage feedback: the inputs that a search keeps, and which of them it edits next.
+
+An input is kept while it is the smallest known to reach a point, or to take its path (its set of
+points) through the changed functions. Accepted and refused inputs are kept apart, so that the
+shorter refused ones do not crowd the others out.
+"""
+
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from random import Random
+from typing import Generic, TypeVar
+
+from compas_ci.generation.generator import Input
+
+K = TypeVar("K")
+_MOST_PATHS = 3000
+"""Of each sort. A long function has far more than a search could edit."""
+_BURST = 6
+"""Edits that an input gets at once if it reaches a new point: what lies behind that is the nearest news."""
+_NEWS_SHARE = 0.4
+_RIVALS = 3
+"""A parent is the best of so many, drawn at random."""
+_ON_THE_CHANGE, _IN_ITS_FUNCTIONS = 0.65, 0.85
+"""Running shares of the parents: those that reach the change, then its functions. The rest may lead there later."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    aimed: Set[int] = frozenset()
+    """The points of the change."""
+    around: Set[int] = frozenset()
+    """All points of the functions that hold them."""
+
+
+class _Smallest(Generic[K]):
+    """For each key, the smallest input that has it."""
+
+    def __init__(self) -> None:
+        self.holders: dict[K, Input] = {}
+        self.keys: list[K] = []
+
+    def offer(self, key: K, made: Input) -> bool:
+        """Returns whether the key is new."""
+        holder = self.holders.get(key)
+        if holder is None:
+            self.keys.append(key)
+        if holder is None or len(made.data) < len(holder.data):
+            self.holders[key] = made
+        return holder is None
+
+    def add(self, other: "_Smallest[K]") -> None:
+        for key, made in other.holders.items():
+            self.offer(key, made)
+
+    def small(self, rng: Random) -> Input:
+        """Any may come up, a small one more often."""
+        first = self.holders[rng.choice(self.keys)]
+        second = self.holders[rng.choice(self.keys)]
+        return first if len(first.data) <= len(second.data) else second
+
+
+class Pool:
+    def __init__(self, focus: Focus) -> None:
+        self._focus = focus
+        self._points = {True: _Smallest[int](), False: _Smallest[int]()}
+        """By whether the harness accepted the input."""
+        self._paths = _Smallest[int]()
+        """Through the changed functions, of the inputs that miss the change."""
+        self._aimed_paths = _Smallest[int]()
+        """Likewise, of those that reach it."""
+        self._contexts = _Smallest[int]()
+        """Their paths through all traced code. A change to a function without branches has only these."""
+        self._hits: Counter[int] = Counter()
+        self._news: list[Input] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._hits)
+
+    def _tables(self) -> Sequence[_Smallest[int]]:
+        return *self._points.values(), self._paths, self._aimed_paths, self._contexts
+
+    def add(self, other: "Pool") -> None:
+        """What was news to the other is none here."""
+        for ours, theirs in zip(self._tables(), other._tables(), strict=True):
+            ours.add(theirs)
+        self._hits.update(other._hits)
+
+    def copy(self) -> "Pool":
+        pool = Pool(self._focus)
+        pool.add(self)
+        return pool
+
+    def smallest(self) -> dict[int, Input]:
+        """For each point, the smallest input that reaches it."""
+        both = _Smallest[int]()
+        for table in self._points.values():
+            both.add(table)
+        return both.holders
+
+    def offer(self, made: Input, points: Set[int], accepted: bool) -> None:
+        """The input must neither crash nor hang."""
+        table = self._points[accepted]
+        holders = table.holders
+        size = len(made.data)
+        better = [point for point in points if point not in holders or size < len(holders[point].data)]
+        is_news = sum(table.offer(point, made) for point in sorted(better)) > 0
+        self._hits.update(points)
+        if inside := points & self._focus.around:
+            path = hash((frozenset(inside), accepted))
+            if self._focus.aimed.isdisjoint(inside):
+                self._offer_path(self._paths, path, made)
+            else:
+                is_news |= self._offer_path(self._aimed_paths, path, made)
+                self._offer_path(self._contexts, hash(frozenset(points)), made)
+        if is_news:
+            self._news += [made] * _BURST
+
+    @staticmethod
+    def _offer_path(table: _Smallest[int], path: int, made: Input) -> bool:
+        return (len(table.keys) < _MOST_PATHS or path in table.holders) and table.offer(path, made)
+
+    def _at_rare_point(self, rng: Random, near: bool) -> Input:
+        tables = [table for table in self._points.values() if table.keys]
+        table = rng.choices(tables, [len(table.keys) for table in tables])[0]
+        points = rng.choices(table.keys, k=_RIVALS * _RIVALS if near else _RIVALS)
+        around = self._focus.around
+        return table.holders[min(points, key=lambda point: (near and point not in around, self._hits[point]))]
+
+    def parent(self, rng: Random) -> Input:
+        """The pool must not be empty."""
+        if self._news and rng.random() < _NEWS_SHARE:
+            return self._news.pop()
+        return self.any(rng)
+
+    def any(self, rng: Random) -> Input:
+        roll = rng.random()
+        if roll < _ON_THE_CHANGE and self._aimed_paths.keys:
+            return rng.choice((self._aimed_paths, self._contexts)).small(rng)
+        if roll < _IN_ITS_FUNCTIONS and self._paths.keys and rng.random() < 0.5:
+            return self._paths.small(rng)
+        return self._at_rare_point(rng, near=roll < _IN_ITS_FUNCTIONS)

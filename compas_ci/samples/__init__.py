@@ -1,0 +1,1 @@
+"""Inputs with no grammar: harvested from tests, cut into parts, edited and labelled."""

@@ -1,0 +1,46 @@
+"""One step from an input without a grammar to the next: a few edits, each chosen by weight."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from compas_ci.samples.binary_edits import BINARY_EDITS
+from compas_ci.samples.cutting import as_binary, as_text
+from compas_ci.samples.material import Draw
+from compas_ci.samples.part_edits import PART_EDITS
+from compas_ci.samples.structure import is_binary
+from compas_ci.samples.text_edits import TEXT_EDITS, TextEdit
+
+T = TypeVar("T")
+_STACKED = (1, 1, 1, 1, 2, 2, 2, 3, 4)
+"""Edits of one step. Most faults need one thing to be odd, and some two that no trace tells apart on the way."""
+_LONGEST_STACKED = 2048
+"""In bytes. Each further edit cuts the input anew."""
+_GROWTH = 1024
+"""Bytes that a step may add. Large inputs are slow, and hide the place that matters."""
+_TRIES = 6
+_AS_BINARY, _TEXT_AS_BINARY, _MIXED_AS_BINARY = 0.85, 0.03, 0.45
+"""How often an input is edited as binary data: if it is; if it is text; if it is text among binary samples."""
+
+
+def _by_weight(weights: Mapping[T, int]) -> list[T]:
+    return [edit for edit, weight in weights.items() for _ in range(weight)]
+
+
+_FOR_TEXT: list[TextEdit] = [*_by_weight(PART_EDITS), *_by_weight(TEXT_EDITS)]
+_FOR_BINARY = _by_weight(PART_EDITS | BINARY_EDITS)
+
+
+def edited(data: bytes, draw: Draw) -> bytes:
+    """Nearly always another input than `data`."""
+    longest = len(data) + _GROWTH
+    if is_binary(data):
+        binary = draw.chance(_AS_BINARY)
+    else:
+        binary = draw.chance(_MIXED_AS_BINARY if draw.material.is_mixed else _TEXT_AS_BINARY)
+    for _ in range(draw.one(_STACKED) if len(data) <= _LONGEST_STACKED else 1):
+        for _ in range(_TRIES):
+            new = draw.one(_FOR_BINARY)(as_binary(data), draw) if binary else draw.one(_FOR_TEXT)(as_text(data), draw)
+            if new is not None and new != data and len(new) <= longest:
+                data = new
+                break
+    return data
