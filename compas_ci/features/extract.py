@@ -180,4 +180,8 @@ def extract(
         )
     sides = {c.site: [f"{c.name}={side}" for side in c.sides] for c in choices if not c.is_data}
     vocabularies = {c.name: len(c.sides) for c in choices if c.is_data and len(c.sides) > MOST_LITERALS}
-    return FeatureModel(shape, python, features, sides, vocabularies)
+    standard = {rule.name for rule in grammar.rules.values() if rule.standard}
+    told = {*places, *vocabularies, *(rules.ignore if rules else ())}
+    own = (c for c in choices if not isinstance(c.site, int) and c.rule not in standard and len(set(c.sides)) > 1)
+    data_choices = list(dict.fromkeys(c.name for c in own if c.name not in told))
+    return FeatureModel(shape, python, features, sides, vocabularies, data_choices)

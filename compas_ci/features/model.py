@@ -12,6 +12,7 @@ from compas_ci.model.shape import Shape
 from compas_ci.model.slices import feature_of
 from compas_ci.spec.python import SpecPython
 from compas_ci.spec.runtime import Runtime
+from compas_ci.spec.unsteady import unsteady_warnings
 
 _MOST_LISTED = 60
 
@@ -69,11 +70,14 @@ class FeatureModel(Values):
         features: Sequence[Feature],
         sides: Mapping[Expr | int, Sequence[str]],
         vocabularies: Mapping[str, int],
+        data_choices: Sequence[str],
     ) -> None:
         self.shape, self.python, self.grammar = shape, python, shape.grammar
         super().__init__(shape.grammar.name, features)
         self.vocabularies = vocabularies
         """Alternatives of so many literals that they count as data, with their sizes."""
+        self.data_choices = data_choices
+        """The names of the spec's other choices that are taken for data."""
         masks = {site: tuple(self.bit[value] for value in values) for site, values in sides.items()}
         self.marks = {site: mask for site, mask in masks.items() if not isinstance(site, int)}
         self.hidden = [masks.get(at, ()) for at in range(len(python.choices))]
@@ -85,3 +89,16 @@ class FeatureModel(Values):
     @cached_property
     def runtime(self) -> Runtime:
         return Runtime(self.shape, self.python, self.marks, self.hidden)
+
+    @cached_property
+    def warnings(self) -> tuple[str, ...]:
+        return (*self.grammar.warnings, *unsteady_warnings(self.grammar, self.python))
+
+    def _unknown(self, value: str) -> str:
+        name = feature_of(value)
+        if name in self.features or name not in (*self.data_choices, *self.vocabularies):
+            return super()._unknown(value)
+        return (
+            f"{self.name} has no feature `{name}`: that choice counts as data. To make it one, list it"
+            " under `features: keep` of a subject, and name that subject."
+        )

@@ -35,6 +35,7 @@ class FeatureTree:
     """Those that are about symbols which no input has."""
     goals: tuple[Clause, ...]
     vocabularies: dict[str, int]
+    data_choices: tuple[str, ...]
 
     def branches(self) -> Iterator[Branch]:
         return (branch for group in self.below.values() for branch in group)
@@ -91,4 +92,5 @@ def feature_tree(logic: Logic) -> FeatureTree:
         tuple(idle),
         tuple(clause for clause in model.grammar.clauses if clause.soft),
         dict(model.vocabularies),
+        tuple(model.data_choices),
     )

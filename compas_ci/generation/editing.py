@@ -37,7 +37,7 @@ class Editor:
         self._model, self._runtime = model, model.runtime
 
     @cached_property
-    def _has_call(self) -> Mapping[Expr, int]:
+    def has_call(self) -> Mapping[Expr, int]:
         return self._model.shape.gather(lambda expr: isinstance(expr, Call))
 
     def replace(self, root: Node, edits: Mapping[Path, Node]) -> Node:
@@ -51,7 +51,7 @@ class Editor:
     def _rebuild(self, node: Node, edits: Mapping[Path, Node]) -> Node:
         if () in edits:
             node, edits = edits[()], {}
-        if not edits and not (self._runtime.stateful and node.kids and self._has_call[node.expr]):
+        if not edits and not (self._runtime.stateful and node.kids and self.has_call[node.expr]):
             return node
         by_kid: dict[int, dict[Path, Node]] = {}
         for path, new in edits.items():

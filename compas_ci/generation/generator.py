@@ -31,12 +31,18 @@ REPAIRS = 40
 """Of those, the ones whose repair may fail."""
 _FIRST_BUDGET, _LAST_BUDGET = 40, 12_000
 """The checker's work for one repair. A fresh start often beats a long search, so it only grows as starts fail."""
+_PLAIN_STARTS = 6
+"""So many fresh derivations are repaired by drawing alone, which gives more varied inputs than aiming."""
 _MOST_SHARED = 3
 """A slice of more values gets a drawer of its own, or their placement would depend on the slices before it."""
 LONGEST_PARSED = 8192
 _MOST_PLACEMENTS = 125
 """For each value. A long run meets ever new pairs of values; past this, all that was worked out is freed."""
 _FUELS = (4, 8, 8, 16, 16, 32, 64)
+_SMALL_FUELS = (0, 2, 4, 8)
+"""Once plain starts have failed: a small input has few places at which a clause can fail, and is quick to check."""
+_LARGE_EVERY = 4
+"""Some starts keep their usual size all the same, since a clause may ask for a large input."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +121,7 @@ class Generator:
     def seed(self, text: str) -> None:
         digest = hashlib.blake2b(f"{self._salt}|{text}".encode("utf-8", "replace"), digest_size=8).digest()
         self.state.rng.seed(int.from_bytes(digest))
+        self.runtime.seed_clauses(int.from_bytes(digest[::-1]))
 
     def batch(self) -> AbstractContextManager[None]:
         """Around many calls of `make`, this saves each from setting up its own guard."""
@@ -173,9 +180,9 @@ class Generator:
             return None
         return tree if tree and not self.checker.violations(tree) else None
 
-    def _finish(self, tree: Node, tools: Tools, budget: int = 10 * _FIRST_BUDGET) -> Node:
+    def _finish(self, tree: Node, tools: Tools, budget: int = 10 * _FIRST_BUDGET, aims: bool = False) -> Node:
         if self.checker.is_needed and not tools.required & ~tree.mask:
-            tree = tools.repairer.repair(tree, tools.required, budget)
+            tree = tools.repairer.repair(tree, tools.required, budget, aims)
         if missing := tools.required & ~tree.mask:
             raise Discard(f"{self._place(missing)} did not come up")
         if stray := tools.drawer.steering.forbidden & tree.mask:
@@ -193,12 +200,15 @@ class Generator:
         reasons: Counter[str] = Counter()
         repairs = 0
         for _ in range(attempts):
-            state.fuel = _FUELS[int(state.rng.random() * len(_FUELS))]
+            is_hard = repairs >= _PLAIN_STARTS
+            fuels = _SMALL_FUELS if is_hard and repairs % _LARGE_EVERY else _FUELS
+            state.fuel = fuels[int(state.rng.random() * len(fuels))]
             state.last.clear()
             self.runtime.reset()
             try:
                 tree = tools.drawer.draw(start, tools.required)
-                return self._finish(tree, tools, min(int(_FIRST_BUDGET * 1.3**repairs), _LAST_BUDGET))
+                budget = min(int(_FIRST_BUDGET * 1.3**repairs), _LAST_BUDGET)
+                return self._finish(tree, tools, budget, aims=reasons.total() >= _PLAIN_STARTS)
             except Discard as reason:
                 reasons[str(reason)] += 1
                 if isinstance(reason, Unsolved) and self.checker.clauses:

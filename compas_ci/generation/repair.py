@@ -7,6 +7,7 @@ at is drawn again, and the change is kept unless it makes things worse.
 from collections.abc import Iterator
 
 from compas_ci.errors import SpecError
+from compas_ci.generation.aiming import borrowed, nudged
 from compas_ci.generation.drawing import MOST_ITEMS, Drawer
 from compas_ci.generation.editing import Editor, editable, outside_outputs
 from compas_ci.model.derivation import Node, Path, assemble, node_at
@@ -17,6 +18,8 @@ from compas_ci.spec.runtime import Discard
 _ROUNDS_OF_EQUATIONS = 6
 _PATIENCE = 40
 _MOST_STEPS = 600
+_AIMED_SHARE = 0.7
+"""Of the steps of a repair that aims. The others draw, which alone changes an input's structure."""
 
 
 class Unsolved(Discard):
@@ -66,7 +69,7 @@ class Repairer:
     def _fixes(
         self, root: Node, violation: Violation, taken: list[Path], fresh: Path | None, required: int
     ) -> Iterator[tuple[Path, Node]]:
-        if violation.count:
+        if violation.count and not violation.fixes:
             if not any(_overlap(violation.places[0], other) for other in taken):
                 yield from self._resize(root, violation.places[0], *violation.count)
             return
@@ -91,7 +94,7 @@ class Repairer:
         more = [self._drawer.draw(node.expr.item) for _ in range(count - len(node.kids))]
         return [(path, assemble(self._drawer.marks, node.expr, [*node.kids[:count], *more]))]
 
-    def repair(self, root: Node, required: int, budget: int) -> Node:
+    def repair(self, root: Node, required: int, budget: int, aims: bool = False) -> Node:
         """Raises `Unsolved` if the search leads nowhere, or has cost the checker more work than `budget`."""
         root, violations = self._compute(root, self._checker.violations(root), [], None, required)
         idle, end = 0, self._checker.work + budget
@@ -100,7 +103,8 @@ class Repairer:
                 break
             idle += 1
             try:
-                changed, remaining = self._step(root, violations, required)
+                step = self._aimed_step if aims and self._rng.random() < _AIMED_SHARE else self._step
+                changed, remaining = step(root, violations, required)
             except Discard:
                 continue
             keeps_values = not root.mask & required & ~changed.mask
@@ -122,6 +126,22 @@ class Repairer:
         elif roll < 0.55:
             path = path[: max(0, len(path) - rng.randint(1, 4))]
         root = self._editor.replace(root, {path: self.redraw(node_at(root, path), required)})
+        return self._compute(root, self._checker.recheck(root, [path], violations), [], path, required)
+
+    def _aimed_step(self, root: Node, violations: list[Violation], required: int) -> tuple[Node, list[Violation]]:
+        """Moves a number towards its bound, or copies a text; failing both, draws."""
+        violation = self._rng.choice(violations)
+        path = outside_outputs(root, self._rng.choice(violation.places))
+        old = node_at(root, path)
+        if violation.gap is None:
+            new = borrowed(root, old, self._rng)
+        else:
+            new = self._drawer.runtime.parse_value(old.expr, nudged(old, violation.gap, self._rng))
+        # A generator's node cannot be had by parsing: it would lose its arguments.
+        is_parsed_call = violation.gap is not None and self._editor.has_call[old.expr]
+        if not new or is_parsed_call or new.mask & self._drawer.steering.forbidden:
+            return self._step(root, violations, required)
+        root = self._editor.replace(root, {path: new})
         return self._compute(root, self._checker.recheck(root, [path], violations), [], path, required)
 
     def redraw(self, node: Node, required: int) -> Node:

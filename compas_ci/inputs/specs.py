@@ -43,10 +43,10 @@ class Resolved:
     def model(self) -> FeatureModel:
         if not self.subject.spec:
             raise no_spec(self.subject)
-        grammar = load(self.subject.spec, self.root)
-        for warning in grammar.warnings if self.warns else ():
+        model = extract(load(self.subject.spec, self.root), self.subject.features, self.subject.options)
+        for warning in model.warnings if self.warns else ():
             _log.warning("%s", warning)
-        return extract(grammar, self.subject.features, self.subject.options)
+        return model
 
     def generator(self) -> Generator:
         """Of the spec alone: the same inputs under whatever name it was asked for."""

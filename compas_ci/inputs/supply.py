@@ -50,7 +50,7 @@ class Supply:
         self.stock = stock or Stock(self.generator.model)
         self.model = self.stock.model
         self.skipped = skipped
-        self.warnings = generator.model.grammar.warnings if generator else ()
+        self.warnings = generator.model.warnings if generator else ()
         self._derived: dict[str, bool] = {}
         self.empty: dict[Slice, str] = {}
         """Each slice without inputs, with the reason."""

@@ -72,6 +72,7 @@ def tree_lines(tree: FeatureTree) -> Iterator[Line]:
     yield from _section("Soft goals, which generation ignores", map(_clause, tree.goals))
     sizes = (f"{name}: {plural(size, 'literal')}" for name, size in tree.vocabularies.items())
     yield from _section("Vocabularies, which count as data", sizes)
+    yield from _section("Choices that count as data (see `features: keep`)", [", ".join(tree.data_choices)])
 
 
 def label_lines(labels: Values) -> Iterator[Line]:

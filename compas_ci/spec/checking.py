@@ -16,6 +16,7 @@ from compas_ci.errors import SpecError
 from compas_ci.model.clauses import Clause, Code, Compare, Formula, Junction, Search, Test, codes, mentioned
 from compas_ci.model.derivation import BYTES, Node, Path
 from compas_ci.model.grammar import Call, Ref, Repeat
+from compas_ci.spec.outputs import arguments_around, field_fixes
 from compas_ci.spec.parsing import Parser
 from compas_ci.spec.runtime import Runtime, describe
 from compas_ci.spec.views import View
@@ -44,6 +45,8 @@ class Violation:
     """For an equation: a subtree, and the value that it would need to have."""
     count: tuple[int, int] | None = None
     """For a computed repetition, which is the first place: the bounds that it must keep."""
+    gap: int | None = None
+    """For a comparison of numbers: how far apart its sides are."""
     error: str = ""
     clause: str = ""
     number: int = -1
@@ -97,6 +100,13 @@ def _distance(left: Any, right: Any) -> float:
         gap = math.log(abs(left - right) + 1)
         return gap / (gap + 4) if math.isfinite(gap) else 1
     return 1
+
+
+def _gap(left: Any, right: Any) -> int | None:
+    if isinstance(left, int | float | View) and isinstance(right, int | float | View):
+        with contextlib.suppress(ValueError, OverflowError):
+            return abs(int(left) - int(right))
+    return None
 
 
 class Checker:
@@ -214,7 +224,7 @@ class Checker:
             left, right = evaluate(atom.left, variables), evaluate(atom.right, variables)
             if _OPERATORS[atom.operator](left, right):
                 return None
-            violation = Violation([], 0.55 + 0.45 * _distance(left, right))
+            violation = Violation([], 0.55 + 0.45 * _distance(left, right), gap=_gap(left, right))
         except SpecError:
             raise
         except Exception as error:
@@ -233,7 +243,10 @@ class Checker:
             try:
                 low, high = (self._bound(code, path, tree, places) for code in expr.bounds)
                 if not low <= count <= high:
-                    yield Violation(places, count=(low, high), clause=f"the computed count in <{rule}>")
+                    violation = Violation(places, count=(low, high), clause=f"the computed count in <{rule}>")
+                    violation.gap = max(low - count, count - high)
+                    violation.fixes = list(field_fixes(tree.node, path, places[1:], count))
+                    yield violation
             except SpecError:
                 raise
             except Exception as error:
@@ -243,13 +256,18 @@ class Checker:
                 yield from self._counts(kid, (*path, at), tree)
 
     def _bound(self, code: Code, path: Path, tree: View, places: list[Path]) -> int:
-        """A computed bound reads the last match of its search before the repetition."""
+        """A computed bound reads the last match of its search before the repetition.
+
+        In a generator's output, a field of the input comes before that generator's arguments, which are not in it.
+        """
         variables = {}
+        arguments = arguments_around(tree.node, path) or {}
         for name, search in code.searches:
             before = [(at, view) for view in _find(search, tree, {}) if (at := view.path) < path]
             if not before:
                 raise LookupError(f"no <{list(search.names())[-1]}> comes before the repetition")
-            place, variables[name] = max(before, key=lambda pair: pair[0])
+            shown = [pair for pair in before if not any(pair[0][: len(at)] == at for at in arguments)]
+            place, variables[name] = max(shown or before, key=lambda pair: pair[0])
             places.append(place)
         return int(self._runtime.evaluate(code, variables))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from fandango.language.tree_value import TreeValueType
@@ -10,8 +11,7 @@ from fandango.language.tree_value import TreeValueType
 from compas_ci.errors import SpecError
 from compas_ci.model.clauses import Code, Compare, Formula, Junction, Quantified, Search, Test
 from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, Rule, Seq
-
-RULE_LIMIT = 20_000
+from compas_ci.spec.limits import RULE_LIMIT
 
 
 @dataclass(frozen=True)
@@ -95,7 +95,6 @@ class _Rules:
         self._definition = definition
         self._asked: dict[str, tuple[str, frozenset[str] | None, str]] = {}
         self._waiting: list[str] = []
-        self._needed_below: dict[str, set[str]] = {}
 
     def _arguments(self, name: str, place: str) -> list[str]:
         """The symbols that a rule's generator takes, each once."""
@@ -105,32 +104,39 @@ class _Rules:
             raise SpecError(f"{found.place}: the generator of <{name}> may only take plain symbols.")
         return list(dict.fromkeys(search.name for search in searches))
 
-    def _arguments_below(self, name: str, place: str) -> set[str]:
-        """The symbols that any generator at or below a rule takes."""
-        if name not in self._needed_below:
-            seen, stack, needed = {name}, [(name, place)], set()
-            while stack:
-                current, place = stack.pop()
-                arguments = self._arguments(current, place)
-                needed.update(arguments)
-                found = self._definition(current, place)
-                for symbol in (*arguments, *_symbols(found.body)):
-                    if symbol not in seen:
-                        seen.add(symbol)
-                        stack.append((symbol, found.place))
-            self._needed_below[name] = needed
-        return self._needed_below[name]
+    @cached_property
+    def _arguments_below(self) -> dict[str, set[str]]:
+        """For each rule, the symbols that any generator at or below it takes."""
+        users: dict[str, list[str]] = {"start": []}
+        takers: dict[str, list[str]] = {}
+        pending = [("start", "")]
+        for name, place in pending:
+            found = self._definition(name, place)
+            arguments = self._arguments(name, place)
+            for argument in arguments:
+                takers.setdefault(argument, []).append(name)
+            for symbol in (*arguments, *_symbols(found.body)):
+                if symbol not in users:
+                    pending.append((symbol, found.place))
+                users.setdefault(symbol, []).append(name)
+        below: dict[str, set[str]] = {name: set() for name in users}
+        for argument, rules in takers.items():
+            for name in rules:
+                if argument not in below[name]:
+                    below[name].add(argument)
+                    rules.extend(users[name])
+        return below
 
     def ref(self, name: str, path: frozenset[str] | None, place: str) -> Ref:
         """`path` holds the enclosing symbols; it is None below a generator's output."""
         if path is not None:
-            path = (path | {name}) & self._arguments_below(name, place)
+            path = (path | {name}) & self._arguments_below[name]
         key = f"{name}@" if path is None else "@".join([name, *sorted(path)])
         if key not in self._asked:
             self._asked[key] = (name, path, place)
             self._waiting.append(key)
         if len(self._asked) > RULE_LIMIT:
-            raise SpecError(f"{place}: the spec has more rules than the limit of {RULE_LIMIT}.")
+            raise SpecError(f"{place}: the spec has more rules than the limit of {RULE_LIMIT:,}.")
         return Ref(name, key)
 
     def finish(self) -> dict[str, Rule]:

@@ -13,7 +13,7 @@ from compas_ci.model.grammar import Grammar
 from compas_ci.spec.locate import encoding_warnings, read_spec, spec_path
 from compas_ci.version import __version__
 
-_CACHE_LAYOUT = 3
+_CACHE_LAYOUT = 5
 
 
 def load(reference: str, root: Path = Path()) -> Grammar:
@@ -33,12 +33,16 @@ def _cached(reference: str, root: Path) -> Grammar:
         if all(read_spec(Path(file))[1] == digest for file, digest in grammar.files):
             return grammar
 
+    from compas_ci.spec.limits import check_limits
     from compas_ci.spec.reader import read
 
     try:
         grammar = read(reference, path, read_spec)
+        check_limits(grammar)
     except RecursionError:
         raise SpecError(f"{reference}: its rules or expressions are nested too deeply.") from None
+    except OverflowError:
+        raise SpecError(f"{reference}: the count of a repetition is far beyond any limit.") from None
     with contextlib.suppress(CompasError, RecursionError):
         write_atomically(cached, pickle.dumps(grammar))
     return grammar

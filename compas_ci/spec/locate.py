@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
+import sys
 from pathlib import Path
 
 from compas_ci.errors import SpecError, did_you_mean
@@ -50,9 +51,11 @@ def find_include(name: str, folders: list[Path]) -> Path:
         return spec_path(name, Path())
     data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     data_dirs = os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
+    on_macos = [Path(os.path.expanduser("~/Library/Fandango")), Path("/Library/Fandango")]
     searched = [
         *folders,
         *(Path(folder) for folder in os.environ.get("FANDANGO_PATH", "").split(":") if folder),
+        *(on_macos if sys.platform == "darwin" else []),
         *(Path(folder, "fandango") for folder in [data_home, *data_dirs.split(":")]),
     ]
     for folder in searched:

@@ -89,6 +89,25 @@ def width(source: str | bytes) -> tuple[int, int]:
     return int(low), int(high)
 
 
+def least_steps(source: str | bytes) -> int:
+    """The characters of a match whose repetitions are at their least; an empty item counts as one."""
+
+    def steps(items: Any) -> int:
+        total = 0
+        for op, argument in items:
+            if str(op).endswith("_REPEAT"):
+                total += argument[0] * max(steps(argument[2]), 1)
+            elif str(op) == "BRANCH":
+                total += max(map(steps, argument[1]))
+            elif str(op) in ("SUBPATTERN", "ATOMIC_GROUP"):
+                total += steps(argument[3] if str(op) == "SUBPATTERN" else argument)
+            else:
+                total += 1
+        return total
+
+    return steps(_parsed(source))
+
+
 def fixed_text(expr: Expr) -> str | bytes | None:
     """The text of a literal, or of a regular expression that matches only one."""
     if isinstance(expr, Literal):

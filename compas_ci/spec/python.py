@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from compas_ci.model.clauses import codes
-from compas_ci.model.grammar import Call, Repeat
+from compas_ci.model.grammar import Call, Grammar, Repeat
 from compas_ci.model.shape import Shape
 
 CHOOSE = "_compas_choose"
@@ -88,6 +88,13 @@ def _bindings(body: Iterable[ast.AST]) -> dict[str, ast.expr | None]:
     return found
 
 
+def _distinct(body: list[ast.stmt], grammar: Grammar) -> Iterable[ast.stmt]:
+    """A file that is included twice binds its names twice, but to the same."""
+    if len(set(grammar.statements)) == len(grammar.statements):
+        return body
+    return {ast.dump(statement): statement for statement in body}.values()
+
+
 def _target(node: ast.AST, parents: dict[ast.AST, ast.AST]) -> str:
     while (parent := parents.get(node)) is not None:
         if isinstance(parent, ast.keyword) and parent.arg:
@@ -132,7 +139,7 @@ class SpecPython:
         texts += [code.text for e in shape.order if isinstance(e, Repeat) for code in e.bounds or ()]
         self._trees = [self.module, *self.generators.values(), *(ast.parse(t, mode="eval") for t in texts)]
         self._functions = [node for node in _walk(self.module) if isinstance(node, _Function)]
-        self._constants = _bindings(self.module.body)
+        self._constants = _bindings(_distinct(self.module.body, grammar))
         self.shared = self._shared_names()
         """The module's names through which one generator call can affect a later one."""
         self._rewrite()
@@ -177,6 +184,10 @@ class SpecPython:
             elif isinstance(node, ast.ImportFrom):
                 found.add(node.module or "")
         return {name.partition(".")[0] for name in found}
+
+    def nodes(self) -> list[ast.AST]:
+        """Of all the spec's code, wholes before their parts."""
+        return [node for tree in self._trees for node in _walk(tree)]
 
     def mentions(self, *attributes: str) -> bool:
         nodes = (node for tree in self._trees for node in _walk(tree))

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from compas_ci.model.clauses import Clause, Quantified, atoms, mentioned
 from compas_ci.model.grammar import Grammar
 from compas_ci.spec.blocks import set_python_aside
 from compas_ci.spec.convert import Definition, convert_formula, convert_rules
+from compas_ci.spec.limits import PERMUTATION_LIMIT, RULE_LIMIT, STATEMENT_LIMIT, count_rules
 from compas_ci.spec.locate import find_include
 
 ReadFile = Callable[[Path], tuple[str, str]]
@@ -41,6 +43,22 @@ class _Parts:
     constraints: list[tuple[Any, str, str]] = field(default_factory=list)
     python: list[tuple[Any, str, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Seen:
+    """What the files that were read so far have."""
+
+    python: dict[Path, list[tuple[Any, str, str]]] = field(default_factory=dict)
+    """Of each finished file, with that of its includes."""
+    rules: int = 0
+
+
+class _Processor(GrammarProcessor):  # type: ignore[misc]
+    def visitPermutation(self, ctx: Any) -> Any:
+        if len(ctx.symbol()) > PERMUTATION_LIMIT:
+            raise SpecError(f"a permutation has more items than the limit of {PERMUTATION_LIMIT}.")
+        return super().visitPermutation(ctx)
 
 
 class _Splitter(FandangoSplitter):  # type: ignore[misc]
@@ -77,10 +95,13 @@ def _split(name: str, text: str) -> _Splitter:
     return splitter
 
 
-def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[str, str]) -> _Parts:
+def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[str, str], seen: _Seen) -> _Parts:
     text, files[str(path)] = read_file(path)
     text, blocks = set_python_aside(text + "\n")
     name = os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path.name
+    seen.rules += count_rules(text)
+    if seen.rules > RULE_LIMIT:
+        raise SpecError(f"{name}: the spec has more rules than the limit of {RULE_LIMIT:,}, used or not.")
     splitter = _split(name, text)
     own = _Parts(
         *([(ctx, name, text) for ctx in found] for found in (
@@ -100,16 +121,20 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
         except CompasError as error:
             raise SpecError(f"{name}:{line}: {error}") from None
         if str(found) not in files:
-            inner = _collect(found, folders, read_file, files)
+            inner = _collect(found, folders, read_file, files, seen)
             own.productions[:0] = inner.productions
             own.constraints[:0] = inner.constraints
-            own.python[:0] = inner.python
             own.warnings += inner.warnings
+        # As in Fandango, a file's Python runs before that of each file that includes it.
+        own.python[:0] = seen.python.get(found, [])
+        if len(own.python) > STATEMENT_LIMIT:
+            raise SpecError(f"{name}:{line}: the includes have more statements than the limit of {STATEMENT_LIMIT:,}.")
+    seen.python[path] = own.python
     return own
 
 
 def _define(ctx: Any, place: str, standard: bool) -> tuple[str, Definition]:
-    processor = GrammarProcessor([], local_variables={}, global_variables={})
+    processor = _Processor([], local_variables={}, global_variables={})
     name = ctx.nonterminal().getText()[1:-1]
     with _blaming(place):
         body = processor.visitAlternative(ctx.alternative())
@@ -173,7 +198,7 @@ def _python(ctx: Any, file: str, text: str) -> tuple[str, str]:
 def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
     LOGGER.setLevel(logging.ERROR)
     files: dict[str, str] = {}
-    found = _collect(path.resolve() if path.exists() else path, [], read_file, files)
+    found = _collect(path.resolve() if path.exists() else path, [], read_file, files, _Seen())
     defined = dict(_define(ctx, f"{file}:{ctx.start.line}", False) for ctx, file, _ in found.productions)
     if "start" not in defined:
         raise SpecError(f"{name}: there is no rule for <start>.")
@@ -186,6 +211,6 @@ def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
 
     start, rules = convert_rules(definition)
     clauses = tuple(_clause(ctx, file, text, known) for ctx, file, text in found.constraints)
-    statements = tuple(_python(*statement) for statement in found.python)
+    statements = tuple(starmap(cache(_python), found.python))
     python = "\n".join(source for source, _ in statements)
     return Grammar(name, start, rules, clauses, python, tuple(files.items()), statements, tuple(found.warnings))

@@ -1,5 +1,6 @@
 """Running a spec's Python: its module code, its generators and the code in its clauses."""
 
+import ast
 import contextlib
 import copy
 import inspect
@@ -23,6 +24,7 @@ from compas_ci.model.grammar import Call, Expr, Pattern, Ref, Repeat
 from compas_ci.model.shape import Shape
 from compas_ci.spec.parsing import Parser, TooHard
 from compas_ci.spec.python import CHOOSE, SpecPython
+from compas_ci.spec.steadying import Steadier, needs_steadying, with_ordered_sets
 from compas_ci.spec.views import View
 
 TIME_LIMIT = 10
@@ -52,9 +54,15 @@ class _Generator(NamedTuple):
     opaque: Callable[[bytes], Node | None] | None
 
 
+def _compile(tree: ast.Module | ast.Expression, is_steadied: bool) -> CodeType:
+    mode = "exec" if isinstance(tree, ast.Module) else "eval"
+    code: CodeType = compile(with_ordered_sets(tree) if is_steadied else tree, _FILE, mode)
+    return code
+
+
 @cache
-def _compiled(text: str) -> CodeType:
-    return compile(text, _FILE, "eval")
+def _compiled(text: str, is_steadied: bool) -> CodeType:
+    return _compile(ast.parse(text, mode="eval"), is_steadied)
 
 
 class Runtime:
@@ -77,7 +85,11 @@ class Runtime:
         imports = python.imports()
         self._borrowed = python.undefined_names()
         self._real_trees = "fandango" in imports or "NonTerminal" in self._borrowed
-        self._random = bool(self._borrowed or "random" in imports or imports - sys.stdlib_module_names)
+        self._is_steadied = needs_steadying(python.nodes())
+        self._steadier: Steadier | None = None
+        self._random = bool(
+            self._borrowed or self._is_steadied or "random" in imports or imports - sys.stdlib_module_names
+        )
         self._calls: dict[Call, _Generator] = {}
         self._replay: Replay = (0, 0, 0)
         self._chosen = 0
@@ -148,12 +160,34 @@ class Runtime:
         namespace |= {"__name__": "__main__", "__file__": file, CHOOSE: self._choose}
         if (folder := str(Path(file).parent)) not in sys.path:
             sys.path.append(folder)
+        if self._is_steadied:
+            self._steadier = Steadier()
+            namespace["__builtins__"] = self._steadier.builtins
         random.seed(0)
         try:
-            exec(compile(self.python.module, _FILE, "exec"), namespace)
+            exec(self._module, namespace)
         except (Exception, SystemExit) as error:
             raise SpecError(f"{grammar.name}: its Python raised {describe(error)}") from None
+        if self._steadier:
+            self._steadier.started()
         return namespace
+
+    @cached_property
+    def _module(self) -> CodeType:
+        return _compile(self.python.module, self._is_steadied)
+
+    def _reseed(self, seed: int) -> None:
+        random.seed(seed)
+        if faker := sys.modules.get("faker.generator"):
+            faker.random.seed(seed)
+        if self._steadier:
+            self._steadier.reseed(seed)
+
+    def seed_clauses(self, seed: int) -> None:
+        """Clauses and computed counts can draw too. A generator gets a seed with each call."""
+        if self._random and (self.computed or self.shape.grammar.clauses):
+            _ = self.namespace  # Its start seeds as well, so it comes first.
+            self._reseed(seed)
 
     def _snapshot(self, namespace: Mapping[str, Any]) -> dict[str, Any] | None:
         """A copy of the shared state, unless it sits where only running the code again resets it."""
@@ -177,7 +211,7 @@ class Runtime:
                 self._globals.update(copy.deepcopy(self._pristine))
 
     def evaluate(self, code: Code, variables: Mapping[str, Any]) -> Any:
-        return self._evaluate(_compiled(code.text), variables)
+        return self._evaluate(_compiled(code.text, self._is_steadied), variables)
 
     def _evaluate(self, code: CodeType, variables: Mapping[str, Any]) -> Any:
         namespace = self.namespace
@@ -212,7 +246,7 @@ class Runtime:
     def _prepare(self, expr: Call) -> _Generator:
         position = {ref.name: at for at, ref in enumerate(expr.args)}
         found = self._calls[expr] = _Generator(
-            compile(self.python.generators[expr], _FILE, "eval"),
+            _compile(self.python.generators[expr], self._is_steadied),
             f"the generator of <{expr.rule}>",
             [(name, position[search.name]) for name, search in expr.code.searches],
             _opaque_output(self.shape, expr.output),
@@ -224,9 +258,7 @@ class Runtime:
         namespace = self._globals or self.namespace
         code, self.running, variables, opaque = self._calls.get(expr) or self._prepare(expr)
         if self._random:
-            random.seed(replay[0])
-            if faker := sys.modules.get("faker.generator"):
-                faker.random.seed(replay[0])
+            self._reseed(replay[0])
         self._replay, self._chosen = replay, 0
         try:
             for name, at in variables:

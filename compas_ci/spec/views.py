@@ -3,6 +3,7 @@
 The common operations are answered here. Any other is passed to a real tree, built on demand.
 """
 
+import math
 import operator
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -44,6 +45,15 @@ def _delegate(apply: Callable[[Any, Any], Any]) -> Callable[["View", Any], Any]:
         return apply(type(other)(self), other)
 
     return method
+
+
+def _as_number(apply: Callable[..., Any]) -> Callable[..., Any]:
+    """An operator that only numbers have."""
+    return lambda self, *others: apply(int(self), *(int(o) if isinstance(o, View) else o for o in others))
+
+
+def _reflected(apply: Callable[[Any, Any], Any]) -> Callable[["View", Any], Any]:
+    return _delegate(lambda own, other: apply(other, own))
 
 
 class View:
@@ -204,14 +214,25 @@ class View:
 
     __lt__, __le__ = _delegate(operator.lt), _delegate(operator.le)
     __gt__, __ge__ = _delegate(operator.gt), _delegate(operator.ge)
-    __add__, __radd__ = _delegate(operator.add), _delegate(lambda own, other: other + own)
-    __sub__, __rsub__ = _delegate(operator.sub), _delegate(lambda own, other: other - own)
+    __add__, __radd__ = _delegate(operator.add), _reflected(operator.add)
+    __sub__, __rsub__ = _delegate(operator.sub), _reflected(operator.sub)
     __mul__, __rmul__ = _delegate(operator.mul), _delegate(operator.mul)
     __mod__, __floordiv__ = _delegate(operator.mod), _delegate(operator.floordiv)
     __truediv__, __xor__ = _delegate(operator.truediv), _delegate(operator.xor)
     __and__, __or__ = _delegate(operator.and_), _delegate(operator.or_)
     __lshift__, __rshift__ = _delegate(operator.lshift), _delegate(operator.rshift)
     __contains__ = _delegate(operator.contains)
+    __divmod__, __rdivmod__ = _delegate(divmod), _reflected(divmod)
+    __rmod__, __rfloordiv__ = _reflected(operator.mod), _reflected(operator.floordiv)
+    __rtruediv__, __rxor__ = _reflected(operator.truediv), _reflected(operator.xor)
+    __rand__, __ror__ = _reflected(operator.and_), _reflected(operator.or_)
+    __rlshift__, __rrshift__ = _reflected(operator.lshift), _reflected(operator.rshift)
+    __pow__, __rpow__ = _as_number(pow), _as_number(lambda own, base: base**own)
+    __neg__, __pos__ = _as_number(operator.neg), _as_number(operator.pos)
+    __abs__, __invert__ = _as_number(abs), _as_number(operator.invert)
+    __round__, __trunc__ = _as_number(round), _as_number(math.trunc)
+    __floor__, __ceil__ = _as_number(math.floor), _as_number(math.ceil)
+    __index__ = __int__
 
     def real(self) -> Any:
         """This tree as one of Fandango's own, with its parents."""

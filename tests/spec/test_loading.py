@@ -1,8 +1,10 @@
 import pytest
 
+from compas_ci import api
 from compas_ci.errors import SpecError
 from compas_ci.model.grammar import Seq
 from compas_ci.spec.load import load
+from compas_ci.spec.locate import find_include
 from compas_ci.spec.printing import Printer, print_formula
 from compas_ci.spec.vacuity import Simplifier
 from tests.spec.helpers import grammar_of, texts
@@ -87,3 +89,43 @@ def test_what_is_left_of_a_clause_without_a_symbol(clause, rest):
     grammar = grammar_of(f'<start> ::= <a> <b>\n<a> ::= <b> | <gone>\n<b> ::= "b"\n<gone> ::= "g"\nwhere {clause}')
     left = Simplifier({"start": {"a"}, "a": {"b"}, "b": set()}).simplify(grammar.clauses[0].formula)
     assert (left if isinstance(left, bool) else print_formula(left)) == rest
+
+
+def test_a_file_that_is_included_twice_runs_before_both(tmp_path):
+    files = {
+        "base": 'import random\nSEEN = "b"\nSIZES = [8, 16]\n<size> ::= r"[0-9]+" := str(random.choice(SIZES))',
+        "left": 'include("base.fan")\nLEFT = SEEN + "l"',
+        "right": 'include("base.fan")\nRIGHT = SEEN + "r"',
+        "main": 'include("left.fan")\ninclude("right.fan")\n<start> ::= <size> <t>\n<t> ::= r".+" := LEFT + RIGHT',
+    }
+    for name, text in files.items():
+        (tmp_path / f"{name}.fan").write_text(text + "\n")
+    assert [sample.data for sample in api.generate(tmp_path / "main.fan", "size.SIZES=16", count=1)] == [b"16blbr"]
+
+
+def test_includes_are_found_in_the_library_folder_of_macos(tmp_path, monkeypatch):
+    (shared := tmp_path / "Library/Fandango/shared.fan").parent.mkdir(parents=True)
+    shared.touch()
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr("sys.platform", "darwin")
+    assert find_include("shared.fan", [tmp_path]) == shared
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        "-X < -5",
+        "X ** 2 > 30",
+        "2 ** X > 40",
+        "abs(X) + +X > 10",
+        "~X < -6",
+        "20 // X < 4 and 20 % X < 9 and 20 / X < 4",
+        "1 << X > 32 and 32 >> X == 0",
+        "8 & X == 8 and 1 | X == 9 and 1 ^ X > 0",
+        "divmod(X, 6)[0] == 1 and round(X) > 0",
+        "len(range(X)) > 5",
+    ],
+)
+def test_a_symbol_computes_as_its_number(test):
+    found = texts(f'<start> ::= <a>\n<a> ::= r"[1-9]"\nwhere {test.replace("X", "<a>")}', count=40)
+    assert set(map(int, found)) == {number for number in range(1, 10) if eval(test, {"X": number})}

@@ -37,3 +37,12 @@ def test_the_api_logs_the_warning_of_an_included_file(tmp_path, caplog):
     (tmp_path / "outer.fan").write_text('include("inner.fan")\n')
     api.list_features(tmp_path / "outer.fan")
     assert f"inner.fan:2: {IGNORED}" in caplog.text
+
+
+def test_single_characters_that_count_as_data_are_named(repo):
+    rules = (
+        '<start> ::= <level> <mark> <digit>\n<level> ::= "1" | "2" | "3"\n<mark> ::= <plus> | <digit>\n<plus> ::= "+"'
+    )
+    repo.write("levels.fan", rules)
+    assert "count as data (see `features: keep`):\n  level, mark\n" in repo.compas("features", "levels.fan").output
+    assert "`level`: that choice counts as data" in repo.compas("generate", "levels.fan", "level=1", "-d", "in").output
