@@ -104,11 +104,10 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
         raise SpecError(f"{name}: the spec has more rules than the limit of {RULE_LIMIT:,}, used or not.")
     splitter = _split(name, text)
     own = _Parts(
-        *([(ctx, name, text) for ctx in found] for found in (
-            splitter.productions, splitter.constraints, splitter.python_code
-        ))
-    )  # fmt: skip
-    own.python = [(blocks.get(ctx.start.line, ctx), name, text) for ctx in splitter.python_code]
+        [(ctx, name, text) for ctx in splitter.productions],
+        [(ctx, name, text) for ctx in splitter.constraints],
+        [(blocks.get(ctx.start.line, ctx), name, text) for ctx in splitter.python_code],
+    )
     if settings := splitter.grammar_settings:
         own.warnings.append(
             f"{name}:{settings[0].start.line}: `setting` statements are ignored. They tune how Fandango breaks"

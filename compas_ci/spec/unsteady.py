@@ -31,7 +31,7 @@ _STEADY_IN_SPEC = "random.Random random.SystemRandom os.urandom os.getrandom sec
 
 def _imported(nodes: Sequence[ast.AST]) -> dict[str, str]:
     """The full name behind each name that an import binds."""
-    names = {}
+    names: dict[str, str] = {}
     for node in nodes:
         if isinstance(node, ast.Import):
             names |= {alias.asname or alias.name: alias.name for alias in node.names}
