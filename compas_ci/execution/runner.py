@@ -47,9 +47,17 @@ def hung(row: Row) -> bool:
 
 class Runner:
     def __init__(
-        self, workers: Sequence[Worker], probes: Sequence[Case], patience: Patience = VERSIONS, fit: Fit | None = None
+        self,
+        workers: Sequence[Worker],
+        probes: Sequence[Case],
+        patience: Patience = VERSIONS,
+        fit: Fit | None = None,
+        warming: float = math.inf,
     ) -> None:
-        """Waits for the workers to load, which raises `LoadFailure`, and warms them with the probes."""
+        """Waits for the workers to load, which raises `LoadFailure`, and warms them with the probes.
+
+        Probes that have not begun within `warming` seconds are left out, but for the first.
+        """
         self.workers = workers
         self._patience = patience
         self._fit = fit
@@ -57,17 +65,19 @@ class Runner:
         for worker in workers:
             worker.ready()
         began = time.monotonic()
-        self.probed = self._warm(probes)
+        self.probed = self._warm(probes, began + warming)
+        if not all(self.probed):
+            self.probed = self._warm(probes[:1])
         """Each worker's outcomes for the probes, up to its first hang."""
         took = min(time.monotonic() - began, _LONGEST_WARMING)
         hangs_at = [len(column) - 1 for column in self.probed if hung(tuple(column))]
-        self.probes = probes[: min(hangs_at, default=None)]
+        self.probes = probes[: min([*hangs_at, *map(len, self.probed)])]
         """The probes before the first that hung: those that later workers are warmed with."""
         self.brief = patience.least_brief if hangs_at else max(patience.least_brief, _MARGIN * took)
 
-    def _warm(self, probes: Sequence[Case]) -> list[list[Outcome]]:
+    def _warm(self, probes: Sequence[Case], deadline: float = math.inf) -> list[list[Outcome]]:
         for worker in self.workers:
-            self._submit(worker, probes, warm=True, hangs=1, timeout=_MARGIN * worker.timeout)
+            self._submit(worker, probes, warm=True, hangs=1, timeout=_MARGIN * worker.timeout, deadline=deadline)
         columns = [worker.collect() for worker in self.workers]
         for worker, column in zip(self.workers, columns, strict=True):
             if column and column[-1].status == HANG:
@@ -104,12 +114,13 @@ class Runner:
                 break
             may_hang = any(hung(tuple(column)) for column in columns)
             for case, row in zip(rest, zip(*columns, strict=False), strict=False):
-                if may_hang and hung(row):
+                is_slow = may_hang and hung(row)
+                if is_slow:
                     row = tuple(self._patiently(case, *pair, detail) for pair in zip(self.workers, row, strict=True))
                     hangs += hung(row)
                 rows.append(row)
-                if hangs == most_hangs or (hangs and time.monotonic() > deadline):
-                    break
+                if hangs == most_hangs or (is_slow and time.monotonic() > deadline):
+                    return rows
         return rows
 
     def _waits_of(self, worker: Worker) -> list[tuple[str, ...]]:

@@ -57,6 +57,10 @@ class Examiner:
         self._deadline = deadline
         self._confirming_took = 0.0
 
+    @property
+    def is_late(self) -> bool:
+        return time.monotonic() > self._deadline
+
     def examine(self, candidates: Sequence[Candidate], count: int, waiting: int = 0) -> Found | Flaky:
         """`count` inputs showed the candidates' symptom, and `waiting` other symptoms need some of the time."""
         symptom = candidates[0].symptom

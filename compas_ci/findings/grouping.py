@@ -1,7 +1,7 @@
 """From a run's symptoms to as many findings as there are bugs, the gravest first."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
@@ -30,6 +30,8 @@ class Grouped:
     flaky: list[Finding] = field(default_factory=list)
     folded: int = 0
     """Mutated inputs that differ too, and are not shown because a graver finding is."""
+    unexamined: int = 0
+    """Inputs whose symptoms were not confirmed, since the time was up and the run had already failed."""
 
 
 def _gravity(symptom: Symptom, candidates: Sequence[Candidate]) -> _Gravity:
@@ -132,6 +134,7 @@ def group(
     counts: Mapping[Symptom, int],
     base_failed: bool,
     show: Progress = silent,
+    fails: Callable[[Found], bool] = lambda _: False,
 ) -> Grouped:
     """`counts` has how many inputs showed each symptom. `base_failed` is whether any input broke only the base."""
 
@@ -144,6 +147,9 @@ def group(
     for done, symptom in enumerate(sorted(candidates, key=turn)):
         show(task, done, len(candidates))
         count = counts.get(symptom, 0)
+        if examiner.is_late and any(map(fails, grouper.grouped.found)):
+            grouper.grouped.unexamined += count
+            continue
         _log.info("confirming symptom %d of %d: %s, in %d inputs", done + 1, len(candidates), symptom.kind, count)
         valid_first = sorted(candidates[symptom], key=lambda one: (one.mutated, one.order))
         grouper.take(symptom, valid_first, count, waiting=len(candidates) - done - 1)

@@ -114,6 +114,8 @@ def flaky_places(subject: SubjectResult, quote: Quote) -> list[str]:
 def remarks(subject: SubjectResult) -> list[str]:
     """Our own sentences about a subject: none holds text from elsewhere."""
     found = [_STOPS[subject.stopped]] if subject.stopped in _STOPS and subject.inputs < 2000 else []
+    if unexamined := subject.counts.get("unexamined"):
+        found.append(f"The budget left no time to examine {plural(unexamined, 'more input')} that went wrong.")
     if subject.shortfall:
         sure = plural(subject.shortfall.expected, "statement")
         found.append(f"A sample of inputs missed {subject.shortfall.missed:,} of {sure} that it reached for the map.")

@@ -1,5 +1,6 @@
 """Bringing up both sides of a subject: built, loaded with a harness that works on each, and warm."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -25,9 +26,9 @@ class Started:
     """The head's, which may still be loading; then the base's, if there is one."""
     notes: tuple[str, ...]
 
-    def warm(self) -> Runner:
+    def warm(self, seconds: float = math.inf) -> Runner:
         """Raises `LoadFailure` if the head does not load."""
-        return Runner(self.workers, self.supply.probes)
+        return Runner(self.workers, self.supply.probes, warming=seconds)
 
 
 def _misuse(worker: Worker, supply: Supply) -> Failure | None:

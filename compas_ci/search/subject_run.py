@@ -43,6 +43,8 @@ from compas_ci.search.watch import Watch
 
 _INPUTS_OF_A_LANE = 100
 """Fewer take less time than starting the lane's workers."""
+_WARMING_SHARE, _LEAST_WARMING = 0.05, 1
+"""Of the budget, and in seconds. Each later worker repeats the probes, so a slow parser gets fewer."""
 _ENOUGH_TO_TELL = 50
 """Fewer inputs may all be mutated, or refused by chance."""
 _AFTER_ALL_INPUTS = 10**12
@@ -83,7 +85,7 @@ def run_subject(job: SubjectJob) -> SubjectResult:
             bearings=partial(bearings, job.config, job.planned, job.tree),
         )
         try:
-            runner = started.warm()
+            runner = started.warm(max(_WARMING_SHARE * (job.deadline - time.monotonic()), _LEAST_WARMING))
         except LoadFailure as error:
             if started.sides.compared != Compared.RESULTS:
                 raise
@@ -158,6 +160,8 @@ class _Run:
     def _replayed(self, earlier: list[tuple[Stored, bytes]]) -> Iterator[Candidate]:
         model = self._supply.model
         for stored, data in earlier:
+            if time.monotonic() > self._job.deadline:
+                return
             finding = stored.finding
             mask = self._supply.mask_of(finding.options)
             for row in self._runner.run([self._supply.case(data, mask)]):
@@ -202,7 +206,10 @@ class _Run:
             confirmer = Confirmer(runner, self._sides, self._supply, self._watch.changes_reached)
             examiner = Examiner(confirmer, self._job.options.disclose, self._job.deadline)
             counts = {symptom: searched.own.shown_by(symptom) for symptom in candidates}
-            return group(examiner, candidates, counts, bool(searched.tally.fixed), self._job.show)
+            return group(examiner, candidates, counts, bool(searched.tally.fixed), self._job.show, self._fails)
+
+    def _fails(self, found: Found) -> bool:
+        return self._job.publish(found).fails
 
     def _summed_up(
         self, plan: Plan, searched: Searched, grouped: Grouped, findings: list[Finding], weak: Handicaps
@@ -218,7 +225,12 @@ class _Run:
             flaky=tuple(grouped.flaky),
             changed=changed_lines(selection, self._watch, searched, self._runner.workers[0], grouped.found),
             ran=slice_runs(own),
-            counts={"refused": own.refused, "fixed": own.fixed, "folded": grouped.folded},
+            counts={
+                "refused": own.refused,
+                "fixed": own.fixed,
+                "folded": grouped.folded,
+                "unexamined": grouped.unexamined,
+            },
             depth=own.depth,
             largest=own.largest,
             left_out=tuple(sorted(value for value in model.values if not model.bit[value] & own.values)),
