@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -58,7 +59,10 @@ def run(config_path: Path | None, target: Target, options: RunOptions, show: Pro
         target = replace(target, subjects=[config.only(target.subjects).name])
     if target.is_aimed:
         options = replace(options, disclose=True)
-    planning = _plan(config, target)
-    with without_disclosed(options.out, options.with_defaults(planning.config).disclose) as notes:
+    with ExitStack() as stack:
+        # Planning may fail, and the folder be published all the same. It may also overrule the config's `disclose`.
+        notes = stack.enter_context(without_disclosed(options.out, options.disclose or config.disclose))
+        planning = _plan(config, target)
+        notes += stack.enter_context(without_disclosed(options.out, options.disclose or planning.config.disclose))
         result = execute(planning, options, show, began)
         return write_reports(replace(result, notes=(*result.notes, *notes)), options.out, config.root)

@@ -162,6 +162,17 @@ def test_tested_code_has_no_token_and_no_voice(project, steps, monkeypatch, tmp_
     assert f'"lib%20%C3%A9/{FILE}"' in (steps.job.out / "result.sarif").read_text()
 
 
+def test_an_unreached_line_fails_the_step_if_the_config_says_so(publish):
+    ran = publish(replace(result_with(), fail_on=("unreached",)), status=1)
+    assert (ran.status, ran.outputs["verdict"]) == (1, "fail") and ran.summary.startswith("### ❌")
+    assert {name for name, _, _ in ran.commands} == {"error"}
+
+
+def test_a_change_that_was_tested_without_a_base_gets_no_tick(publish):
+    ran = publish(replace(result_with(changed=(), compared="nothing"), base=None))
+    assert ran.status == 0 and ran.summary.startswith("### ⚠️ Compás CI: Passed, with no base")
+
+
 def test_without_a_base_every_slice_runs_and_an_old_crash_is_only_counted(project, steps, hub):
     project.work.edit(FAULT[0], FAULT[1].replace(repr(HOSTILE), "'tell-tale'"))
     project.add("compas.yml", project.work.read("compas.yml") + "inputs: 200\n")

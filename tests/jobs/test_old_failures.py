@@ -85,6 +85,6 @@ def test_so_it_does_with_a_new_failure_over_an_old_one_even_if_it_ends_in_an_err
     if not is_recorded:
         repo.edit('"sensitive"', '"unknown"', name)
     repo.write("compas-out/findings/mine/finding.json", "{}")
-    repo.run("--slice", "value=nonsense", status=2)
+    repo.run(base="mistyped", status=2)
     assert [path.name for path in (repo.root / "compas-out/findings").iterdir()] == ["mine"]
     assert len(list(moved_to(repo.output).iterdir())) == 1
