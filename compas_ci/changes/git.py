@@ -41,17 +41,30 @@ class Repository:
         self.top = folder
         self._trees: dict[tuple[str, str], Any] = {}
         self._reads = 0
-        # Whoever runs a repository's code trusts it, though a container may give it another owner.
-        self._trusted = next((p for p in (folder, *folder.parents) if (p / ".git").exists()), folder)
+        self._trust: tuple[str, ...] = ()
+        holder = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+        if holder:
+            # Whoever runs a repository's code trusts it, though a container may give it another owner.
+            self._trust = ("-c", f"safe.directory={holder}")
         top = self.attempt("rev-parse", "--show-toplevel")
-        if not top:
-            raise CompasError(f"{folder} is not in a git repository.")
+        if not top and holder:
+            # Git before 2.38 reads `safe.directory` from files only, but accepts a repository that is named to it.
+            self.top = holder
+            self._trust = (f"--git-dir={holder.absolute() / '.git'}",)
+        try:
+            top = top or os.fsdecode(self.run("rev-parse", "--show-toplevel")).rstrip("\n")
+        except GitMissing:
+            raise
+        except CompasError as error:
+            if holder:
+                raise CompasError(f"Git cannot use the repository in {holder}. {error}") from None
+            raise NoRepository(f"{folder} is not in a git repository. {error}") from None
         self.top = Path(top).resolve()
 
     def run(self, *arguments: str, environment: Mapping[str, str] | None = None, given: bytes = b"") -> bytes:
         try:
             done = subprocess.run(
-                ["git", "-c", f"safe.directory={self._trusted}", "-c", "core.sparseCheckout=false", *arguments],
+                ["git", *self._trust, "-c", "core.sparseCheckout=false", *arguments],
                 cwd=self.top,
                 capture_output=True,
                 input=given,
@@ -187,4 +200,8 @@ class Repository:
 
 
 class GitMissing(CompasError):
+    pass
+
+
+class NoRepository(CompasError):
     pass
