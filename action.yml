@@ -63,11 +63,19 @@ runs:
         python-version: "3.12"
         update-environment: false
 
+    - name: Start Python
+      id: start
+      shell: bash
+      env:
+        CHOSEN_PYTHON: ${{ steps.found.outputs.python || steps.spare.outputs.python-path }}
+      run: bash "$GITHUB_ACTION_PATH/action/start-python.sh"
+
     - name: Name the installation
       id: home
       shell: bash
       env:
         CHOSEN_PYTHON: ${{ steps.found.outputs.python || steps.spare.outputs.python-path }}
+        LD_LIBRARY_PATH: ${{ steps.start.outputs.libraries }}
       run: exec "$CHOSEN_PYTHON" -I "$GITHUB_ACTION_PATH/action/install.py" name
 
     - name: Restore the installation
@@ -82,6 +90,7 @@ runs:
       shell: bash
       env:
         CHOSEN_PYTHON: ${{ steps.found.outputs.python || steps.spare.outputs.python-path }}
+        LD_LIBRARY_PATH: ${{ steps.start.outputs.libraries }}
       run: exec "$CHOSEN_PYTHON" -I "$GITHUB_ACTION_PATH/action/install.py" install
 
     # Now, and not at the job's end: by then tested code could have changed it.
@@ -97,6 +106,7 @@ runs:
       shell: bash
       env:
         OUR_PYTHON: ${{ steps.install.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.start.outputs.libraries }}
         COMPAS_TOKEN: ${{ inputs.token }}
         COMPAS_OWN_TOKEN: ${{ inputs.token != github.token }}
         COMPAS_INPUT_CONFIG: ${{ inputs.config }}
@@ -121,6 +131,7 @@ runs:
       shell: bash
       env:
         OUR_PYTHON: ${{ steps.install.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.start.outputs.libraries }}
         JOB_FOLDER: ${{ steps.prepare.outputs.folder }}
       run: exec "$OUR_PYTHON" -I -m compas_ci github work "$JOB_FOLDER"
 
@@ -130,6 +141,7 @@ runs:
       shell: bash
       env:
         OUR_PYTHON: ${{ steps.install.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.start.outputs.libraries }}
         JOB_FOLDER: ${{ steps.prepare.outputs.folder }}
         COMPAS_TOKEN: ${{ inputs.token }}
         COMPAS_OWN_TOKEN: ${{ inputs.token != github.token }}

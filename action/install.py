@@ -8,6 +8,7 @@ import hashlib
 import os
 import platform
 import secrets
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -47,6 +48,28 @@ def install_dependencies(folder: Path) -> bool:
     return status == 0
 
 
+def advice() -> str:
+    """What to do after pip has failed."""
+    compiler = (os.environ.get("CC") or sysconfig.get_config_var("CC") or "cc").split()[0]
+    if not shutil.which(compiler):
+        lacking = f"the C compiler `{compiler}`"
+    elif not Path(sysconfig.get_path("include"), "Python.h").exists():
+        lacking = "Python's header files"
+    else:
+        return "The log above says why."
+    return (
+        f"The job lacks {lacking}, and `accumulation-tree`, which Fandango needs, has no wheel."
+        " Install what is lacking in an earlier step (on Debian: gcc, libc6-dev and python3-dev)."
+    )
+
+
+def point_at_checkout(folder: Path) -> None:
+    """The file is replaced, never rewritten: a cache that restores by hard links shares it with other jobs."""
+    pointer = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}), "compas_ci.pth")
+    pointer.unlink(missing_ok=True)
+    pointer.write_bytes(os.fsencode(CHECKOUT) + b"\n")
+
+
 def main(task: str) -> int:
     folder = Path(os.environ["RUNNER_TEMP"], key := cache_key())
     stamp = folder / "complete"
@@ -56,12 +79,12 @@ def main(task: str) -> int:
     if fresh := not stamp.exists():
         if not install_dependencies(folder):
             message = f"pip could not install the action's dependencies for Python {platform.python_version()}."
-            print(f"::error title=Compás CI::{message} The log above says why.")
+            message += f" {advice()}"
+            print(f"::error title=Compás CI::{message}")
             append("GITHUB_STEP_SUMMARY", f"### ⚠️ Compás CI: No verdict, the job could not be done\n\n{message}\n")
             return 2
         stamp.touch()
-    packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
-    (packages / "compas_ci.pth").write_bytes(os.fsencode(CHECKOUT) + b"\n")
+    point_at_checkout(folder)
     set_outputs(python=folder / "bin" / "python", fresh=str(fresh).lower())
     return 0
 

@@ -53,4 +53,4 @@ def test_sarif(tmp_path):
 
 
 def test_shellcheck():
-    check(TOOLS / "conda/bin/shellcheck", "action/find-python.sh", ".ci/install-tools", ".github/move-major-tag.sh")
+    check(TOOLS / "conda/bin/shellcheck", *ROOT.glob("action/*.sh"), ".ci/install-tools", ".github/move-major-tag.sh")
