@@ -1,5 +1,5 @@
-# Runs for forks and Dependabot cannot comment, so this posts their result. It only reads that
-# result as data: do not add a checkout of the pull request here.
+# Runs for forks cannot comment, nor can Dependabot's if its token is read-only, so this posts their
+# result. It only reads that result as data: do not add a checkout of the pull request here.
 name: Compas comment
 
 on: # zizmor: ignore[dangerous-triggers]

@@ -18,7 +18,8 @@ BIN = Path(sys.executable).parent
 
 @pytest.fixture
 def workflows(tmp_path):
-    written = {tmp_path / Path(path).name: text for path, text in workflow_files("pip install .").items()}
+    texts = workflow_files("pip install .") | workflow_files("pip install -e '.[a]'", "3.13", "libs/a b")
+    written = {tmp_path / Path(path).name: text for path, text in texts.items()}
     for path, text in written.items():
         path.write_text(text)
     return [*written, *ROOT.glob(".github/workflows/*.yml"), *ROOT.glob("action/examples/*.yml")]

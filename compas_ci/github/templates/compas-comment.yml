@@ -1,10 +1,10 @@
-# Runs for forks and Dependabot cannot comment, so this posts their result. It only reads that
-# result as data: do not add a checkout of the pull request here.
-name: Compas comment
+# Runs for forks cannot comment, nor can Dependabot's if its token is read-only, so this posts their
+# result. It only reads that result as data: do not add a checkout of the pull request here.
+name: << title >> comment
 
 on: # zizmor: ignore[dangerous-triggers]
   workflow_run:
-    workflows: [Compas]
+    workflows: [<< title >>]
     types: [completed]
 
 permissions: {}
@@ -22,3 +22,7 @@ jobs:
       pull-requests: write # For the comment.
     steps:
       - uses: compas/action@v1
+% if label
+        with:
+          name: << name >>
+% endif

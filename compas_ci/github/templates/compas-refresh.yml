@@ -1,6 +1,6 @@
 # Rebuilds the maps, runs every slice, and keeps one pull request with the new maps up to date.
 # That needs Settings > Actions > General > "Allow GitHub Actions to create and approve pull requests".
-name: Compas refresh
+name: << title >> refresh
 
 on:
   schedule:
@@ -10,7 +10,7 @@ on:
 permissions: {}
 
 concurrency:
-  group: compas-refresh
+  group: << name >>-refresh
 
 jobs:
   refresh:
@@ -20,14 +20,11 @@ jobs:
       contents: write # For the branch with the new maps.
       pull-requests: write # For its pull request.
     steps:
-      - uses: actions/checkout@v6
-        with:
-          persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
-      - name: Install the project's dependencies
-        run: INSTALL
+% include "set-up.yml"
       - uses: compas/action@v1
         with:
           budget: 600
+% if label
+          config: << config | quoted >>
+          name: << name >>
+% endif

@@ -1,5 +1,5 @@
 # Fuzzes the features that a pull request touches, on its base and its head.
-name: Compas
+name: << title >>
 
 on:
   pull_request:
@@ -8,23 +8,24 @@ on:
 permissions: {}
 
 concurrency:
-  group: compas-${{ github.ref }}
+  group: << name >>-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
   compas:
+% if label
+    name: << name >> # Required checks go by this name.
+% endif
     runs-on: ubuntu-latest
     timeout-minutes: 20
     permissions:
       contents: read
       pull-requests: write # For the comment.
     steps:
-      - uses: actions/checkout@v6
-        with:
-          persist-credentials: false
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
-      - name: Install the project's dependencies
-        run: INSTALL
+% include "set-up.yml"
       - uses: compas/action@v1
+% if label
+        with:
+          config: << config | quoted >>
+          name: << name >>
+% endif
