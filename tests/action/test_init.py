@@ -69,7 +69,7 @@ def test_the_workflows_pass_and_the_project_installs(layout, act, project, job, 
     def written(kind):
         return work.read(f".github/workflows/{kind}{ending}.yml")
 
-    refresh = written("compas-refresh").replace("budget: 600", "budget: 1")
+    refresh = written("compas-refresh").replace("budget: 600", 'budget: ""')  # The config's `inputs` end it.
     assert act(refresh, "schedule", {}, project.checkout("refs/heads/main").root, **job).passed
     work.git("pull", "--quiet", str(hub.bare), f"{name}-refresh/main")
     assert work.git("diff", "--name-only", "HEAD~").strip() == str(Path(folder, ".compas/maps/kv.json"))
