@@ -101,7 +101,9 @@ def test_a_refresh_proposes_the_map_that_shards_commit(act, project):
     hub = project.hub
     project.work.edit('    return ("grey", level)', '    level = min(level, 200)\n    return ("grey", level)')
     project.add("README.md", "Levels end at 200.\n")
-    ran = act(WORKFLOWS["compas-refresh"].replace("600", '""'), "schedule", {}, project.checkout("refs/heads/main").root)
+    ran = act(
+        WORKFLOWS["compas-refresh"].replace("600", '""'), "schedule", {}, project.checkout("refs/heads/main").root
+    )
     assert ran.passed and ran.result()["subjects"][0]["plan"]["mode"] == "all"
     assert "`value=colour`" in hub.pulls[1]["body"].partition("Gained code")[2].partition("Lost code")[0]
     assert hub.git("diff", "--name-only", "main", "compas-refresh/main") == "maps/kv.json"
