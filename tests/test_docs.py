@@ -37,7 +37,7 @@ def test_links_configs_and_command_lines(page):
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", PAGES[page]):
         assert (folder / target).exists(), target
     for text in blocks(page, "yaml"):
-        if text.startswith("subjects:"):
+        if text.startswith(("subjects:", "maps:")):
             assert parse_config(text, ROOT / "compas.yml").subjects
     commands = dict(leaves(compas))
     for line in re.findall(r"(?m)^(?:\$ |    )?compas ([a-z].*)", PAGES[page]):
