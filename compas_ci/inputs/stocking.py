@@ -1,6 +1,7 @@
 """Putting a subject's supply together: its spec, its samples, and the words of its code."""
 
 import logging
+import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,14 +20,14 @@ from compas_ci.languages.written import Constant
 from compas_ci.samples.corpus import Kept
 from compas_ci.samples.harvest import Harvest, harvest
 from compas_ci.samples.labels import Labels, telling_words
-from compas_ci.samples.material import Material
+from compas_ci.samples.material import HANDY, Material
 from compas_ci.samples.stock import Specimen, Stock, Trust
 from compas_ci.samples.structure import is_binary
 
 _MIXED = 0.15
 """With a larger share of binary samples, the format is binary, or has a binary form."""
 _LONGEST_DONOR = 1 << 14
-"""In bytes. Cutting a longer one takes more time than running the input that it goes into."""
+"""In bytes. Cutting a longer binary one takes more time than running the input that it goes into."""
 _log = logging.getLogger(__name__)
 
 
@@ -67,8 +68,10 @@ def _material(
     specimens: Sequence[Specimen], harvested: Harvest, words: list[bytes], near: Sequence[Constant]
 ) -> Material:
     donors = [one.data for one in specimens] + [one.data for one in harvested.samples if one.is_fragment]
+    sizes = [len(one.data) for one in specimens]
     return Material(
-        donors=[data for data in donors if len(data) <= _LONGEST_DONOR],
+        handy=max(HANDY, 2 * int(statistics.median(sizes or [0]))),
+        donors=[data for data in donors if len(data) <= _LONGEST_DONOR or not is_binary(data)],
         words=list(dict.fromkeys(words)),
         near_words=_words(near),
         near_numbers=[constant.number for constant in near if constant.number is not None],

@@ -15,8 +15,10 @@ _STACKED = (1, 1, 1, 1, 2, 2, 2, 3, 4)
 """Edits of one step. Most faults need one thing to be odd, and some two that no trace tells apart on the way."""
 _LONGEST_STACKED = 2048
 """In bytes. Each further edit cuts the input anew."""
-_GROWTH = 1024
+_GROWTH = 512
 """Bytes that a step may add. Large inputs are slow, and hide the place that matters."""
+_WHOLE, _FAR_TOO_LONG = 0.7, 8
+"""How often a long text keeps what lies around the edited lines; less if it is so many times the handy size."""
 _TRIES = 6
 _AS_BINARY, _TEXT_AS_BINARY, _MIXED_AS_BINARY = 0.85, 0.03, 0.45
 """How often an input is edited as binary data: if it is; if it is text; if it is text among binary samples."""
@@ -30,13 +32,8 @@ _FOR_TEXT: list[TextEdit] = [*_by_weight(PART_EDITS), *_by_weight(TEXT_EDITS)]
 _FOR_BINARY = _by_weight(PART_EDITS | BINARY_EDITS)
 
 
-def edited(data: bytes, draw: Draw) -> bytes:
-    """Nearly always another input than `data`."""
+def _stacked(data: bytes, draw: Draw, binary: bool) -> bytes:
     longest = len(data) + _GROWTH
-    if is_binary(data):
-        binary = draw.chance(_AS_BINARY)
-    else:
-        binary = draw.chance(_MIXED_AS_BINARY if draw.material.is_mixed else _TEXT_AS_BINARY)
     for _ in range(draw.one(_STACKED) if len(data) <= _LONGEST_STACKED else 1):
         for _ in range(_TRIES):
             new = draw.one(_FOR_BINARY)(as_binary(data), draw) if binary else draw.one(_FOR_TEXT)(as_text(data), draw)
@@ -44,3 +41,15 @@ def edited(data: bytes, draw: Draw) -> bytes:
                 data = new
                 break
     return data
+
+
+def edited(data: bytes, draw: Draw) -> bytes:
+    """Nearly always another input than `data`."""
+    if is_binary(data):
+        return _stacked(data, draw, binary=draw.chance(_AS_BINARY))
+    if draw.chance(_MIXED_AS_BINARY if draw.material.is_mixed else _TEXT_AS_BINARY):
+        return _stacked(data, draw, binary=True)
+    start, end = draw.window(data)
+    new = _stacked(data[start:end], draw, binary=False)
+    keeps_rest = draw.chance(_WHOLE * min(_FAR_TOO_LONG * draw.material.handy / max(len(data), 1), 1))
+    return data[:start] + new + data[end:] if keeps_rest else new

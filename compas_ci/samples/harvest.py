@@ -28,6 +28,8 @@ MOST_LABELS = 500
 """Each gets inputs of its own in a map build."""
 _SMALL = 4096
 """In bytes. Among a label's samples, larger ones come last."""
+_CASES_OF_A_TABLE = 20
+"""A large file with so many is surely no input itself, and would take longer to run than all of them."""
 _NO_SAMPLES = (".pyc", ".pyo", ".pyi", ".so", ".dylib", ".pyd", ".o", ".orig", ".swp", DICTIONARY)
 _DIGEST = re.compile(r"[0-9a-f]{16}")
 Before = Mapping[str, Callable[[], bytes | None]]
@@ -124,7 +126,10 @@ class _Reaper:
             found = list(_named(name, literals or ()))
         else:
             self._left -= len(data)
-            found = [sample_file(name, data), *_named(name, cases_in(os.path.splitext(name)[1].lower(), data))]
+            cases = cases_in(os.path.splitext(name)[1].lower(), data)
+            found = list(_named(name, cases))
+            if len(data) <= _SMALL or sum(case.likelihood == Likelihood.LIKELY for case in cases) < _CASES_OF_A_TABLE:
+                found.append(sample_file(name, data))
         self.skipped["inputs that are too large"] += sum(len(one.data) > LARGEST_SAMPLE for one in found)
         return [one for one in found if len(one.data) <= LARGEST_SAMPLE]
 

@@ -8,9 +8,11 @@ from functools import cached_property
 from random import Random
 from typing import TypeVar
 
-from compas_ci.samples.structure import Part, Span, Structure
+from compas_ci.samples.structure import Part, Span, Structure, is_binary
 
 T = TypeVar("T")
+HANDY = 200
+"""In bytes. Below it, the cost of running an input hardly depends on its size."""
 _NEAR = 0.55
 """The share of words and numbers that come from the changed code, which has far fewer than the whole parser."""
 _AT_A_NEAR_WORD = 0.35
@@ -19,6 +21,9 @@ _KIN = 0.6
 """The share of donors that a search has kept. The others are samples, which have all the format's variety."""
 _MOST_SOUGHT = 200
 """Near words that are looked for in each input."""
+_MOST_REDRAWN = 6
+_WINDOW = 512
+"""In bytes: a dozen lines, which hold most constructs whole."""
 _SIGNS = [bytes([sign]) for sign in b"!\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~ \n"]
 
 
@@ -30,6 +35,8 @@ class Material:
     near_words: Sequence[bytes] = ()
     """Those in and around the change, of both sides. One that is listed more often is drawn more often."""
     near_numbers: Sequence[int] = ()
+    handy: int = HANDY
+    """Up to this size in bytes an input costs about as much as most samples do."""
     is_mixed: bool = False
     """Many samples are binary, so one that looks like text may not be."""
 
@@ -38,6 +45,16 @@ class Material:
         words = list(dict.fromkeys(word for word in self.near_words if word.strip()))[:_MOST_SOUGHT]
         longest_first = sorted(words, key=len, reverse=True)
         return re.compile(b"|".join(map(re.escape, longest_first))) if words else None
+
+
+def cheap(draw: Callable[[], T], size: Callable[[T], int], handy: int, rng: Random) -> T:
+    """Takes a large input the less often the larger it is, so that each gets about the same time."""
+    drawn = []
+    for _ in range(_MOST_REDRAWN):
+        drawn.append(draw())
+        if size(drawn[-1]) * rng.random() <= handy:
+            return drawn[-1]
+    return min(drawn, key=size)
 
 
 class Draw:
@@ -73,9 +90,22 @@ class Draw:
         return self.one(numbers) + self.one((0, 0, -1, 1)) if numbers and self.chance(_NEAR) else None
 
     def donor(self, own: bytes) -> bytes:
+        """Of a long text, only a stretch."""
         if self._kin and (self.chance(_KIN) or not self.material.donors):
-            return self._kin()
-        return self.one(self.material.donors) if self.material.donors else own
+            data = self._kin()
+        else:
+            data = self.one(self.material.donors) if self.material.donors else own
+        return data[slice(*self.window(data))]
+
+    def window(self, data: bytes) -> Span:
+        """All of an input that is short or binary; else some lines, to spare cutting the rest."""
+        if len(data) <= _WINDOW or is_binary(data):
+            return 0, len(data)
+        middle = self._hot_spot(data) or self.below(len(data))
+        start = max(middle - self.below(_WINDOW // 2), 0)
+        end = min(middle + self.below(_WINDOW // 2), len(data))
+        start = data.rfind(b"\n", max(start - _WINDOW // 2, 0), start) + 1 or start
+        return start, data.find(b"\n", end, end + _WINDOW // 2) + 1 or end
 
     def _hot_spot(self, data: bytes) -> int | None:
         pattern = self.material.near_pattern

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from random import Random
 
 from compas_ci.errors import EmptySlice
@@ -15,7 +15,7 @@ from compas_ci.model.slices import Edit, Recipe, Slice, Step
 from compas_ci.samples.cutting import cut
 from compas_ci.samples.editing import edited
 from compas_ci.samples.labels import Labels
-from compas_ci.samples.material import Draw, Material
+from compas_ci.samples.material import Draw, Material, cheap
 
 _TRIES = 8
 """Edits that may lose a value of the slice before the parent is taken as it is."""
@@ -58,6 +58,7 @@ class Stock:
         self.specimens = {one.name: one for one in specimens}
         self.model = model
         self._material = material or Material()
+        self.handy = self._material.handy
         self.options = options
         self._tell = tell
         self._labels = model if isinstance(model, Labels) else None
@@ -117,11 +118,11 @@ class Stock:
         self._rng.seed(int.from_bytes(hashlib.blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()))
 
     def _drawn(self, recipe: Recipe) -> Recipe:
-        """A slice's inputs are edits of its samples. Of two samples the shorter is taken: it shows more per second."""
+        """A slice's inputs are edits of its samples."""
         self.check(recipe.slice)
         self._seed(replace(recipe, steps=()))
-        names = self._rng.choices(self._starts(recipe.slice), k=2)
-        name = min(names, key=lambda name: len(self.specimens[name].data))
+        draw = partial(self._rng.choice, self._starts(recipe.slice))
+        name = cheap(draw, lambda name: len(self.specimens[name].data), self.handy, self._rng)
         return replace(recipe, sample=name, steps=(Step(Edit.MUTATE), *recipe.steps))
 
     def make(self, recipe: Recipe) -> Input:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from itertools import count, cycle
+from itertools import chain, count, cycle
 from random import Random
 
 from compas_ci.model.enums import Mode
@@ -163,12 +163,14 @@ class Mix:
         self._drawn.update(slices)
         self._set(_Source.T_WISE, slices, _MUTATED)
 
-    def add_samples(self, samples: Sequence[str]) -> None:
-        recipes = [Recipe(self.seed, Slice(), 0, (), name) for name in samples]
+    def add_samples(self, first: Sequence[str], later: Sequence[str] = ()) -> None:
+        """Each runs once as it is. Then the first ones are edited in turn."""
+        recipes = [Recipe(self.seed, Slice(), 0, (), name) for name in first]
         self.put_first(recipes)
-        if recipes:
-            mutants = (recipe.then(Step(Edit.MUTATE, next(self._edits))) for recipe in cycle(recipes))
-            self._groups[_Source.SAMPLES] = _Group(_WEIGHTS[_Source.SAMPLES], mutants, 0)
+        waiting = (Recipe(self.seed, Slice(), 0, (), name) for name in later)
+        mutants = (recipe.then(Step(Edit.MUTATE, next(self._edits))) for recipe in cycle(recipes))
+        if first or later:
+            self._groups[_Source.SAMPLES] = _Group(_WEIGHTS[_Source.SAMPLES], chain(waiting, mutants), 0)
 
     def retire(self, slices: Iterable[Slice]) -> list[Slice]:
         """No more inputs are drawn from these. Returns those that were not retired yet."""

@@ -15,6 +15,8 @@ from compas_ci.search.options import RunOptions
 
 _WITNESS_SHARE, _NOMINAL_INPUTS = 5, 1000
 """The map's own inputs take at most a fifth of a run, or of so many inputs if the run has no set size."""
+_LARGE, _LARGE_AT_ONCE = 2048, 1 << 17
+"""In bytes: of a sample, and of all such that run before any search. They would keep it waiting for seconds."""
 _SAMPLE_SHARE = 0.5
 """Of a run with a set size. The rest is for inputs that the tests do not have already."""
 
@@ -50,14 +52,23 @@ def _most_samples(inputs: int | None) -> int | None:
     return max(int(_SAMPLE_SHARE * inputs), 1) if inputs else None
 
 
-def _samples(plan: Plan, supply: Supply, inputs: int | None) -> list[str]:
-    """The change's own first, then those of the plan's slices. `seeds` that are taken as valid all run."""
+def _add_samples(mix: Mix, plan: Plan, supply: Supply, inputs: int | None) -> None:
+    """The change's own first, then those of the plan's slices. `seeds` that are taken as valid all run at once."""
     stock = supply.stock
     slices = (Slice.of(terms) for reason in plan.reasons for terms in reason.slices)
     planned = {name for chosen in slices if supply.possible(chosen) for name in stock.within(chosen)}
-    ordered = sorted(stock.specimens.values(), key=lambda one: (not one.is_new, one.name not in planned))
-    most = _most_samples(inputs) or len(ordered)
-    return [one.name for at, one in enumerate(ordered) if at < most or one.trust == Trust.VALID]
+    most = _most_samples(inputs) or len(stock.specimens)
+    room = _LARGE_AT_ONCE
+    first: list[str] = []
+    later: list[str] = []
+    for one in sorted(stock.specimens.values(), key=lambda one: (not one.is_new, one.name not in planned)):
+        cost = len(one.data) if len(one.data) > _LARGE and not one.is_new else 0
+        if one.trust == Trust.VALID or (len(first) < most and cost <= room):
+            first.append(one.name)
+            room -= cost
+        else:
+            later.append(one.name)
+    mix.add_samples(first, later)
 
 
 def opening(selection: Selection, supply: Supply, options: RunOptions) -> tuple[Plan, Mix]:
@@ -79,5 +90,5 @@ def opening(selection: Selection, supply: Supply, options: RunOptions) -> tuple[
         mix.combine(covering_slices(supply.generator, options.t_wise, Slice(), mix.seed)[0])
         if options.inputs and options.inputs < mix.waiting:
             raise CompasError(f"{supply.subject.name}: --t-wise {options.t_wise} needs --inputs {mix.waiting} or more.")
-    mix.add_samples(_samples(plan, supply, options.inputs))
+    _add_samples(mix, plan, supply, options.inputs)
     return plan, mix

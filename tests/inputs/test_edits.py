@@ -66,7 +66,7 @@ def test_any_input_can_be_edited_and_a_seed_repeats(data):
     made = children()
     assert made == children()
     assert sum(child != data for child in made) > 0.9 * len(made)
-    assert max(map(len, made)) <= len(data) + 1024
+    assert max(map(len, made)) <= len(data) + 512
 
 
 @pytest.mark.parametrize("word", [b"DOCTYPE", b"a = b,", b"\x89PNG\r\n", "\u2028é".encode(), b"#1~m", b"!=", b"\\"])
