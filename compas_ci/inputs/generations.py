@@ -12,6 +12,7 @@ from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.derivation import NO_TREE
 from compas_ci.model.slices import Recipe
+from compas_ci.samples.material import cheap
 
 _GENERATIONS, _SMALLEST_GENERATION = 16, 100
 """Of a search, and in inputs. Each generation costs a fork on each side, and learns nothing until the next."""
