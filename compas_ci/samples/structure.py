@@ -1,7 +1,7 @@
 """The parts of an input that has no grammar, and how to replace one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,16 @@ class Part(NamedTuple):
     """Parts of one shape can often stand in each other's place: `b"line"`, `b"("`, a record's type."""
     inside: Span
     """Its content, without delimiters, length or checksum."""
+
+
+class View(NamedTuple):
+    """The content of one compressed part."""
+
+    data: bytes
+    put: Callable[[bytes], bytes]
+    """The whole input with that content in the place of `data`, packed again, and all around it repaired."""
+    span: Span
+    """Where the packed bytes stand in the input."""
 
 
 def is_binary(data: bytes) -> bool:
@@ -44,3 +54,11 @@ class Structure:
     def replace(self, start: int, end: int, new: bytes) -> bytes:
         """The whole input after an edit, with whatever is computed from that range made right again."""
         return self.data[:start] + new + self.data[end:]
+
+    def views(self) -> Sequence[View]:
+        """The compressed parts, in order. `cut` takes the content of one apart in its turn."""
+        return ()
+
+    def name_at(self, offset: int) -> str | None:
+        """The record that holds this byte, such as `tRNS`."""
+        return None
