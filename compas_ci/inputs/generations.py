@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from compas_ci.samples.material import cheap
 from compas_ci.generation.generator import Input
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
