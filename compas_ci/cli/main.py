@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 
 import click
@@ -43,7 +44,20 @@ for _module in (
         compas.add_command(_command)
 
 
+_ENDINGS = (signal.SIGTERM, signal.SIGHUP)
+
+
+def _leave(number: int, _frame: object) -> None:
+    """Unwinds, so that workers end and scratch folders go. `timeout` signals twice, which must not cut that short."""
+    for ending in _ENDINGS:
+        signal.signal(ending, lambda *_: None)
+    sys.exit(128 + number)
+
+
 def main() -> None:
+    for ending in _ENDINGS:
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As under `nohup`.
+            signal.signal(ending, _leave)
     # Derivations are many small objects without cycles; looking for cycles that often doubles their cost.
     gc.set_threshold(200_000, 50, 100)
     for stream in (sys.stdout, sys.stderr):

@@ -16,12 +16,15 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.commands import Invocation, invocation
 from compas_ci.execution.layout import Layout, subject_environment
 from compas_ci.execution.outcome import CRASH, HANG, Failure, Outcome, failure_of
+from compas_ci.execution.worker.limits import LOAD_LIMIT, Stopwatch
 from compas_ci.execution.worker.wire import receive, send
 from compas_ci.files import cache_folder
 from compas_ci.spec.locate import BUILTIN
 
-LOAD_LIMIT = 60
-"""Seconds for the harness to be imported."""
+_LEAVING = 2
+"""Seconds for a worker to end when it is told to."""
+_CLEANING = 10
+"""Seconds for it to clean up after SIGTERM, which takes that long only on a machine that is overloaded."""
 
 _BOOT = """
 import importlib.util, os, sys
@@ -182,8 +185,10 @@ class Worker:
         if self._is_ready:
             return self
         layout = self.layout
-        if not select.select([self._replies], [], [], LOAD_LIMIT)[0]:
-            raise LoadFailure(layout, Failure(HANG, "", f"importing it took over {LOAD_LIMIT} seconds", (), None))
+        watch = Stopwatch(self._process.pid, with_itself=True)
+        while not select.select([self._replies], [], [], 0.1)[0]:
+            if watch.read() > LOAD_LIMIT:
+                raise LoadFailure(layout, Failure(HANG, "", f"importing it took over {LOAD_LIMIT} seconds", (), None))
         try:
             reply = receive(self._replies)
         except EOFError:
@@ -248,12 +253,23 @@ class Worker:
         with contextlib.suppress(OSError):
             os.write(self._requests, bytes(8))  # A forked lane may hold the pipe open, so it is told.
         os.close(self._requests)
-        if self._is_ready:
-            select.select([self._replies], [], [], 2)
+        if not (self._is_ready and self._ends_within(_LEAVING)):
+            self._signal(signal.SIGTERM)
+            self._ends_within(_CLEANING)
         os.close(self._replies)
-        with contextlib.suppress(OSError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+        self._signal(signal.SIGKILL)
         self._process.wait()
+
+    def _ends_within(self, seconds: float) -> bool:
+        """A reply that nobody waits for any more is dropped."""
+        while select.select([self._replies], [], [], seconds)[0]:
+            if not os.read(self._replies, 1 << 20):
+                return True
+        return False
+
+    def _signal(self, number: int) -> None:
+        with contextlib.suppress(OSError):
+            os.killpg(self._process.pid, number)
 
     def __enter__(self) -> Self:
         return self

@@ -4,10 +4,9 @@ from array import array
 from collections.abc import Iterable, Mapping
 
 from compas_ci.execution.layout import Layout
-from compas_ci.execution.worker.tracing import FROM_OUTSIDE, LINE_BITS, TO_OUTSIDE
+from compas_ci.execution.worker.tracing import step
 from compas_ci.languages.source import Source, Statement
 
-_LINE = (1 << LINE_BITS) - 1
 _FILE_SHIFT = 24
 """A point is a file's number, a statement's in the 23 bits below that, and one bit for a false condition."""
 
@@ -21,8 +20,7 @@ class _Arcs(dict[int, tuple[int, ...]]):
 
     def __missing__(self, arc: int) -> tuple[int, ...]:
         found: list[int] = []
-        start = 0 if arc & FROM_OUTSIDE else arc & _LINE
-        end = 0 if arc & TO_OUTSIDE else arc >> LINE_BITS & _LINE
+        start, end = step(arc)
         if self._source:
             found += [self._base | statement.number << 1 for statement in self._source.at(end)]
             found += [self._base | branch.number << 1 | 1 for branch in self._source.skipped(start, end)]

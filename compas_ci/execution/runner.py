@@ -21,8 +21,14 @@ Fit = Callable[[Worker, Case], Case]
 
 _LONGEST_WARMING = 0.5
 """In seconds. Probes that take longer were importing, which says nothing about later inputs."""
+_SLOW_MARGIN = 3
+"""An input that one worker was slow to finish gets so many times as long on the others, even in a known loop."""
 _MARGIN = 2
 """The brief limit is so many times what all probes took together, and a probe gets so many timeouts."""
+_WITHHELD = (
+    "No call of `FuzzedDataProvider` took the whole input, for {} of the first {}."
+    " Take the document with `ConsumeBytes(fdp.remaining_bytes())`, or pass `data` itself."
+)
 
 
 @dataclass(frozen=True)
@@ -32,7 +38,7 @@ class Patience:
     waits: int
     """So many hangs are waited out in full. After that, an input that passes the brief limit counts as one."""
     is_one_program: bool
-    """The workers run versions of one program: they share their waits, and one loop is waited out only once."""
+    """The workers run versions of one program, and each waits out one loop only once."""
 
 
 VERSIONS = Patience(least_brief=0.1, waits=2, is_one_program=True)
@@ -61,19 +67,26 @@ class Runner:
         self.workers = workers
         self._patience = patience
         self._fit = fit
-        self._waited: dict[Worker | None, list[tuple[str, ...]]] = defaultdict(list)
+        self._waited: dict[Worker, list[tuple[str, ...]]] = defaultdict(list)
+        """The loops that each worker has waited out. Another may be merely slow in the same place."""
         for worker in workers:
             worker.ready()
         began = time.monotonic()
         self.probed = self._warm(probes, began + warming)
+        """Each worker's outcomes for the probes, up to its first hang."""
         if not all(self.probed):
             self.probed = self._warm(probes[:1])
-        """Each worker's outcomes for the probes, up to its first hang."""
         took = min(time.monotonic() - began, _LONGEST_WARMING)
         hangs_at = [len(column) - 1 for column in self.probed if hung(tuple(column))]
         self.probes = probes[: min([*hangs_at, *map(len, self.probed)])]
         """The probes before the first that hung: those that later workers are warmed with."""
         self.brief = patience.least_brief if hangs_at else max(patience.least_brief, _MARGIN * took)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the probes showed to be wrong with the harness."""
+        withheld = sum(bool(outcome.tree and outcome.tree[1]) for outcome in self.probed[0])
+        return [_WITHHELD.format(withheld, len(self.probed[0]))] if withheld else []
 
     def _warm(self, probes: Sequence[Case], deadline: float = math.inf) -> list[list[Outcome]]:
         for worker in self.workers:
@@ -116,47 +129,77 @@ class Runner:
             for case, row in zip(rest, zip(*columns, strict=False), strict=False):
                 is_slow = may_hang and hung(row)
                 if is_slow:
-                    row = tuple(self._patiently(case, *pair, detail) for pair in zip(self.workers, row, strict=True))
+                    row = self._patiently(case, row, detail)
                     hangs += hung(row)
                 rows.append(row)
                 if hangs == most_hangs or (is_slow and time.monotonic() > deadline):
                     return rows
         return rows
 
-    def _waits_of(self, worker: Worker) -> list[tuple[str, ...]]:
-        """The loops that have been waited out."""
-        return self._waited[None if self._patience.is_one_program else worker]
-
     def _is_known(self, worker: Worker, hang: Outcome) -> bool:
-        return self._patience.is_one_program and failure_of(hang, worker.layout).key in self._waits_of(worker)
+        return self._patience.is_one_program and failure_of(hang, worker.layout).key in self._waited[worker]
 
     def _remember(self, worker: Worker, hang: Outcome) -> None:
         if not self._is_known(worker, hang):
-            self._waits_of(worker).append(failure_of(hang, worker.layout).key)
+            self._waited[worker].append(failure_of(hang, worker.layout).key)
 
-    def _patiently(self, case: Case, worker: Worker, outcome: Outcome, detail: bool) -> Outcome:
+    def _deserves_wait(self, worker: Worker, outcome: Outcome) -> bool:
         if outcome.status != HANG or self._is_known(worker, outcome):
+            return False
+        return len(self._waited[worker]) < self._patience.waits  # One loop can be caught in many functions.
+
+    def _side_by_side(self, workers: Sequence[Worker], case: Case, **how: Unpack[How]) -> dict[Worker, Outcome]:
+        for worker in workers:
+            self._submit(worker, [case], **how)
+        return {worker: worker.collect()[0] for worker in workers}
+
+    def _patiently(self, case: Case, row: Row, detail: bool) -> Row:
+        """The row of an input that passed the brief limit somewhere, with the slow told from the hung."""
+        outcomes = dict(zip(self.workers, row, strict=True))
+        began = time.monotonic()
+        waiting = [worker for worker in self.workers if self._deserves_wait(worker, outcomes[worker])]
+        again = self._side_by_side(waiting, case, detail=detail)
+        for worker in waiting:
+            if again[worker].status == HANG:
+                self._remember(worker, outcomes[worker])
+        others = [worker for worker in self.workers if outcomes[worker].status == HANG and worker not in again]
+        if others and again and not hung(tuple(again.values())):
+            limit = min(_SLOW_MARGIN * (time.monotonic() - began), *(worker.timeout for worker in others))
+            again |= self._side_by_side(others, case, detail=detail, timeout=limit)
+        return tuple((outcomes | again).values())
+
+    def ask_briefly(self, worker: Worker, case: Case) -> Outcome:
+        """With the brief limit, and then with patience unless the worker is in a loop that it has waited out."""
+        outcome = self.ask_one(worker, [case], timeout=self.brief_for(worker))[0]
+        if not self._deserves_wait(worker, outcome):
             return outcome
-        if len(self._waits_of(worker)) >= self._patience.waits:  # One loop can be caught in many functions.
-            return outcome
-        again = self.ask_one(worker, [case], detail=detail)[0]
+        again = self.ask_one(worker, [case])[0]
         if again.status == HANG:
             self._remember(worker, outcome)
         return again
 
     def alone(self, case: Case, *, briefly: bool = False, **how: Unpack[How]) -> Row:
-        """One input, in a fresh process of each worker."""
-        return tuple(column[0] for column in self.ask_all([case], briefly=briefly, **how))
+        """One input, in a fresh process of each worker. `briefly` takes the first worker's hang for granted."""
+        how["isolate"] = True
+        row = tuple(column[0] for column in self.ask_all([case], briefly=briefly, **how))
+        if not briefly or not self._patience.is_one_program:
+            return row
+        outcomes = dict(zip(self.workers, row, strict=True))
+        slow = [worker for worker in self.workers[1:] if self._deserves_wait(worker, outcomes[worker])]
+        return tuple((outcomes | self._side_by_side(slow, case, **how)).values())
 
     def confirm(self, case: Case, times: int, agrees: Callable[[Row, Row], bool], **how: Unpack[How]) -> Row | None:
         """The first of so many tries, each in a fresh process, if every try agrees with it.
 
-        A hang gets the whole timeout only the first time. A worker that `hangs` stops early is taken to go on hanging.
+        A worker that hangs gets the whole timeout only the first time, and if `hangs` stops it early, it is taken to
+        go on hanging.
         """
         first = self.alone(case, **how)
         if not agrees(first, first):
             return None
-        isolated: How = {"isolate": True}
-        columns = self.ask_all([case] * (times - 1), briefly=hung(first), **(isolated | how))
+        for worker, outcome in zip(self.workers, first, strict=True):
+            each: How = {"isolate": True, "timeout": self.brief_for(worker) if outcome.status == HANG else None}
+            self._submit(worker, [case] * (times - 1), **(each | how))
+        columns = [worker.collect() for worker in self.workers]
         rows = (tuple(column[min(at, len(column) - 1)] for column in columns) for at in range(times - 1))
         return first if all(agrees(first, row) for row in rows) else None

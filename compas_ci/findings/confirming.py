@@ -53,7 +53,7 @@ class Confirmer:
             return False
         if head.status != OK and failure_of(head, self.sides.head).key != symptom.key:
             return False
-        base = [self.runner.ask_one(worker, cases, timeout=self.brief)[0] for worker in self.runner.workers[1:]]
+        base = [self.runner.ask_briefly(worker, cases[0]) for worker in self.runner.workers[1:]]
         return symptom_of(Pair(head, *base), self.sides) == symptom
 
     def confirms(self, symptom: Symptom, data: bytes, mask: int, digest: bytes = b"") -> bool:

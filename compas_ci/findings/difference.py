@@ -3,6 +3,8 @@
 import marshal
 from typing import Any
 
+from compas_ci.execution.worker.canonical import CONTENT
+
 _WIDTH = 80
 
 
@@ -20,6 +22,8 @@ def show(tree: Any, room: int = _WIDTH) -> str:
         text = content if tree[0] == "float" else f"{tree[0]}({content[:room]})"
     elif isinstance(content, list):
         text = f"{tree[0].removeprefix('tuple')}({show(content, room)[1:-1]})"
+    elif tree[0] != "dict" and content and content[0][0] == CONTENT:
+        text = f"{tree[0]}({show(content[0][1], room)}, {_join(content[1:], room, keys=True)})"
     else:
         text = f"{tree[0].removeprefix('dict')}{{{_join(content, room, keys=True)}}}"
     return text if len(text) <= room else text[: max(room - 2, 0)] + "…" + text[-1]
@@ -52,6 +56,8 @@ def first_difference(old: Any, new: Any, path: str = "result") -> tuple[str, str
         olds, news = ({marshal.dumps(key, 2): (key, value) for key, value in side[1]} for side in (old, new))
         for name, (key, _) in (olds | news).items():
             step = f"{path}.{key}" if old[0] != "dict" and str(key).isidentifier() else f"{path}[{show(key, 40)}]"
+            if old[0] != "dict" and key == CONTENT:
+                step = path
             if name not in olds or name not in news:
                 return step, *(show(side[name][1]) if name in side else "nothing" for side in (olds, news))  # type: ignore[return-value]
             if not _same(olds[name][1], news[name][1]):

@@ -11,7 +11,7 @@ tracer = Tracer(sys.argv[1], {os.path.realpath(tomllib._parser.__file__): 0})
 tracer.start()
 tomllib.loads("a = [1, {b = true}]")
 arcs = array("q", tracer.stop()[0])
-print(bool(tracer._module), sorted({arc for arc in arcs if not arc & (FROM_OUTSIDE | TO_OUTSIDE)}))
+print(tracer.is_fast, sorted({arc for arc in arcs if not arc & (FROM_OUTSIDE | TO_OUTSIDE)}))
 """
 
 

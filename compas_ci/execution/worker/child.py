@@ -1,105 +1,125 @@
-"""What a forked child does: call the harness on each input, and leave the outcomes in shared memory."""
+"""What a child does: call the harness on each input, and leave the outcomes in the ledger."""
 
 import contextlib
 import faulthandler
-import marshal
-import mmap
 import os
 import resource
 import signal
-import struct
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from types import FrameType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple
 
-from .canonical import digest, encode
-from .errors import OWN_FOLDER, judge
-from .tracing import Tracer
+from . import atheris, processes
+from .awaiting import result_of
+from .canonical import digest, digest_as_if_at, encode
+from .errors import Rejects, judge
+from .ledger import FINISHED, LOST_TRACE, OUT_OF_MEMORY, Ledger
+from .loops import SAMPLE_PAUSE, Samples
+from .tracing import Tracer, guarded
 from .wire import HANG, OK
 
-HEADER = struct.Struct("=QQd")
-"""At the start of the shared memory: finished inputs, bytes used, and when the running input began."""
-SHARED_SIZE = 96 << 20
-_LARGEST_RECORD = 32 << 20
-_SAMPLES = 40
+_QUICK = 0.0005
+"""In seconds. No input fills more than a megabyte or two in this time, so its peak is not asked for."""
+_USUAL_RESULTS = frozenset([dict, list, tuple, str, bytes, type(None)])
 
 
-def _limit_memory(megabytes: int) -> None:
-    with contextlib.suppress(OSError, ValueError):
-        with open("/proc/self/statm", "rb") as file:
-            used = int(file.read().split()[0]) * mmap.PAGESIZE
-        resource.setrlimit(resource.RLIMIT_AS, (used + (megabytes << 20), resource.getrlimit(resource.RLIMIT_AS)[1]))
+class Loaded(NamedTuple):
+    harness: Callable[..., Any]
+    rejects: Rejects
+    tracer: Tracer
+
+
+def _peak_memory() -> int:
+    """In bytes, of this process or of the largest that it has waited for."""
+    return max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)) << 10
 
 
 class Child:
-    def __init__(
-        self, harness: Callable[..., Any], rejects: tuple[type[BaseException], ...], tracer: Tracer, memory: int
-    ) -> None:
-        self.harness, self.rejects, self.tracer, self.memory = harness, rejects, tracer, memory
-        self.shared = mmap.mmap(-1, SHARED_SIZE)
-        self._done, self._used = 0, HEADER.size
-        self._traced = False
-        self._stack: list[FrameType] = []
-        self._samples = self._overdue = 0
+    """Made in the process that runs the inputs."""
 
-    def _record(self, record: tuple[Any, ...]) -> None:
-        data = marshal.dumps(record, 4)
-        if len(data) > _LARGEST_RECORD:
-            data = marshal.dumps((*record[:4], None), 4)
-        end = self._used + 4 + len(data)
-        self.shared[self._used : end] = len(data).to_bytes(4, "big") + data
-        self._done, self._used = self._done + 1, end
-        HEADER.pack_into(self.shared, 0, self._done, end, time.monotonic())
-
-    def _on_overdue(self, _signal: int, frame: FrameType | None) -> None:
-        """Finds the loop: the deepest call that stays on the stack over many samples."""
-        if not self._samples:
-            self._overdue = self._done
-            signal.signal(signal.SIGALRM, self._on_overdue)
-        if self._overdue != self._done:  # It ended after all.
-            self._samples = 0
-            return
-        stack = []
-        while frame:
-            stack.append(frame)
-            frame = frame.f_back
-        stack.reverse()
-        self._stack = [a for a, b in zip(self._stack, stack, strict=False) if a is b] if self._samples else stack
-        self._samples += 1
-        if self._samples < _SAMPLES:
-            signal.setitimer(signal.ITIMER_REAL, 0.0003)
-            return
-        places = [(f.f_code.co_filename, f.f_lineno or 0) for f in self._stack]
-        own = [place for place in places if not place[0].startswith((OWN_FOLDER, "<string>"))]
-        self._record((HANG, b"", ("", "", own[-60:]), self.tracer.stop() if self._traced else None, None))
-        os._exit(0)
-
-    def run(self, inputs: list[Any], request: dict[str, Any], faults: int) -> NoReturn:
-        """Each record is (status, digest, error, arcs, extra)."""
+    def __init__(self, loaded: Loaded, setup: dict[str, Any], ledger: Ledger, faults: int) -> None:
+        self._harness, self._rejects, self._tracer = loaded
+        self._ledger = ledger
+        self._is_traced = False
+        self._overdue: tuple[int, Samples] | None = None
+        self._moved = (setup["root"], setup["head"]) if setup["root"] != setup["head"] else None
+        cap = setup["memory"] << 20
+        used, reserved = processes.memory(os.getpid())
+        ledger.set_ceilings(used + cap, reserved + cap)
+        self._highest_peak = max(used + cap, _peak_memory()) if processes.HAS_PROC else sys.maxsize
         signal.signal(signal.SIGUSR1, self._on_overdue)
         faulthandler.enable(faults, all_threads=False)
-        _limit_memory(self.memory)
-        if request["sources"]:
-            self.tracer = Tracer("", dict.fromkeys(request["sources"], 0))
-        pid, harness, tracer = os.getpid(), self.harness, self.tracer
-        detail, deadline, known = request["detail"], request["deadline"], set(sys.modules) if request["warm"] else ()
+
+    def _on_overdue(self, _signal: int, frame: FrameType | None) -> None:
+        self._overdue = (self._ledger.done, Samples())
+        signal.signal(signal.SIGALRM, self._sample)
+        sys.setswitchinterval(SAMPLE_PAUSE)  # Else a busy thread makes each sample wait.
+        self._sample(signal.SIGALRM, frame)
+
+    def _sample(self, _signal: int, frame: FrameType | None) -> None:
+        if not self._overdue or self._overdue[0] != self._ledger.done:  # It ended after all.
+            return
+        samples = self._overdue[1]
+        if not samples.add(frame):
+            signal.setitimer(signal.ITIMER_REAL, SAMPLE_PAUSE)
+            return
+        arcs = self._tracer.stop() if self._is_traced else None
+        self._ledger.write((HANG, b"", ("", "", samples.places()), arcs, None), time.monotonic())
+        os._exit(0)
+
+    def _attempt(self, data: bytes, options: dict[str, Any]) -> tuple[str, Any, Any]:
+        """The status, the error and the canonical result."""
+        try:
+            result = self._harness(data, **options)
+            if type(result) not in _USUAL_RESULTS and isinstance(result, Awaitable):
+                result = result_of(result)
+            return OK, None, encode(result)
+        except BaseException as raised:
+            return *judge(raised, self._rejects), None
+
+    def _refuse_reservations(self) -> None:
+        with contextlib.suppress(OSError, ValueError):
+            hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+            resource.setrlimit(resource.RLIMIT_DATA, (self._ledger.ceilings()[1], hard))
+
+    def run(self, inputs: list[Any], request: dict[str, Any]) -> None:
+        """Stops early when time or room runs out."""
+        self._ledger.clear()
+        if request["strict"]:
+            self._refuse_reservations()
+        if request["careful"]:
+            self._tracer.distrust()
+        self._ledger.give_reason(self._run(inputs, request))
+        self._overdue = None
+
+    def _run(self, inputs: list[Any], request: dict[str, Any]) -> int:
+        pid = os.getpid()
+        tracer = self._tracer
+        detail = request["detail"]
+        deadline = request["deadline"]
+        known = set(sys.modules) if request["warm"] else None
+        began = time.monotonic()
         for data, options, traced in inputs:
-            tree = error = arcs = None
-            status, self._traced = OK, traced
+            self._is_traced = traced
             if traced:
                 tracer.start()
-            try:
-                tree = encode(harness(data, **options))
-            except BaseException as raised:
-                status, error = judge(raised, self.rejects)
-            if traced:
-                arcs = tracer.stop()
+            status, error, tree = guarded(self._attempt, data, options)
+            arcs = tracer.stop() if traced else None
             if os.getpid() != pid:  # The harness forked, and this is its copy.
+                os._exit(0)
+            if traced and tracer.has_lost_track:
+                return LOST_TRACE
+            tree, digested = digest_as_if_at(tree, *self._moved) if self._moved else (tree, digest(tree))
+            extra = tree if detail else None
+            if known:
+                extra = ([name for name in list(sys.modules) if name not in known], atheris.was_withheld(data))
+            record = (status, b"" if error else digested, error, arcs, extra)
+            now = time.monotonic()
+            if now - began > _QUICK and not request["strict"] and _peak_memory() > self._highest_peak:
+                return OUT_OF_MEMORY
+            if not self._ledger.write(record, now) or now > deadline:
                 break
-            extra = [name for name in list(sys.modules) if name not in known] if known else tree if detail else None
-            self._record((status, b"" if error else digest(tree), error, arcs, extra))
-            if self._used > SHARED_SIZE - _LARGEST_RECORD - 4096 or time.monotonic() > deadline:
-                break
-        os._exit(0)
+            began = now
+        return FINISHED

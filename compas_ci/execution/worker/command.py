@@ -1,5 +1,7 @@
 """A program as a harness: its exit status, signal and output are the outcome."""
 
+import hashlib
+import mmap
 import os
 import re
 import shutil
@@ -7,9 +9,30 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Callable
-from typing import Any
+from contextlib import nullcontext
+from typing import IO, Any
 
-LONGEST_OUTPUT = 16 << 20
+_KEPT_OUTPUT = 16 << 20
+"""Of more output than this, the rest is compared by its digest."""
+_KEPT_COMPLAINT = 1 << 16
+_LONGEST_MESSAGE = 250
+
+_SANITIZER = re.compile(rb"(?:ERROR|SUMMARY): (\w+Sanitizer): ([\w-]+)")
+_SANITIZER_THAT_WENT_ON = re.compile(rb"^(?:==\d+== ?ERROR|SUMMARY): (\w+Sanitizer): ([\w-]+)", re.M)
+_UNDEFINED = re.compile(rb"(?:\S:\d+:\d+|\.\w+:\d+|<unknown>): runtime error: (.*)")
+_PANICS = {
+    101: re.compile(rb"^thread '.*'(?: \(\d+\))? (?P<name>panic)ked at (?P<said>.*\n?.*)", re.M),
+    2: re.compile(rb"^(?P<name>panic|fatal error): (?P<said>.*)(?=(?:\n.*){1,200}?\ngoroutine \d+ )", re.M),
+    1: re.compile(
+        rb'^Exception in thread ".*" java\.lang\.(?P<name>\w*IndexOutOfBoundsException|(?:NullPointer|ClassCast'
+        rb"|Arithmetic|NegativeArraySize)Exception|(?:StackOverflow|OutOfMemory|Assertion)Error)\b:? ?(?P<said>.*)",
+        re.M,
+    ),
+}
+"""By exit status, how Rust, Go and Java end on a fault. Java's other exceptions are how its parsers refuse."""
+_FAULTS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL, signal.SIGTRAP, signal.SIGKILL)
+_SHELL_SIGNAL = 128
+"""A shell whose program is ended by a signal exits with that number added to this."""
 
 
 class Refused(Exception):
@@ -17,11 +40,53 @@ class Refused(Exception):
 
 
 class Died(Exception):
-    """The program was ended by a signal or a sanitizer; the first argument names it."""
+    """The program was ended by a signal, a sanitizer or a panic; the first argument names it."""
 
 
 def _argument(value: object) -> str:
     return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _text(data: bytes) -> str:
+    return data.decode("utf-8", "replace").strip()
+
+
+def _death(status: int, said: bytes | mmap.mmap) -> tuple[str, str] | None:
+    """The name and the message of a crash, by the exit status and all of standard error."""
+    if found := (_SANITIZER if status else _SANITIZER_THAT_WENT_ON).search(said):
+        return _text(found[2]), f"reported by {_text(found[1])}"
+    if status < 0:
+        return signal_name(-status), _text(said[-_KEPT_COMPLAINT:])
+    if found := _UNDEFINED.search(said):
+        return "undefined-behavior", f"reported by UndefinedBehaviorSanitizer: {_text(found[1])[:200]}"
+    if status in _PANICS and (found := _PANICS[status].search(said)):
+        return _text(found["name"]), " ".join(_text(found["said"]).split())[:200]
+    if status - _SHELL_SIGNAL in _FAULTS:
+        return signal_name(status - _SHELL_SIGNAL), _text(said[-_KEPT_COMPLAINT:])
+    return None
+
+
+def _check(status: int, stderr: IO[bytes], path: str) -> None:
+    """Raises `Died` or `Refused`, unless the program accepted the input."""
+    is_empty = not os.fstat(stderr.fileno()).st_size
+    with nullcontext(b"") if is_empty else mmap.mmap(stderr.fileno(), 0, access=mmap.ACCESS_READ) as said:
+        death = _death(status, said)
+        complaint = _text(said[:_KEPT_COMPLAINT]).replace(path, "{file}")
+    if death:
+        raise Died(death[0], death[1].replace(path, "{file}")[-_LONGEST_MESSAGE:])
+    if status:
+        raise Refused(f"exit status {status}: {complaint[-200:]}")
+
+
+def _output(stdout: IO[bytes], path: str) -> bytes:
+    stdout.seek(0)
+    output = stdout.read(_KEPT_OUTPUT).replace(os.fsencode(path), b"{file}")
+    if stdout.tell() == os.fstat(stdout.fileno()).st_size:
+        return output
+    rest = hashlib.sha256()
+    while line := stdout.readline(_KEPT_OUTPUT):
+        rest.update(line.replace(os.fsencode(path), b"{file}"))
+    return output + rest.digest()
 
 
 def command_harness(command: list[str], scratch: str) -> Callable[..., Any]:
@@ -38,17 +103,8 @@ def command_harness(command: list[str], scratch: str) -> Callable[..., Any]:
         arguments = [word for word, written in zip(filled, command, strict=True) if word or not written]
         with open(path, "rb") as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             status = subprocess.call(arguments, stdin=stdin, stdout=stdout, stderr=stderr)
-            stdout.seek(0)
-            stderr.seek(0)
-            output = stdout.read(LONGEST_OUTPUT).replace(os.fsencode(path), b"{file}")
-            complaint = stderr.read(1 << 16).decode("utf-8", "replace").replace(path, "{file}").strip()
-        if status and (found := re.search(r"(?:ERROR|SUMMARY): (\w+Sanitizer): ([\w-]+)", complaint)):
-            raise Died(found[2], f"reported by {found[1]}")
-        if status < 0:
-            raise Died(signal_name(-status), complaint[-200:])
-        if status:
-            raise Refused(f"exit status {status}: {complaint[-200:]}")
-        return output
+            _check(status, stderr, path)
+            return _output(stdout, path)
 
     return run
 

@@ -120,6 +120,12 @@ def find_exception(name: str) -> type[BaseException] | None:
     return None
 
 
+def is_standard(module: str) -> bool:
+    """Whether importing this name of the standard library gives the library's own, and no file that shadows it."""
+    spec = machinery.PathFinder.find_spec(module)
+    return not spec or str(spec.origin).startswith(os.path.dirname(os.__file__) + os.sep)
+
+
 def loaded_files() -> dict[str, str]:
     files = ((name, getattr(module, "__dict__", {}).get("__file__")) for name, module in list(sys.modules.items()))
     return {name: file for name, file in files if isinstance(file, str)}

@@ -1,211 +1,216 @@
-"""The worker's main loop: load the harness, then fork and watch a child for each batch."""
+"""A worker's life.
+
+Its first process, the *keeper*, runs none of the subject's code, so it can always clean up. It forks the *loader*,
+which imports the harness and forks for each batch. If the import leaves threads running, forks would lack them: the
+loader then ends, and the keeper serves from children that import the harness themselves.
+"""
 
 import contextlib
 import gc
 import importlib
 import marshal
 import os
-import re
 import resource
 import select
 import shutil
 import signal
 import sys
 import tempfile
-import time
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NoReturn
 
-from . import loading
-from .child import HEADER, Child
-from .command import Refused, command_harness, signal_name
+from . import loading, processes
+from .child import Loaded
+from .command import Refused, command_harness
 from .errors import describe
+from .hosts import Forks, Resident, Shared
+from .ledger import Ledger
+from .server import Server
 from .tracing import Tracer
-from .wire import CRASH, HANG, receive, send
+from .wire import receive, send
 
-_GRACE = 1.0
-"""Seconds for an overdue child to say where it is."""
-
-
-def _adopt_orphans() -> None:
-    """On Linux, makes whatever the harness starts our child in the end, even in a session of its own."""
-    with contextlib.suppress(ImportError, OSError, AttributeError):
-        import ctypes
-
-        ctypes.CDLL(None).prctl(36, 1, 0, 0, 0)  # PR_SET_CHILD_SUBREAPER
+_ENDINGS = (signal.SIGTERM, signal.SIGHUP)
+_LOOK_PAUSE = 200
+"""Milliseconds between the keeper's looks at a loader whose own children may hold its pipe open."""
 
 
-def _children() -> set[int]:
-    with contextlib.suppress(OSError), open(f"/proc/self/task/{os.getpid()}/children", "rb") as file:
-        return {int(pid) for pid in file.read().split()}
-    found = set()
-    for pid in os.listdir("/proc") if os.path.isdir("/proc") else ():
-        with contextlib.suppress(OSError, ValueError), open(f"/proc/{int(pid)}/stat", "rb") as file:
-            if int(file.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                found.add(int(pid))
-    return found
-
-
-def _has_children() -> bool:
-    try:
-        os.waitpid(-1, os.WNOHANG)
-    except ChildProcessError:
-        return False
-    return True
-
-
-def _end_children(spared: set[int]) -> None:
-    while _has_children() and (strays := _children() - spared):
-        for pid in strays:
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
-                os.waitpid(pid, 0)
-
-
-class _Server:
-    def __init__(self, child: Child, pipes: tuple[int, int], faults: int) -> None:
-        self._child, self._pipes, self._faults = child, pipes, faults
-        self._spared = _children() if _has_children() else set()
-
-    def run(self, request: dict[str, Any]) -> list[bytes]:
-        """One record for each input, or fewer if time is up or too many hang."""
-        inputs, records, hangs = request["inputs"], list[bytes](), 0
-        while len(records) < len(inputs) and hangs < request["hangs"] and time.monotonic() < request["deadline"]:
-            start = len(records)
-            more, hung = self._fork(inputs[start : start + 1 if request["isolate"] else None], request)
-            records += more
-            hangs += hung
-        return records
-
-    def _fork(self, inputs: list[Any], request: dict[str, Any]) -> tuple[list[bytes], bool]:
-        shared = self._child.shared
-        HEADER.pack_into(shared, 0, 0, HEADER.size, time.monotonic())
-        alive, held = os.pipe()
-        if not (pid := os.fork()):
-            try:
-                os.setpgid(0, 0)
-                for fd in (*self._pipes, alive):
-                    os.close(fd)
-                self._child.run(inputs, request, self._faults)
-            finally:
-                os._exit(70)
-        os.close(held)
-        try:
-            status, overdue = self._watch(pid, alive, request["timeout"])
-        finally:
-            os.close(alive)
-            with contextlib.suppress(OSError):
-                os.killpg(pid, signal.SIGKILL)
-            _end_children(self._spared)
-        done, _, _ = HEADER.unpack_from(shared)
-        records, at = [], HEADER.size
-        for _ in range(done):
-            end = at + 4 + int.from_bytes(shared[at : at + 4], "big")
-            records.append(shared[at + 4 : end])
-            at = end
-        last = marshal.loads(records[-1])[0] if records else None
-        full = at > len(shared) // 2 or time.monotonic() > request["deadline"]
-        if done < len(inputs) and last != HANG and (status or not full):
-            records.append(self._obituary(status, overdue == done))
-            return records, overdue == done
-        return records, last == HANG
-
-    def _watch(self, pid: int, alive: int, timeout: float) -> tuple[int, int]:
-        """Waits for the child. Returns its status, and the number of the last input that was overdue."""
-        overdue, watched, pause = -1, [alive, self._pipes[0]], min(timeout / 4, 0.05)
-        while True:
-            ready = select.select(watched, [], [], pause)[0]
-            if self._pipes[0] in ready:  # No request comes while one runs: whoever asked is gone.
-                raise EOFError
-            if ready:
-                watched, pause = [self._pipes[0]], 0.00005
-            elif len(watched) == 1:
-                pause = min(pause * 1.5, 0.02)
-            ended, status = os.waitpid(pid, os.WNOHANG)
-            if ended:
-                return status, overdue
-            done, _, began = HEADER.unpack_from(self._child.shared)
-            late = time.monotonic() - began - timeout
-            if late > 0 and overdue != done:
-                overdue = done
-                os.kill(pid, signal.SIGUSR1)
-            elif late > _GRACE:
-                os.kill(pid, signal.SIGKILL if late > 1.5 * _GRACE else signal.SIGABRT)
-
-    def _obituary(self, status: int, overdue: bool) -> bytes:
-        dump = os.pread(self._faults, 1 << 16, 0).decode("utf-8", "replace")
-        os.ftruncate(self._faults, 0)
-        os.lseek(self._faults, 0, os.SEEK_SET)
-        found = re.findall(r'File "(.*)", line (\d+) in ', dump)
-        places = [(file.encode().decode("unicode_escape"), int(line)) for file, line in reversed(found)]
-        frames = [place for place in places if not place[0].startswith((os.path.dirname(__file__), "<string>"))]
-        if overdue:
-            error = ("", "", frames)
-        elif os.WIFSIGNALED(status):
-            error = (signal_name(os.WTERMSIG(status)), "the process was killed", frames)
-        else:
-            error = ("exit", f"the process ended with status {os.WEXITSTATUS(status)}", frames)
-        return marshal.dumps((HANG if overdue else CRASH, b"", error, None, None), 4)
-
-
-def _load(setup: dict[str, Any], tracer: Tracer, scratch: str) -> tuple[Child, list[str]]:
-    loading.install(setup)
+def _load(setup: dict[str, Any], tracer: Tracer, scratch: str) -> tuple[Loaded, list[str]]:
+    """Also returns the names in `rejects` that are no exceptions."""
     if setup["command"]:
         os.environ.update(setup["environment"])
-        return Child(command_harness(setup["command"], scratch), (Refused,), tracer, setup["memory"]), []
+        return Loaded(command_harness(setup["command"], scratch), (Refused,), tracer), []
     harness = loading.load_harness(*setup["harness"])
     found = {name: loading.find_exception(name) for name in setup["rejects"]}
     rejects = tuple(kind for kind in found.values() if kind)
-    return Child(harness, rejects, tracer, setup["memory"]), [name for name, kind in found.items() if not kind]
+    return Loaded(harness, rejects, tracer), [name for name, kind in found.items() if not kind]
 
 
-def _import_lazy_modules(records: list[bytes]) -> None:
-    """Imports what the first inputs made the subject import, so that no later fork has to."""
-    for name in dict.fromkeys(name for record in records for name in marshal.loads(record)[4] or ()):
+def _import(names: Iterable[str]) -> None:
+    for name in names:
         with contextlib.suppress(BaseException):
             importlib.import_module(name)
 
 
-def _serve(requests: int, replies: int, scratch: str) -> None:
-    setup = receive(requests)
-    tracer = Tracer(setup["coverage"], setup["traced"])
-    traces_imports = setup["trace_imports"]
-    try:
-        if traces_imports:
-            tracer.start()
-        child, unknown = _load(setup, tracer, scratch)
-    except BaseException as error:
-        tracer.stop()
-        send(replies, {"error": describe(error)})
-        return
-    send(replies, {"unknown": unknown, "arcs": tracer.stop(), "modules": loading.loaded_files()})
+def _lazy_modules(records: list[bytes]) -> list[str]:
+    """What the first inputs made the subject import. No later child should have to."""
+    extras = filter(None, (marshal.loads(record)[4] for record in records))
+    return list(dict.fromkeys(name for names, _ in extras for name in names))
+
+
+def _silence() -> None:
     for fd in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), fd)
-    server = _Server(child, (requests, replies), os.open(os.path.join(scratch, "faults"), os.O_RDWR | os.O_CREAT))
-    while True:
-        request = receive(requests)
-        reply: dict[str, Any] = {"records": server.run(request)}
-        if request["warm"]:
-            if traces_imports:
-                tracer.start()
-            _import_lazy_modules(reply["records"])
-            reply.update(arcs=tracer.stop(), modules=loading.loaded_files())
-            tracer.learn(list(reply["modules"].values()))
-            gc.freeze()
-        send(replies, reply)
+
+
+def _imported(names: list[str], tracer: Tracer, setup: dict[str, Any]) -> dict[str, Any]:
+    """Imports modules, and says what that ran and what is loaded now."""
+    if setup["trace_imports"]:
+        tracer.start()
+    _import(names)
+    return {"arcs": tracer.stop(), "modules": loading.loaded_files()}
+
+
+def _serve_by_forks(shared: Shared, tracer: Tracer, scratch: str) -> list[str] | None:
+    """Returns the modules that were imported late, as soon as there are threads; None if the harness does not load."""
+    setup = shared.setup
+    try:
+        if setup["trace_imports"]:
+            tracer.start()
+        loaded, unknown = _load(setup, tracer, scratch)
+    except BaseException as error:
+        tracer.stop()
+        send(shared.replies, {"error": describe(error)})
+        return None
+    send(shared.replies, {"unknown": unknown, "arcs": tracer.stop(), "modules": loading.loaded_files()})
+    _silence()
+    server = Server(shared, Forks(shared, loaded))
+    lazy: list[str] = []
+    while not processes.has_threads():
+        while not (request := receive(shared.requests))["warm"]:
+            send(shared.replies, {"records": server.run(request)})
+        records = server.run(request)
+        lazy += _lazy_modules(records)
+        report = _imported(lazy, tracer, setup)
+        tracer.learn(list(report["modules"].values()))
+        gc.freeze()
+        send(shared.replies, {"records": records, **report})
+    return lazy
+
+
+class _Keeper:
+    def __init__(self, requests: int, replies: int, scratch: str) -> None:
+        setup = receive(requests)
+        faults = os.open(os.path.join(scratch, "faults"), os.O_RDWR | os.O_CREAT)
+        self._shared = Shared(setup, requests, replies, faults, Ledger())
+        self._scratch = scratch
+        self._tracer = Tracer(setup["coverage"], setup["traced"])
+        self._lazy: list[str] = []
+        loading.install(setup)
+
+    def run(self) -> int:
+        """Returns the loader's exit code."""
+        code, handed_over = self._in_fork(self._as_loader)
+        if handed_over:
+            self._lazy, loaded_modules = handed_over
+            _silence()
+            _import(filter(self._is_inert, loaded_modules))
+            self._serve_by_residents()
+        return code
+
+    def _in_fork(self, work: Callable[[], Any]) -> tuple[int, Any]:
+        """The exit code of a fork that does the work, and what that returned."""
+        ours, theirs = os.pipe()
+        if not (pid := os.fork()):
+            try:
+                for number in _ENDINGS:
+                    signal.signal(number, signal.SIG_DFL)
+                processes.adopt_orphans()
+                with contextlib.suppress(EOFError, BrokenPipeError):
+                    send(theirs, work())
+                os._exit(0)
+            except BaseException:
+                sys.excepthook(*sys.exc_info())
+            finally:
+                os._exit(1)
+        os.close(theirs)
+        try:
+            return self._wait(pid, ours)
+        finally:
+            os.close(ours)
+            processes.end_children(set())
+
+    def _wait(self, pid: int, pipe: int) -> tuple[int, Any]:
+        watched = select.poll()
+        watched.register(pipe, select.POLLIN)
+        watched.register(self._shared.requests, 0)  # Only for its end: the requests are the fork's to read.
+        returned = None
+        while True:
+            ready = dict(watched.poll(_LOOK_PAUSE))
+            if pipe in ready:
+                with contextlib.suppress(EOFError):
+                    returned = receive(pipe)
+            elif ready and processes.HAS_PROC:  # Elsewhere only the fork can find its children.
+                raise EOFError
+            ended, status = os.waitpid(pid, 0 if ready else os.WNOHANG)
+            if ended:
+                return os.waitstatus_to_exitcode(status), returned
+
+    def _as_loader(self) -> tuple[list[str], list[str]] | None:
+        lazy = _serve_by_forks(self._shared, self._tracer, self._scratch)
+        return None if lazy is None else (lazy, list(sys.modules))
+
+    def _is_inert(self, module: str) -> bool:
+        """The standard library starts no threads, so no resident has to import it again, unless it is the subject."""
+        is_shadowed = not sys.stdlib_module_names.isdisjoint(self._shared.setup["packages"])
+        return not is_shadowed and module in sys.stdlib_module_names and loading.is_standard(module)
+
+    def _load_resident(self, tracer: Tracer | None) -> Loaded:
+        loaded, _ = _load(self._shared.setup, tracer or self._tracer, self._scratch)
+        _import(self._lazy)
+        return loaded
+
+    def _late_imports(self) -> dict[str, Any]:
+        _load(self._shared.setup, self._tracer, self._scratch)
+        return _imported(self._lazy, self._tracer, self._shared.setup)
+
+    def _serve_by_residents(self) -> NoReturn:
+        server = Server(self._shared, Resident(self._shared, self._load_resident))
+        while True:
+            request = receive(self._shared.requests)
+            reply = {"records": server.run(request)}
+            if request["warm"] and (lazy := _lazy_modules(reply["records"])):
+                self._lazy += lazy
+                reply |= self._in_fork(self._late_imports)[1] or {}
+            send(self._shared.replies, reply)
+
+
+def _leave(scratch: str, code: int) -> NoReturn:
+    """Ends as the loader did, with nothing left behind."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
+    processes.end_children(set())
+    shutil.rmtree(scratch, ignore_errors=True)
+    if code < 0:
+        os.kill(os.getpid(), -code)
+    os._exit(code if code >= 0 else 128 - code)
 
 
 def serve(requests: int, replies: int) -> None:
-    if sys.version_info < (3, 10):  # noqa: UP036
-        sys.exit("the subject's interpreter must be Python 3.10 or newer")
     os.set_inheritable(requests, False)
     os.set_inheritable(replies, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    _adopt_orphans()
+    processes.adopt_orphans()
+    signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
     scratch = tempfile.mkdtemp(prefix="compas-worker-")
+    for number in _ENDINGS:
+        signal.signal(number, lambda *_: sys.exit())
+    code = 0
     try:
-        with contextlib.suppress(EOFError, BrokenPipeError):
-            _serve(requests, replies, scratch)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDINGS)
+        code = _Keeper(requests, replies, scratch).run()
+    except (EOFError, BrokenPipeError):
+        pass
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+        code = 1
     finally:
-        _end_children(set())
-        shutil.rmtree(scratch, ignore_errors=True)
-        os._exit(0)
+        _leave(scratch, code)
