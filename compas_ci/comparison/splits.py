@@ -39,7 +39,7 @@ class Judged:
 def _cause(outcome: Outcome) -> str:
     if not outcome.error or outcome.status == HANG:
         return ""
-    name, message, frames = outcome.error
+    name, message, frames = outcome.error[:3]
     has_place = frames and name != "RecursionError"  # The stack runs out anywhere.
     return f"{name} {frames[-1] if has_place else re.sub(r'[0-9]+', '', message)}"
 

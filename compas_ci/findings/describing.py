@@ -11,6 +11,8 @@ from compas_ci.model.result import Finding, Place
 _LONGEST_TEXT, _PREVIEWED_BYTES = 400, 48
 """What fits a comment without scrolling."""
 _FRAMES = 5
+_LONGEST_WRAPPER = 80
+"""Of a message that is followed by its cause, which must not be cut off."""
 
 
 def preview(data: bytes) -> str:
@@ -29,6 +31,9 @@ def preview(data: bytes) -> str:
 def summary(failure: Failure) -> str:
     if failure.status == HANG:
         return "does not return"
+    if failure.cause:
+        wrapper = f"{failure.exception}: {failure.message:.{_LONGEST_WRAPPER}}".rstrip(": ")
+        return f"{wrapper}, caused by {summary(failure.cause)}"
     return f"{failure.exception}: {failure.message}".rstrip(": ") if failure.exception else failure.message
 
 
@@ -38,8 +43,9 @@ def returns(outcome: Outcome) -> str:
 
 def with_failure(finding: Finding, failure: Failure) -> Finding:
     """`failure` is the head's."""
-    place = Place(failure.place.file, failure.place.line, failure.place.function) if failure.place else None
-    frames = [frame for frame in failure.frames if frame.fingerprint][-_FRAMES:]
+    at = failure.root.caller or failure.root.place
+    place = Place(at.file, at.line, at.function) if at else None
+    frames = [frame for frame in failure.root.frames if frame.fingerprint][-_FRAMES:]
     trace = tuple(f"{f.file}:{f.line} in {f.function or '<module>'}: {f.text:.160}" for f in frames)
     return replace(finding, head=summary(failure), place=place, trace=trace)
 

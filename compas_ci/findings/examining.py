@@ -133,6 +133,6 @@ class Examiner:
             replace(finding, id=described_id(self._subject, symptom, finding)),
             minimal.data,
             expected=pair.base.digest if pair.base and sides.shares_harness else b"",
-            stack=tuple((frame.file, frame.line) for frame in failure_of(pair.head, sides.head).frames),
+            stack=tuple((frame.file, frame.line) for frame in failure_of(pair.head, sides.head).root.frames),
             mask=minimal.mask,
         )

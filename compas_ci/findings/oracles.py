@@ -19,14 +19,14 @@ def failure(pair: Pair, sides: Sides) -> Symptom | None:
     kind = Kind(pair.head.status)
     ours = failure_of(pair.head, sides.head)
     if pair.base is None or sides.base is None:
-        return Symptom(kind, None, ours.key)
+        return Symptom(kind, None, ours.key, exit_key=ours.exit_key)
     theirs = failure_of(pair.base, sides.base)
     base_failed = theirs.status in _FAILED
     if theirs.status == REJECTED and set(sides.base.subject.rejects) - set(sides.head.subject.rejects):
         # What the change takes out of `rejects` was raised before too; only its name is new.
-        theirs = replace(theirs, status=CRASH)
+        theirs = replace(theirs.root, status=CRASH)
     is_new = not ours.is_same(theirs, sides.head)
-    return Symptom(kind, is_new, ours.key, over_old=is_new and base_failed)
+    return Symptom(kind, is_new, ours.key, over_old=is_new and base_failed, exit_key=ours.exit_key)
 
 
 def changed_result(pair: Pair, sides: Sides) -> Symptom | None:
@@ -39,14 +39,16 @@ def changed_result(pair: Pair, sides: Sides) -> Symptom | None:
 def new_refusal(pair: Pair, sides: Sides) -> Symptom | None:
     head, base = pair
     if base and head.status == REJECTED and base.status == OK:
-        return Symptom(Kind.REJECTED, True, failure_of(head, sides.head).key)
+        refusal = failure_of(head, sides.head)
+        return Symptom(Kind.REJECTED, True, refusal.key, exit_key=refusal.exit_key)
     return None
 
 
 def new_acceptance(pair: Pair, sides: Sides) -> Symptom | None:
     head, base = pair
     if base and sides.base and head.status == OK and base.status == REJECTED:
-        return Symptom(Kind.ACCEPTED, True, failure_of(base, sides.base).key)
+        refusal = failure_of(base, sides.base)
+        return Symptom(Kind.ACCEPTED, True, refusal.key, exit_key=refusal.exit_key)
     return None
 
 

@@ -1,6 +1,6 @@
 """What a search hands over to become findings: symptoms, and the inputs that showed them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from compas_ci.model.enums import Kind
 from compas_ci.model.slices import Recipe
@@ -16,6 +16,8 @@ class Symptom:
     key: tuple[str, ...] = ()
     over_old: bool = False
     """The base fails on the input too, in another way."""
+    exit_key: tuple[str, ...] = field(default=(), compare=False)
+    """As `Failure` has it."""
 
     @property
     def is_old(self) -> bool:

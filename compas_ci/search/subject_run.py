@@ -101,7 +101,7 @@ def _does_not_load(job: SubjectJob, started: Started, error: LoadFailure) -> Sub
     name = job.planned.layout.subject.name
     selection = job.planned.selection
     kind = Kind(error.failure.status)
-    finding = Finding(finding_id(name, kind, ("import", *error.failure.key)), kind, True, Origin.VALID, base=LOADS)
+    finding = Finding(finding_id(name, kind, ("import", *error.failure.exit_key)), kind, True, Origin.VALID, base=LOADS)
     finding = job.publish(Found(with_failure(finding, error.failure), b""))
     if not finding.fails:
         raise error
