@@ -53,6 +53,7 @@ def select(subjects: tuple[str, ...], base: str | None, diff: str | None, as_jso
 @click.option("--seed", type=click.IntRange(0, 2**64), help="The same seed gives the same inputs. [default: 0]")
 @click.option("--out", type=click.Path(path_type=Path), default="compas-out", show_default=True, help="Where to write.")
 @click.option("--disclose", is_flag=True, help="Also show and write failures that the base has too.")
+@click.option("--remember", is_flag=True, help="Store the failures' ids beside the map. Known ones fail no later run.")
 @shard_option
 @jobs_option
 @verbose_option
@@ -69,6 +70,7 @@ def run(
     seed: int | None,
     out: Path,
     disclose: bool,
+    remember: bool,
     shard: str | None,
     jobs: int | None,
     config: Path | None,
@@ -87,6 +89,8 @@ def run(
         raise click.UsageError("--at and --alarms go with neither --base nor --slice.")
     if t_wise and slices:
         raise click.UsageError("--t-wise does not go with --slice.")
+    if remember and (base is not None or slices or shard or target.is_aimed):
+        raise click.UsageError("--remember needs a run of every slice: no --base, --slice, --at, --alarms or --shard.")
     options = RunOptions(
         out=out,
         inputs=inputs,
@@ -95,6 +99,7 @@ def run(
         jobs=jobs,
         shard=parse_shard(shard or "1/1"),
         disclose=disclose,
+        remember=remember,
         slices=tuple(map(split_terms, slices)),
         t_wise=t_wise,
     )

@@ -5,6 +5,9 @@ from collections.abc import Callable
 from compas_ci.execution.outcome import OK, Outcome, failure_of
 from compas_ci.execution.runner import Row, Runner
 from compas_ci.execution.sides import Pair, Sides
+from compas_ci.findings.blame import Blame, ChangedCode, Marks
+from compas_ci.findings.describing import summary
+from compas_ci.findings.identity import opening_words
 from compas_ci.findings.oracles import symptom_of
 from compas_ci.findings.symptoms import Symptom
 from compas_ci.inputs.supply import Supply
@@ -26,7 +29,18 @@ def _digests(row: Row) -> list[bytes]:
 
 
 class Confirmer:
-    def __init__(self, runner: Runner, sides: Sides, supply: Supply, changes: Changes = lambda _: set()) -> None:
+    def __init__(
+        self,
+        runner: Runner,
+        sides: Sides,
+        supply: Supply,
+        changes: Changes = lambda _: set(),
+        code: ChangedCode | None = None,
+        within: Marks | None = None,
+    ) -> None:
+        """With `within`, an input that is blamed on anything else shows another bug."""
+        self.code = code or ChangedCode()
+        self._within = within
         self.runner = runner
         self.sides = sides
         self.supply = supply
@@ -54,7 +68,12 @@ class Confirmer:
         if head.status != OK and failure_of(head, self.sides.head).key != symptom.key:
             return False
         base = [self.runner.ask_briefly(worker, cases[0]) for worker in self.runner.workers[1:]]
-        return symptom_of(Pair(head, *base), self.sides) == symptom
+        if symptom_of(Pair(head, *base), self.sides) != symptom:
+            return False
+        return self._within is None or self.blame(symptom, data, mask).marks <= self._within
+
+    def within(self, marks: Marks) -> "Confirmer":
+        return Confirmer(self.runner, self.sides, self.supply, self._changes, self.code, marks)
 
     def confirms(self, symptom: Symptom, data: bytes, mask: int, digest: bytes = b"") -> bool:
         """The same symptom every time. A changed result must itself be the same, and have the `digest` if given."""
@@ -70,3 +89,12 @@ class Confirmer:
     def changes_reached(self, data: bytes, mask: int) -> set[int]:
         cases = [self.supply.case(data, mask, traced=True)]
         return self._changes(self.runner.ask_one(self._head, cases, timeout=self.brief)[0])
+
+    def blame(self, symptom: Symptom, data: bytes, mask: int) -> Blame:
+        if not self.sides.head.subject.command:
+            return self.code.blame(self.changes_reached(data, mask) if self.code.by_point else ())
+        if symptom.kind in (Kind.CHANGED, Kind.HANG):
+            return Blame()
+        worker = self.runner.workers[-1] if symptom.kind == Kind.ACCEPTED else self._head
+        outcome = self.runner.ask_one(worker, [self.supply.case(data, mask)])[0]
+        return Blame(frozenset([opening_words(summary(failure_of(outcome, worker.layout)))]), is_complaint=True)

@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from compas_ci.execution.outcome import failure_of
+from compas_ci.findings.blame import Blame, Marks
 from compas_ci.findings.confirming import REPEATS, Confirmer
 from compas_ci.findings.describing import preview, with_outcomes
-from compas_ci.findings.identity import described_id, symptom_id
+from compas_ci.findings.identity import blame_id, broad_ids, described_id, exit_ids, is_located, symptom_id
 from compas_ci.findings.minimizer import Effort, Minimal, Minimizer
+from compas_ci.findings.naming import still_present
 from compas_ci.findings.reduction import Test
 from compas_ci.findings.symptoms import Candidate, Symptom
 from compas_ci.model.enums import Kind, Origin
@@ -36,6 +38,18 @@ class Found:
     stack: tuple[tuple[str, int], ...] = ()
     is_withheld: bool = False
     mask: int = 0
+    blame: Blame | None = None
+    """None unless it is new and shown."""
+    is_located: bool = True
+    """Its place tells which bug it is."""
+    symptom_id: str = ""
+    other_ids: tuple[str, ...] = ()
+    """Of the findings that proved to be the same bug. Another seed may put any of them first."""
+    broad_ids: frozenset[str] = frozenset()
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.finding.id, *self.other_ids
 
     def with_count(self, count: int) -> "Found":
         return replace(self, finding=replace(self.finding, count=count))
@@ -61,6 +75,10 @@ class Examiner:
     def is_late(self) -> bool:
         return time.monotonic() > self._deadline
 
+    def within(self, marks: Marks) -> "Examiner":
+        """One whose reductions cannot slip to a bug that is blamed on anything else."""
+        return Examiner(self.confirmer.within(marks), self._disclose, self._deadline)
+
     def examine(self, candidates: Sequence[Candidate], count: int, waiting: int = 0) -> Found | Flaky:
         """`count` inputs showed the candidates' symptom, and `waiting` other symptoms need some of the time."""
         symptom = candidates[0].symptom
@@ -72,11 +90,12 @@ class Examiner:
         if not steady:
             return Flaky(finding)
         if symptom.is_secret and not self._disclose:
-            return Found(finding, b"", is_withheld=True)
+            broad = frozenset[str]().union(*(exit_ids(self._subject, one.symptom) for one in candidates))
+            return Found(finding, b"", is_withheld=True, symptom_id=name, broad_ids=broad)
         minimal = self.reduce(steady, waiting)
         if minimal.data != steady.data and not self._confirms(symptom, minimal.data, minimal.mask):
             minimal = replace(minimal, data=steady.data, mask=steady.mask)
-        return self._described(finding, symptom, minimal)
+        return self._described(finding, steady.symptom, minimal)
 
     def _confirms(self, symptom: Symptom, data: bytes, mask: int, digest: bytes = b"") -> bool:
         began = time.monotonic()
@@ -129,10 +148,28 @@ class Examiner:
             size=len(minimal.data),
             options=self._supply.options(minimal.mask),
         )
+        blame = self.confirmer.blame(symptom, minimal.data, minimal.mask) if symptom.new else None
+        located = is_located(symptom, self.confirmer.code)
         return Found(
-            replace(finding, id=described_id(self._subject, symptom, finding)),
+            replace(
+                finding,
+                id=described_id(self._subject, symptom, finding, None if located else blame),
+                features=self._values_had(finding, minimal),
+                cause=blame_id(self._subject, blame) if blame else "",
+            ),
             minimal.data,
             expected=pair.base.digest if pair.base and sides.shares_harness else b"",
             stack=tuple((frame.file, frame.line) for frame in failure_of(pair.head, sides.head).root.frames),
             mask=minimal.mask,
+            blame=blame,
+            is_located=located,
+            symptom_id=finding.id,
+            broad_ids=broad_ids(self._subject, symptom, finding),
         )
+
+    def _values_had(self, finding: Finding, minimal: Minimal) -> tuple[str, ...]:
+        model = self._supply.model
+        values = tuple(value for value in finding.features if model.bit[value] & minimal.mask)
+        if finding.origin == Origin.VALID or not self._supply.has_spec:
+            return values
+        return still_present(self._supply.generator.model, values, minimal.data, self._supply.options_mask)

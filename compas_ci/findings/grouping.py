@@ -1,18 +1,33 @@
 """From a run's symptoms to as many findings as there are bugs, the gravest first."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cache
 
+from compas_ci.findings.blame import Marks
 from compas_ci.findings.examining import Examiner, Flaky, Found
-from compas_ci.findings.symptoms import Candidate, Symptom
+from compas_ci.findings.identity import exit_ids, is_located
+from compas_ci.findings.kinship import have_one_cause, is_one_bug
+from compas_ci.findings.naming import shared_with
+from compas_ci.findings.old_crashes import OldCrashes, reached_note
+from compas_ci.findings.policy import Policy
+from compas_ci.findings.symptoms import Candidate, Symptom, Symptoms
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding, Place
+from compas_ci.model.slices import PATCH
 from compas_ci.progress import Progress, silent
 
 _MOST_OF_A_KIND = 3
 """Of changed results, and of differences on mutated inputs. More are seldom other bugs, and nobody reads them."""
+_MOST_OF_A_SYMPTOM = 6
+"""So many inputs with one symptom are reduced in search of different bugs, besides those that prove accepted."""
+_MOST_TRACED_HANGS = 6
+"""Of one symptom. Each takes the brief limit."""
+_UNTOLD = (
+    "Some inputs that were counted towards `{}` run other changed code too. A second bug there could not be told apart."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -32,6 +47,7 @@ class Grouped:
     """Mutated inputs that differ too, and are not shown because a graver finding is."""
     unexamined: int = 0
     """Inputs whose symptoms were not confirmed, since the time was up and the run had already failed."""
+    notes: list[str] = field(default_factory=list)
 
 
 def _gravity(symptom: Symptom, candidates: Sequence[Candidate]) -> _Gravity:
@@ -47,113 +63,183 @@ def _placed(flaky: Finding, symptom: Symptom) -> Finding:
     return replace(flaky, head=exception or "a hang", place=Place(file, 0, function) if file else None)
 
 
-def _is_one_bug(old: Finding, new: Finding) -> bool:
-    """A parser that loses its way gives up at many places; one cause shows in the values needed."""
-    are_refusals = old.kind == new.kind == Kind.REJECTED and old.origin == new.origin
-    return old.id == new.id or (are_refusals and bool(old.features) and set(old.features) <= set(new.features))
-
-
 class _Grouper:
-    def __init__(self, examiner: Examiner, names_flaky: bool) -> None:
+    """Nothing is left out for the sake of a finding that may be accepted, unless it is the same bug."""
+
+    def __init__(self, examiner: Examiner, policy: Policy, names_flaky: bool) -> None:
         self._examiner = examiner
+        self._policy = policy
+        self._confirmer = examiner.confirmer
+        self._supply = examiner.confirmer.supply
         self._model = examiner.confirmer.supply.model
+        self._subject = examiner.confirmer.sides.head.subject
         self._names_flaky = names_flaky
+        self._marks = cache(self._trace)
         self.grouped = Grouped()
 
+    def _trace(self, candidate: Candidate) -> Marks:
+        return self._confirmer.blame(candidate.symptom, candidate.data, candidate.mask).marks
+
     def take(self, symptom: Symptom, candidates: Sequence[Candidate], count: int, waiting: int) -> None:
+        located = is_located(symptom, self._confirmer.code)
         if _gravity(symptom, candidates) == _Gravity.SLIGHT and self._has_enough(symptom.kind):
             self.grouped.folded += count
-        elif symptom.kind == Kind.CHANGED:
-            self._take_changed(candidates, count, waiting)
-        elif symptom.kind == Kind.REJECTED and (earlier := self._explanation(candidates)):
-            self._add(earlier.with_count(count))
+        elif symptom.kind == Kind.REJECTED and not located and (earlier := self._explanation(candidates)):
+            broad = exit_ids(self._subject, symptom)
+            self._add(replace(earlier.with_count(count), broad_ids=broad), candidates)
         else:
-            examined = self._examiner.examine(candidates, count, waiting)
-            if isinstance(examined, Found):
-                self._add(examined)
-            else:
-                self.grouped.flaky.append(_placed(examined.finding, symptom) if self._names_flaky else examined.finding)
+            self._take_apart(candidates[: _MOST_TRACED_HANGS if symptom.kind == Kind.HANG else None], count, waiting)
 
     def _has_enough(self, kind: Kind) -> bool:
-        findings = [one.finding for one in self.grouped.found]
+        findings = [one.finding for one in self.grouped.found if not self._policy.may_waive(one)]
+        if kind in self._policy.fail_on and kind != Kind.REJECTED:
+            findings = [finding for finding in findings if self._policy.counts(finding)]
         has_graver = any(not finding.is_slight for finding in findings)
         return has_graver or sum(finding.kind == kind for finding in findings) >= _MOST_OF_A_KIND
 
-    def _add(self, new: Found) -> None:
-        """Inputs that also break the base come last, and so count towards a finding whose input does not."""
+    def _add(self, new: Found, inputs: Sequence[Candidate]) -> Found:
+        """`inputs` show its bug. Returns the finding that now stands for it."""
         found = self.grouped.found
-        for at, old in enumerate(found):
-            if _is_one_bug(old.finding, new.finding):
-                found[at] = old.with_count(old.finding.count + new.finding.count)
-                return
-        found.append(new)
+        at = next((at for at, old in enumerate(found) if is_one_bug(self._model, old, new)), len(found))
+        if at == len(found):
+            found.append(new)
+        else:
+            old = found[at].with_count(found[at].finding.count + new.finding.count)
+            found[at] = replace(old, other_ids=old.other_ids + new.ids, broad_ids=old.broad_ids | new.broad_ids)
+        found[at] = self._narrowed(found[at], inputs)
+        return found[at]
 
-    def _take_changed(self, candidates: Sequence[Candidate], count: int, waiting: int) -> None:
-        """A changed result has no place to go by, so inputs are grouped by the values that it needs.
+    def _narrowed(self, found: Found, inputs: Sequence[Candidate]) -> Found:
+        """Only the labels of derived inputs are complete enough to show that a value is not needed."""
+        finding = found.finding
+        if not self._supply.has_spec:
+            return found
+        derived = (one for one in inputs if one.recipe and not one.recipe.sample and PATCH not in one.recipe.steps)
+        masks = [one.mask for one in derived if not one.mutated or finding.origin != Origin.VALID]
+        values = shared_with(self._supply.generator, finding.features, found.mask, masks)
+        return replace(found, finding=replace(finding, features=values))
 
-        Only some of the `count` inputs were kept as candidates, so each group gets its share of that count.
+    def _explains(self, found: Found, candidate: Candidate) -> bool:
+        if found.is_located or not found.blame:
+            return True
+        goes_by_values = found.finding.kind == Kind.CHANGED or not found.blame.is_telling
+        needs = self._model.mask(found.finding.features) if goes_by_values else 0
+        return candidate.mask & needs == needs and found.blame.marks <= self._marks(candidate)
+
+    def _take_apart(self, candidates: Sequence[Candidate], count: int, waiting: int) -> None:
+        """Several bugs can have one symptom. Their inputs run other changed code, or need other values.
+
+        Only some of the `count` inputs were kept as candidates, so each finding gets its share of that count.
         """
-        kept = len(candidates)
-        ids: set[str] = set()
-        for _ in range(_MOST_OF_A_KIND):
-            examined = self._examiner.examine(candidates, count, waiting)
-            finding = examined.finding
+        symptom = candidates[0].symptom
+        left = _MOST_OF_A_KIND if symptom.kind == Kind.CHANGED else _MOST_OF_A_SYMPTOM
+        examiner = self._examiner
+        rest = list(candidates)
+        for _ in range(left + len(self._policy.accept)):
+            examined = examiner.examine(rest, count, waiting)
             if isinstance(examined, Flaky):
-                self.grouped.flaky.append(replace(finding, count=count * len(candidates) // kept))
+                flaky = replace(examined.finding, count=count * len(rest) // len(candidates))
+                is_named = self._names_flaky and symptom.kind != Kind.CHANGED
+                self.grouped.flaky.append(_placed(flaky, symptom) if is_named else flaky)
                 return
-            needs = self._model.mask(finding.features)
-            rest = [one for one in candidates if one.mask & needs != needs and one.order != finding.order]
-            if finding.id not in ids:
-                ids.add(finding.id)
-                explained = max(len(candidates) - len(rest), 1)
-                self.grouped.found.append(examined.with_count(-(-count * explained // kept)))
-            if not rest or rest[0].mutated:
-                return
-            candidates = rest
+            before = count * len(rest) // len(candidates)
+            explained = [one for one in rest if self._explains(examined, one)]
+            rest = [one for one in rest if one not in explained and not self._was_reduced(one, examined, examiner)]
+            found = self._add(examined.with_count(max(before - count * len(rest) // len(candidates), 1)), explained)
+            if self._policy.may_waive(found):
+                self._look_behind(examined, explained, waiting)
+            else:
+                left -= 1
+            if not rest or not left or (examiner.is_late and self.has_failed(())):
+                break
+            if rest[0].mutated and self._is_slight_after(symptom):
+                break
+            examiner = self._examiner.within(self._marks(rest[0]))
+        if rest:
+            self.grouped.folded += count * len(rest) // len(candidates)
+
+    def _is_slight_after(self, symptom: Symptom) -> bool:
+        return not symptom.kind.is_failure and self._has_enough(symptom.kind)
+
+    def _was_reduced(self, candidate: Candidate, found: Found, by: Examiner) -> bool:
+        """The first reduction is free to slip to another bug, and its input then gets a second one."""
+        if candidate.order != found.finding.order or not found.blame:
+            return False
+        return by is not self._examiner or found.blame.marks <= self._marks(candidate)
+
+    def _look_behind(self, accepted: Found, inputs: Sequence[Candidate], waiting: int) -> None:
+        """An input that runs more changed code than an accepted finding needs may show a bug in that code."""
+        if accepted.is_located or not accepted.blame:
+            return
+        cleared = accepted.blame.marks
+        for one in [one for one in inputs if not self._marks(one) <= cleared][:_MOST_OF_A_SYMPTOM]:
+            if self._marks(one) <= cleared:
+                continue
+            cleared |= self._marks(one)
+            examined = self._examiner.within(self._marks(one)).examine([one], 1, waiting)
+            if isinstance(examined, Found) and examined.blame != accepted.blame:
+                self._add(examined, [])
+        if accepted.finding.kind == Kind.CHANGED and any(self._marks(one) - accepted.blame.marks for one in inputs):
+            self.grouped.notes.append(_UNTOLD.format(accepted.finding.id))
 
     def _explanation(self, candidates: Sequence[Candidate]) -> Found | None:
         """An earlier refusal whose values these refused inputs all have, while they run no other changed code."""
         mutated = candidates[0].mutated
         alike = [one for one in candidates if one.mutated == mutated]
-        changes_reached = self._examiner.confirmer.changes_reached
         for earlier in self.grouped.found:
             finding = earlier.finding
             if finding.kind != Kind.REJECTED or finding.origin != Origin.of(mutated) or not finding.features:
                 continue
+            if not earlier.blame or (self._policy.accept and not self._policy.may_waive(earlier)):
+                continue  # These inputs may have the id under which the bug is accepted.
             needs = self._model.mask(finding.features)
-            if all(one.mask & needs == needs for one in alike):
-                own = changes_reached(earlier.data, earlier.mask)
-                if all(changes_reached(one.data, one.mask) <= own for one in alike):
-                    return earlier
+            if all(one.mask & needs == needs and self._marks(one) <= earlier.blame.marks for one in alike):
+                return earlier
         return None
 
+    def has_failed(self, on_base: Collection[str]) -> bool:
+        return any(one.finding.fails for one in self._policy.judge(self.grouped.found, on_base)[0])
 
-def group(
-    examiner: Examiner,
-    candidates: Mapping[Symptom, Sequence[Candidate]],
-    counts: Mapping[Symptom, int],
-    base_failed: bool,
-    show: Progress = silent,
-    fails: Callable[[Found], bool] = lambda _: False,
-) -> Grouped:
-    """`counts` has how many inputs showed each symptom. `base_failed` is whether any input broke only the base."""
+    def judged(self, on_base: Collection[str]) -> Grouped:
+        """A fault often shows in several kinds. While one of them fails the run, the others add nothing."""
+        found, notes = self._policy.judge(self.grouped.found, on_base)
+        kept: list[Found] = []
+        for one in sorted(found, key=lambda one: not one.finding.fails):
+            others = (old for old in kept if old.finding.fails and old.finding.kind != one.finding.kind)
+            first = next((old for old in others if have_one_cause(self._model, old, one)), None)
+            if first and not one.finding.waived and not (one.is_located and one.finding.fails):
+                kept[kept.index(first)] = first.with_count(first.finding.count + one.finding.count)
+            else:
+                kept.append(one)
+        return replace(self.grouped, found=kept, notes=[*notes, *dict.fromkeys(self.grouped.notes)])
+
+
+def group(examiner: Examiner, policy: Policy, searched: Symptoms, show: Progress = silent) -> Grouped:
+    candidates = searched.candidates
 
     def turn(symptom: Symptom) -> tuple[_Gravity, bool, int]:
         return _gravity(symptom, candidates[symptom]), symptom.over_old, candidates[symptom][0].order
 
+    subject = examiner.confirmer.sides.head.subject
+    old = OldCrashes(subject, policy.known, searched)
     # Where the base never failed at all, a flaky failure is no old secret, and may be named.
-    grouper = _Grouper(examiner, names_flaky=not base_failed and not any(one.is_secret for one in candidates))
-    task = f"Reducing {examiner.confirmer.sides.head.subject.name}"
-    for done, symptom in enumerate(sorted(candidates, key=turn)):
-        show(task, done, len(candidates))
-        count = counts.get(symptom, 0)
-        if examiner.is_late and any(map(fails, grouper.grouped.found)):
+    has_secrets = bool(old.ids) or any(one.is_secret for one in candidates)
+    grouper = _Grouper(examiner, policy, names_flaky=not has_secrets)
+    excused = [symptom for symptom in candidates if old.excuses(symptom)]
+    task = f"Reducing {subject.name}"
+    turns = sorted((symptom for symptom in candidates if symptom not in excused), key=turn)
+    for done, symptom in enumerate(turns):
+        show(task, done, len(turns))
+        count = searched.counts.get(symptom, 0)
+        if examiner.is_late and not policy.remembers and grouper.has_failed(old.ids):
             grouper.grouped.unexamined += count
             continue
-        _log.info("confirming symptom %d of %d: %s, in %d inputs", done + 1, len(candidates), symptom.kind, count)
+        _log.info("confirming symptom %d of %d: %s, in %d inputs", done + 1, len(turns), symptom.kind, count)
         valid_first = sorted(candidates[symptom], key=lambda one: (one.mutated, one.order))
-        grouper.take(symptom, valid_first, count, waiting=len(candidates) - done - 1)
-    show(task, len(candidates), len(candidates))
-    grouped = grouper.grouped
+        grouper.take(symptom, valid_first, count, waiting=len(turns) - done - 1)
+    show(task, len(turns), len(turns))
+    grouped = grouper.judged(old.ids)
+    grouped.found = old.with_excused(grouped.found, excused)
+    grouped.notes += [reached_note(sum(searched.counts.get(one, 0) for one in excused))] if excused else []
     _log.info("findings: %d; flaky: %d; inputs folded: %d", len(grouped.found), len(grouped.flaky), grouped.folded)
     return grouped

@@ -1,10 +1,11 @@
-"""The id of a finding: the same for one bug in every run, since users list it under `accept`."""
+"""The id of a finding: the same for one bug in every run and for no other bug, since users list it under `accept`."""
 
 import hashlib
 import re
 from collections.abc import Sequence
 
 from compas_ci.config import Subject
+from compas_ci.findings.blame import Blame, ChangedCode, Mark
 from compas_ci.findings.symptoms import Symptom
 from compas_ci.model.enums import Kind
 from compas_ci.model.result import Finding
@@ -12,27 +13,70 @@ from compas_ci.model.result import Finding
 _DIGITS = 10
 _OPENING_WORDS = 3
 """Of a complaint. Further on come positions and bits of the input."""
+_UNREAD = ("", "-")
+"""The function and the statement that release 1 gave to all of a file that it could not parse."""
 
 
 def finding_id(subject: str, kind: str, key: Sequence[str]) -> str:
     return hashlib.sha256("\0".join([subject, kind, *key]).encode("utf-8", "replace")).hexdigest()[:_DIGITS]
 
 
+def _keyed_id(subject: Subject, symptom: Symptom, key: Sequence[str]) -> str:
+    kind = key[0] if key and symptom.kind == Kind.REJECTED else symptom.kind
+    return finding_id(subject.name, f"{kind} on both sides" if symptom.is_old else kind, key)
+
+
 def symptom_id(subject: Subject, symptom: Symptom) -> str:
     """From what is known before an input is reduced."""
-    return finding_id(subject.name, f"{symptom.kind} on both sides" if symptom.is_old else symptom.kind, symptom.key)
+    return _keyed_id(subject, symptom, symptom.key)
 
 
-def _opening_words(complaint: str) -> list[str]:
+def opening_words(complaint: str) -> Mark:
     last_line = re.sub(r"^Refused: exit status \d+:|\{file\}", "", complaint).rpartition("\n")[2]
-    return re.findall(r"[A-Za-z]+", last_line)[:_OPENING_WORDS]
+    return tuple(re.findall(r"[A-Za-z]+", last_line)[:_OPENING_WORDS])
 
 
-def described_id(subject: Subject, symptom: Symptom, finding: Finding) -> str:
-    """Where a symptom has no place, one id would serve all bugs of its kind, and accepting one would hide the rest."""
-    if symptom.kind == Kind.CHANGED:
-        return finding_id(subject.name, symptom.kind, finding.features)
+def is_located(symptom: Symptom, code: ChangedCode) -> bool:
+    """Whether its key tells which bug it is: no change is to blame, or the change has the very statement."""
+    statement = symptom.key[2:][-3:]  # The caller, if there is one.
+    if symptom.kind == Kind.ACCEPTED:
+        return (*statement, "deleted") in code.deleted
+    return not symptom.new or code.has(statement)
+
+
+def blame_id(subject: Subject, blame: Blame) -> str:
+    return finding_id(subject.name, "blame", ["\t".join(mark) for mark in sorted(blame.marks)])
+
+
+def _command_id(subject: Subject, symptom: Symptom, finding: Finding) -> str:
+    complaint = finding.base if symptom.kind == Kind.ACCEPTED else finding.head
+    words = () if symptom.kind == Kind.CHANGED else opening_words(complaint)
+    return finding_id(subject.name, symptom.kind, [*symptom.key, *words, *finding.features])
+
+
+def described_id(subject: Subject, symptom: Symptom, finding: Finding, blame: Blame | None) -> str:
+    """`blame` is None where the symptom is located. Any other finding is named after the change as well."""
     if symptom.new and subject.command:
-        complaint = finding.base if symptom.kind == Kind.ACCEPTED else finding.head
-        return finding_id(subject.name, symptom.kind, [*symptom.key, *_opening_words(complaint), *finding.features])
-    return symptom_id(subject, symptom)
+        return _command_id(subject, symptom, finding)
+    if blame is None and symptom.kind == Kind.REJECTED:
+        # A later change may send other inputs to this refusal, and its broad id must not be this one.
+        return finding_id(subject.name, symptom.kind, [*symptom.key, "new"])
+    if blame is None:
+        return symptom_id(subject, symptom)
+    values = () if blame.is_telling and symptom.kind != Kind.CHANGED else finding.features
+    return finding_id(subject.name, symptom.kind, [*symptom.key, blame_id(subject, blame), *values])
+
+
+def exit_ids(subject: Subject, symptom: Symptom) -> frozenset[str]:
+    key = symptom.exit_key
+    keys = [key, (*key[:3], *_UNREAD)] if key[2:] else [key]
+    if key[-1:] == ("",):  # A loop or a recursion has no statement.
+        keys.append((*key[:3], "", ""))
+    return frozenset(_keyed_id(subject, symptom, one) for one in keys)
+
+
+def broad_ids(subject: Subject, symptom: Symptom, finding: Finding) -> frozenset[str]:
+    """What release 1 would have called the finding, and other bugs with it."""
+    if symptom.kind == Kind.CHANGED or (symptom.new and subject.command):
+        return frozenset([_command_id(subject, symptom, finding)])
+    return exit_ids(subject, symptom)

@@ -145,10 +145,10 @@ def needed_values(generator: Generator, reducer: Reducer, root: Node, fails: Tes
     is_hidden = any(leaf.mask & needed & ~own_mask(model.marks, leaf.expr, (), leaf.choice) for leaf in leaves)
     if isinstance(reducer.given, Mutant) and is_hidden:
         needed = _behind_damage(generator, reducer.given, needed, fails)
-    return _plainest(generator, model.labels(needed))
+    return plainest(generator, model.labels(needed))
 
 
-def _plainest(generator: Generator, values: list[str]) -> tuple[str, ...]:
+def plainest(generator: Generator, values: list[str]) -> tuple[str, ...]:
     """Without the values that others imply; but `x.y=present` keeps the choice that `x` is."""
     logic, kept = generator.logic, list(values)
     for value in sorted(values, key=lambda value: not value.endswith(("=present", "=absent"))):

@@ -74,3 +74,9 @@ def is_fixed(pair: Pair, sides: Sides) -> bool:
     """Only the base crashes or hangs."""
     head, base = _without_misuse(pair, sides)
     return base is not None and base.status in _FAILED and head.status not in _FAILED
+
+
+def symptom_of_base(pair: Pair, sides: Sides) -> Symptom | None:
+    """How the base crashes or hangs, whatever the head does."""
+    base = _without_misuse(pair, sides).base
+    return failure(Pair(base), Sides(sides.base)) if base and sides.base else None

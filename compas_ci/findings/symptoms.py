@@ -1,5 +1,6 @@
 """What a search hands over to become findings: symptoms, and the inputs that showed them."""
 
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from compas_ci.model.enums import Kind
@@ -42,3 +43,14 @@ class Candidate:
     mutated: bool
     digest: bytes = b""
     """Of the head's result at the time, if that is known."""
+
+
+@dataclass(frozen=True)
+class Symptoms:
+    """All that a search saw."""
+
+    candidates: Mapping[Symptom, Sequence[Candidate]]
+    counts: Mapping[Symptom, int]
+    """How many inputs showed each."""
+    of_base: Collection[Symptom] = ()
+    """The failures of the base that the head lacks, as a run of the base alone would have them."""

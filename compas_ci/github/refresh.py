@@ -10,6 +10,8 @@ from compas_ci.config import Config, load_config
 from compas_ci.errors import CompasError
 from compas_ci.execution.layout import relative
 from compas_ci.featuremap.store import from_bytes, read_map
+from compas_ci.files import write_atomically
+from compas_ci.findings.known import known_path, parse_known, read_known
 from compas_ci.github import commits, runner
 from compas_ci.github.api import Api, ApiError
 from compas_ci.github.comments import COMMENT_LIMIT
@@ -70,6 +72,20 @@ class _Proposal:
     def _is_spent(self, commit: str) -> bool:
         return bool(not self._find() and (closed := self._find("closed")) and closed["head"]["sha"] == commit)
 
+    def keep_known(self, config: Config) -> None:
+        """A rare failure that only an earlier, unmerged refresh saw must not be lost when its commit is replaced."""
+        repository = self._remote.repository
+        tip = self._remote.tip(self._branch)
+        if not tip or not self._find():
+            return
+        for subject in config.subjects.values():
+            path = known_path(config, subject)
+            known = read_known(path)
+            proposed = repository.read(tip, relative(path, repository.top))
+            if known and proposed:
+                with contextlib.suppress(CompasError):  # A damaged list is replaced like a missing one.
+                    write_atomically(path, known.joined(parse_known(proposed, path.name)).to_json())
+
     def withdraw(self) -> str:
         pull = self._find()
         if not pull or not (tip := self._remote.tip(self._branch)):
@@ -104,15 +120,17 @@ def publish_maps(job: Job, event: Event) -> str:
     repository = Repository(job.root)
     remote, target = Remote(repository, event.server, token()), _target(repository)
     config = load_config(Path(job.config))
+    proposal = None if job.refresh_by == "commit" else _Proposal(event.api(), remote, event, job.name, target)
+    if proposal:
+        proposal.keep_known(config)
     blobs = _changed_files(config, repository)
     if not (tip := remote.tip(target)):
         raise CompasError(f"The branch `{target}` is not on the server: there is nowhere to commit the maps.")
     blobs = commits.still_wanted(repository, tip, blobs)
     text = "\n".join(_what_changed(config, repository, path, blob) for path, blob in blobs.items())
-    if job.refresh_by == "commit":
+    if not proposal:
         done = f"Committed the maps to {code(target)}." if commits.commit_to(remote, target, blobs) else _UNCHANGED
     else:
-        proposal = _Proposal(event.api(), remote, event, job.name, target)
         done = proposal.offer(tip, blobs, text) if blobs else proposal.withdraw()
     runner.log(done)
     return f"### Maps\n\n{done}\n\n{text}"

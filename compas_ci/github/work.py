@@ -93,7 +93,7 @@ def _refresh(job: Job, outcome: Outcome) -> None:
         _compas(job, "merge", str(job.parts), f"--out={job.out}")
     outcome.maps_built = True
     # Each refresh tries other inputs than the one before.
-    outcome.status = _run(job, *_option("seed", os.environ.get("GITHUB_RUN_NUMBER", "")))
+    outcome.status = _run(job, "--remember", *_option("seed", os.environ.get("GITHUB_RUN_NUMBER", "")))
 
 
 def work(job: Job) -> None:

@@ -96,6 +96,10 @@ class Finding:
     owners: tuple[str, ...] = ()
     sensitive: bool | None = None
     """Whether its input may break the base too, and so is shown only on request. None if that was not recorded."""
+    cause: str = ""
+    """Equal for findings that go back to the same changed code."""
+    id_if_old: str = ""
+    """For a new crash on mutated inputs only: its id in a shard that sees the base crash there too."""
 
     @property
     def is_slight(self) -> bool:

@@ -17,6 +17,7 @@ class Planned:
     old: Subject | None = None
     """The subject as the base's config has it."""
     notes: tuple[str, ...] = ()
+    base_accepts: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -114,7 +114,8 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
     elif not found and selection.mode == Mode.COVER:
         selection.widen(Mode.ALL, NO_MAP_YET)
     notes = [*subject_notes(config, old_config, layout, change), *notes]
-    return Planned(layout, selection, old, (*notes, *_idle_entries(config, layout)))
+    base_accepts = old_config.accept if old_config else ()
+    return Planned(layout, selection, old, (*notes, *_idle_entries(config, layout)), base_accepts=base_accepts)
 
 
 def plan_change(config: Config, change: Change | str, names: Sequence[str] = ()) -> Planning:

@@ -122,7 +122,10 @@ def remarks(subject: SubjectResult) -> list[str]:
     withheld = [finding for finding in subject.findings if not finding.input]
     if old := sum(finding.new is False for finding in withheld):
         found.append(
-            f"{plural(old, 'failure')} that the base also has: details withheld, and not counted against this change."
+            f"{plural(old, 'known failure')}: details withheld, and not counted."
+            if subject.compared == Compared.NOTHING
+            else f"{plural(old, 'failure')} that the base also has: details withheld,"
+            " and not counted against this change."
         )
     if masked := [finding for finding in withheld if finding.new]:
         found.append(

@@ -20,18 +20,38 @@ _PARTLY_COMPARED = (Compared.NOTHING, Compared.OUTCOMES)
 
 def _is_same_change(first: Finding, later: Finding) -> bool:
     """Another shard's first input may have needed more values for the same changed result."""
-    return first.kind == later.kind == Kind.CHANGED and set(first.features) <= set(later.features)
+    is_like = first.kind == later.kind == Kind.CHANGED and first.cause == later.cause
+    return is_like and set(first.features) <= set(later.features) and bool(first.features or not first.waived)
 
 
 def _joined_findings(findings: Iterable[Finding]) -> list[Finding]:
     joined: dict[str, Finding] = {}
     for finding in sorted(findings, key=lambda one: (not one.input, one.origin != Origin.VALID, one.order)):
         first = joined.get(finding.id) or next((one for one in joined.values() if _is_same_change(one, finding)), None)
-        if first:
-            joined[first.id] = replace(first, count=first.count + finding.count)
-        else:
+        if not first:
             joined[finding.id] = finding
+            continue
+        # Under one id, a shard that saw more may know that a broad entry of `accept` is for another bug.
+        overrules = finding.fails and first.waived if finding.id == first.id else finding.waived
+        del joined[first.id]
+        kept = finding if overrules else first
+        joined[kept.id] = replace(kept, count=first.count + finding.count)
     return list(joined.values())
+
+
+def _with_old_crashes(findings: Sequence[Finding]) -> list[Finding]:
+    """A crash that only mutated inputs newly get to is old if any shard saw it on the base."""
+    old = {finding.id: finding for finding in findings if finding.new is False}
+    on_valid = {finding.id for finding in findings if not finding.id_if_old}
+    return [
+        replace(old[one.id_if_old], count=one.count) if one.id_if_old in old and one.id not in on_valid else one
+        for one in findings
+    ]
+
+
+def _makes_slight_needless(finding: Finding, slight: Sequence[Finding]) -> bool:
+    is_graver = bool(finding.new) and not finding.is_slight and not finding.waived
+    return is_graver and (finding.fails or not any(one.fails for one in slight))
 
 
 def _joined_line(lines: Sequence[ChangedLine], findings: Sequence[Finding]) -> ChangedLine:
@@ -51,9 +71,10 @@ def _joined_subject(parts: Sequence[SubjectResult]) -> SubjectResult:
     counts: Counter[str] = Counter()
     for part in parts:
         counts.update(part.counts)
-    findings = _joined_findings(finding for part in parts for finding in part.findings)
-    if any(finding.new and not finding.is_slight for finding in findings):
-        counts.update(folded=sum(finding.count for finding in findings if finding.is_slight))
+    findings = _joined_findings(_with_old_crashes([finding for part in parts for finding in part.findings]))
+    slight = [finding for finding in findings if finding.is_slight]
+    if any(_makes_slight_needless(finding, slight) for finding in findings):
+        counts.update(folded=sum(finding.count for finding in slight))
         findings = [finding for finding in findings if not finding.is_slight]
     flaky = _joined_findings(finding for part in parts for finding in part.flaky)
     confirmed = {finding.id for finding in findings}

@@ -19,6 +19,8 @@ class RunOptions:
     jobs: int | None = None
     shard: Shard = WHOLE
     disclose: bool = False
+    remember: bool = False
+    """To store the ids of the failures as known ones."""
     slices: tuple[Terms, ...] = ()
     """To run these and no others."""
     t_wise: int | None = None

@@ -68,6 +68,8 @@ class Schedule:
     """The user gave a budget, so a wide plan goes on until it is spent."""
     shard: Shard = WHOLE
     has_spec: bool = True
+    waives: bool = False
+    """Some failures are accepted or known, so one that shows is no reason to look less."""
 
     def end_of_search(self, symptoms: Collection[Symptom]) -> float:
         """Once there is something to confirm and reduce, a part of the time is kept for that."""
@@ -85,7 +87,7 @@ class Schedule:
         """After steering. `wide_values` counts the values if each has its turn; `least` inputs are owed anyway."""
         if self.inputs:
             return Goal(self.inputs, Stop.INPUTS, "so many were asked for")
-        is_broken = any(symptom.new and symptom.kind.is_failure for symptom in symptoms)
+        is_broken = not self.waives and any(symptom.new and symptom.kind.is_failure for symptom in symptoms)
         if self.fills_budget and not is_broken and (misses or wide_values is not None or not self.has_spec):
             return Goal(_UNBOUNDED, Stop.BUDGET, "a wide plan, an unreached line or samples use the whole budget")
         if not self.has_spec:

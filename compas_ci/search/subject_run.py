@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from compas_ci.config import Config
 from compas_ci.errors import CompasError
@@ -15,15 +15,18 @@ from compas_ci.execution.client import LoadFailure
 from compas_ci.execution.lanes import Lanes, cores
 from compas_ci.execution.runner import Runner
 from compas_ci.execution.sides import Pair
+from compas_ci.findings.blame import changed_code
 from compas_ci.findings.confirming import Confirmer
 from compas_ci.findings.describing import with_failure
 from compas_ci.findings.examining import Examiner, Found
 from compas_ci.findings.grouping import Grouped, group
 from compas_ci.findings.identity import finding_id
+from compas_ci.findings.known import remember
 from compas_ci.findings.oracles import symptom_of
+from compas_ci.findings.policy import Policy, known_at
 from compas_ci.findings.publishing import publish
 from compas_ci.findings.storage import Stored, earlier_findings
-from compas_ci.findings.symptoms import Candidate
+from compas_ci.findings.symptoms import Candidate, Symptoms
 from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs
 from compas_ci.model.enums import Compared, Kind, Origin, Stop
 from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectResult
@@ -62,9 +65,23 @@ class SubjectJob:
     """On the monotonic clock."""
     show: Progress
 
+    @cached_property
+    def policy(self) -> Policy:
+        change = self.tree.change
+        # Who names a slice or a line wants to hear of any failure there.
+        is_asked = change.base is None and (self.options.slices or self.planned.selection.counts_hits)
+        known = None if is_asked else known_at(self.config, self.planned.layout.subject, change)
+        return Policy(
+            accept=self.config.accept,
+            inherited=self.planned.base_accepts,
+            fail_on=self.config.fail_on,
+            has_base=change.base is not None,
+            known=known,
+            remembers=self.options.remember,
+        )
+
     def publish(self, found: Found) -> Finding:
-        has_base = self.tree.change.base is not None
-        return publish(found, self.config, self.planned.layout.subject, self.options.out, has_base)
+        return publish(found, self.planned.layout.subject, self.options.out)
 
 
 def run_subject(job: SubjectJob) -> SubjectResult:
@@ -102,7 +119,8 @@ def _does_not_load(job: SubjectJob, started: Started, error: LoadFailure) -> Sub
     selection = job.planned.selection
     kind = Kind(error.failure.status)
     finding = Finding(finding_id(name, kind, ("import", *error.failure.exit_key)), kind, True, Origin.VALID, base=LOADS)
-    finding = job.publish(Found(with_failure(finding, error.failure), b""))
+    judged, _ = job.policy.judge([Found(with_failure(finding, error.failure), b"")])
+    finding = job.publish(judged[0])
     if not finding.fails:
         raise error
     return SubjectResult(
@@ -139,6 +157,8 @@ class _Run:
         findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
         if useless and not any(finding.fails for finding in findings):
             raise useless  # Neither `accept` nor `fail-on` makes that a pass.
+        if self._job.options.remember:
+            remember(self._job.config, self._sides.head, [finding.id for finding in findings])
         return self._summed_up(plan, searched, grouped, findings, self._handicaps(findings))
 
     def _handicaps(self, findings: list[Finding]) -> Handicaps:
@@ -187,6 +207,7 @@ class _Run:
             fills_budget=options.budget is not None,
             shard=options.shard,
             has_spec=self._supply.has_spec,
+            waives=bool(self._job.config.accept or self._job.policy.known),
         )
         cutoff = Cutoff(schedule)
         own = SearchLane(self._supply, self._sides, self._watch, self._runner, cutoff)
@@ -203,13 +224,12 @@ class _Run:
             # New workers: what an interpreter fixes when it starts, such as addresses, must not pass for a change.
             if any(symptom.new for symptom in candidates):
                 runner = stack.enter_context(self._sides.runner(self._watch.files, runner.probes))
-            confirmer = Confirmer(runner, self._sides, self._supply, self._watch.changes_reached)
+            code = changed_code(self._sides, self._job.planned.selection.changed, self._watch.changed)
+            confirmer = Confirmer(runner, self._sides, self._supply, self._watch.changes_reached, code)
             examiner = Examiner(confirmer, self._job.options.disclose, self._job.deadline)
             counts = {symptom: searched.own.shown_by(symptom) for symptom in candidates}
-            return group(examiner, candidates, counts, bool(searched.tally.fixed), self._job.show, self._fails)
-
-    def _fails(self, found: Found) -> bool:
-        return self._job.publish(found).fails
+            symptoms = Symptoms(candidates, counts, searched.tally.of_base)
+            return group(examiner, self._job.policy, symptoms, self._job.show)
 
     def _summed_up(
         self, plan: Plan, searched: Searched, grouped: Grouped, findings: list[Finding], weak: Handicaps
@@ -236,7 +256,7 @@ class _Run:
             left_out=tuple(sorted(value for value in model.values if not model.bit[value] & own.values)),
             compared=self._sides.compared,
             stopped=searched.stopped,
-            notes=(*self._notes, *doubts(plan, selection.map, model, searched.tally)),
+            notes=(*grouped.notes, *self._notes, *doubts(plan, selection.map, model, searched.tally)),
             deleted=deleted_lines(selection, self._watch, searched.tally),
             shortfall=weak.shortfall,
             returns_nothing=weak.returns_nothing,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from compas_ci.execution.outcome import HANG, OK, REJECTED, failure_of
 from compas_ci.execution.sides import Pair, Sides
-from compas_ci.findings.oracles import is_fixed, symptom_of
+from compas_ci.findings.oracles import is_fixed, symptom_of, symptom_of_base
 from compas_ci.findings.symptoms import Candidate, Symptom
 from compas_ci.generation.generator import Input
 from compas_ci.model.derivation import bits_of
@@ -15,6 +15,8 @@ from compas_ci.model.slices import Slice
 
 _KEPT = 4
 """Candidates of a symptom, valid and mutated each: some may not repeat."""
+_KEPT_NEW = 32
+"""Several bugs of a change can share a symptom, as when they end in one refusal."""
 _KEPT_CHANGED = 300
 """All changed results share one symptom, so it takes many to see the different bugs among them."""
 
@@ -34,6 +36,8 @@ class Tally:
     """Valid inputs that no side accepted, and the head refused."""
     fixed: int = 0
     """Inputs that broke only the base."""
+    of_base: set[Symptom] = field(default_factory=set)
+    """How those broke it."""
     hangs: int = 0
     values: int = 0
     """The mask of all inputs' values."""
@@ -58,7 +62,8 @@ class Tally:
 
     def keep(self, candidate: Candidate) -> None:
         kept = self.candidates.setdefault(candidate.symptom, [])
-        limit = _KEPT_CHANGED if candidate.symptom.kind == Kind.CHANGED else _KEPT
+        limit = _KEPT_NEW if candidate.symptom.new else _KEPT
+        limit = _KEPT_CHANGED if candidate.symptom.kind == Kind.CHANGED else limit
         if sum(other.mutated == candidate.mutated for other in kept) < limit:
             kept.append(candidate)
 
@@ -81,6 +86,7 @@ class Tally:
             self.keep(Candidate(order, symptom, made.recipe, made.data, made.mask, mutated, head.digest))
         elif is_fixed(pair, sides):
             self.fixed += 1
+            self.of_base.update(filter(None, [symptom_of_base(pair, sides)]))
         elif head.status == REJECTED and not mutated:
             self.refused += 1
 
@@ -108,6 +114,7 @@ class Tally:
         self.accepted += other.accepted
         self.refused += other.refused
         self.fixed += other.fixed
+        self.of_base |= other.of_base
         self.hangs += other.hangs
         self.values |= other.values
         self.accepted_values |= other.accepted_values

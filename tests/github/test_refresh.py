@@ -1,10 +1,12 @@
 """Publishing rebuilt maps. The rebuilding itself is tested with act."""
 
+import json
 from dataclasses import replace
 
 import pytest
 
 from compas_ci.featuremap.store import read_map, to_text
+from compas_ci.findings.known import Known
 from tests.github.hub import Fault
 from tests.github.results import FILE, result_with
 
@@ -124,3 +126,13 @@ def test_a_502_after_opening_makes_one_pull_request(refresh, hub):
 def test_a_missing_permission_is_named(refresh, hub, setting, value, advice):
     setattr(hub, setting, value)
     assert advice in (ran := refresh("parse_colour")).summary and ran.status == 2
+
+
+def test_known_failures_are_committed_and_outlast_an_unmerged_refresh(project, steps, hub):
+    for name in ("bbbbbbbbbb", "aaaaaaaaaa"):
+        clone = project.checkout("refs/heads/main")
+        steps.prepare(clone.root, "schedule", {})
+        clone.write("maps/kv.known.json", Known().after([name], "code").to_json())
+        steps.leave(result_with(), maps_built=True)
+        assert steps.publish().status == 0
+    assert json.loads(hub.git("show", f"{BRANCH}:maps/kv.known.json"))["failures"] == ["aaaaaaaaaa", "bbbbbbbbbb"]
