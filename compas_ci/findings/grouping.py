@@ -143,6 +143,10 @@ class _Grouper:
                 self.grouped.flaky.append(_placed(flaky, symptom) if is_named else flaky)
                 return
             before = count * len(rest) // len(candidates)
+            if examiner.is_late and not self._policy.may_waive(examined):
+                # Its siblings would have the same standing, so only the time to tell them apart is lost.
+                self._add(examined.with_count(max(before, 1)), [])
+                return
             explained = [one for one in rest if self._explains(examined, one)]
             rest = [one for one in rest if one not in explained and not self._was_reduced(one, examined, examiner)]
             found = self._add(examined.with_count(max(before - count * len(rest) // len(candidates), 1)), explained)
@@ -173,6 +177,8 @@ class _Grouper:
             return
         cleared = accepted.blame.marks
         for one in [one for one in inputs if not self._marks(one) <= cleared][:_MOST_OF_A_SYMPTOM]:
+            if self._examiner.is_late and self.has_failed(()):
+                return
             if self._marks(one) <= cleared:
                 continue
             cleared |= self._marks(one)

@@ -152,3 +152,14 @@ def test_an_id_that_names_the_change_survives_moved_lines_and_another_seed(repo)
 def test_one_fault_that_shows_in_several_kinds_is_one_finding(repo):
     repo.edit("level), text[3:]", "level if level % 2 else -1), text[2:]")
     assert only(repo.run(status=1, inputs=400))["kind"] == "rejected"
+
+
+def test_without_a_spec_bugs_are_told_apart_too(repo):
+    repo.write("compas.yml", repo.read("compas.yml").replace("spec: fuzz/kv.fan", "tests: [samples]"))
+    repo.write("samples/colour.kv", "plain\na=[$1f;]\n")
+    repo.write("samples/flag.kv", "loud\nb=[yes;no;]\n")
+    repo.commit()
+    plant(repo, *LOST_WAY)
+    first, second = failing(repo.run(status=1))
+    accept(repo, first["id"])
+    assert [one["id"] for one in failing(repo.run(status=1))] == [second["id"]]
