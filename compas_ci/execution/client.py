@@ -30,11 +30,11 @@ _BOOT = """
 import importlib.util, os, sys
 if sys.version_info < (3, 10): sys.exit("it must be Python 3.10 or newer")
 if not sys.path[0]: del sys.path[0]
-folder, requests, replies = sys.argv[1:]
+folder, requests, replies, temporary = sys.argv[1:]
 del sys.argv[1:]
 spec = importlib.util.spec_from_file_location("_compas_worker", os.path.join(folder, "__init__.py"))
 sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-importlib.import_module("_compas_worker.main").serve(int(requests), int(replies))
+importlib.import_module("_compas_worker.main").serve(int(requests), int(replies), temporary)
 """
 
 
@@ -133,9 +133,10 @@ class Worker:
         self._replies, their_replies = os.pipe()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         folder = str(Path(__file__).parent / "worker")
+        pipes = (str(their_requests), str(their_replies))
         try:
             self._process = subprocess.Popen(
-                [layout.python, "-B", "-c", _BOOT, folder, str(their_requests), str(their_replies)],
+                [layout.python, "-B", "-c", _BOOT, folder, *pipes, tempfile.gettempdir()],
                 cwd=layout.root,
                 env=subject_environment(),
                 stdin=subprocess.DEVNULL,

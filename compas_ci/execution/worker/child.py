@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import marshal
 import os
 import resource
 import signal
@@ -20,8 +21,8 @@ from .loops import SAMPLE_PAUSE, Samples
 from .tracing import Tracer, guarded
 from .wire import HANG, OK
 
-_QUICK = 0.0005
-"""In seconds. No input fills more than a megabyte or two in this time, so its peak is not asked for."""
+_QUICK = 0.002
+"""In seconds. No input fills more than a few megabytes in this time, so its peak is not asked for."""
 _USUAL_RESULTS = frozenset([dict, list, tuple, str, bytes, type(None)])
 
 
@@ -31,13 +32,27 @@ class Loaded(NamedTuple):
     tracer: Tracer
 
 
+class _Plain(NamedTuple):
+    result: Any
+
+
+def _is_plain(result: Any) -> bool:
+    """Whether it is built-in data throughout, so that reading it runs none of the subject's code."""
+    try:
+        marshal.dumps(result)
+    except ValueError:
+        return False
+    return True
+
+
 def _peak_memory() -> int:
     """In bytes, of this process or of the largest that it has waited for."""
-    return max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)) << 10
+    own = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) << 10
 
 
 class Child:
-    """Made in the process that runs the inputs."""
+    """Made before the fork, if there is one: a fork pays for each page that it touches."""
 
     def __init__(self, loaded: Loaded, setup: dict[str, Any], ledger: Ledger, faults: int) -> None:
         self._harness, self._rejects, self._tracer = loaded
@@ -45,12 +60,17 @@ class Child:
         self._is_traced = False
         self._overdue: tuple[int, Samples] | None = None
         self._moved = (setup["root"], setup["head"]) if setup["root"] != setup["head"] else None
-        cap = setup["memory"] << 20
-        used, reserved = processes.memory(os.getpid())
-        ledger.set_ceilings(used + cap, reserved + cap)
-        self._highest_peak = max(used + cap, _peak_memory()) if processes.HAS_PROC else sys.maxsize
+        self._cap = setup["memory"] << 20
+        self._highest_peak = sys.maxsize
         signal.signal(signal.SIGUSR1, self._on_overdue)
         faulthandler.enable(faults, all_threads=False)
+
+    def settle(self, has_loaded: bool = False) -> None:
+        """In the process that runs the inputs, before the first. If that loaded the harness, it has a peak already."""
+        used, reserved = processes.memory(os.getpid())
+        self._ledger.set_ceilings(used + self._cap, reserved + self._cap)
+        if processes.HAS_PROC:
+            self._highest_peak = max(used + self._cap, _peak_memory() if has_loaded else 0)
 
     def _on_overdue(self, _signal: int, frame: FrameType | None) -> None:
         self._overdue = (self._ledger.done, Samples())
@@ -70,13 +90,19 @@ class Child:
         os._exit(0)
 
     def _attempt(self, data: bytes, options: dict[str, Any]) -> tuple[str, Any, Any]:
-        """The status, the error and the canonical result."""
+        """The status, the error and the canonical result, or `_Plain` if that can be made with the tracer off."""
         try:
             result = self._harness(data, **options)
             if type(result) not in _USUAL_RESULTS and isinstance(result, Awaitable):
                 result = result_of(result)
-            return OK, None, encode(result)
+            return OK, None, _Plain(result) if self._is_traced and _is_plain(result) else encode(result)
         except BaseException as raised:
+            return *judge(raised, self._rejects), None
+
+    def _encoded(self, result: Any) -> tuple[str, Any, Any]:
+        try:
+            return OK, None, encode(result)
+        except Exception as raised:
             return *judge(raised, self._rejects), None
 
     def _refuse_reservations(self) -> None:
@@ -111,6 +137,8 @@ class Child:
                 os._exit(0)
             if traced and tracer.has_lost_track:
                 return LOST_TRACE
+            if type(tree) is _Plain:
+                status, error, tree = self._encoded(tree.result)
             tree, digested = digest_as_if_at(tree, *self._moved) if self._moved else (tree, digest(tree))
             extra = tree if detail else None
             if known:

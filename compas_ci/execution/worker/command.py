@@ -4,10 +4,7 @@ import hashlib
 import mmap
 import os
 import re
-import shutil
 import signal
-import subprocess
-import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import IO, Any
@@ -91,6 +88,10 @@ def _output(stdout: IO[bytes], path: str) -> bytes:
 
 def command_harness(command: list[str], scratch: str) -> Callable[..., Any]:
     """`{file}` stands for the input, which is otherwise standard input; `{name}` for an option."""
+    import shutil  # Late, since these would slow each fork of a Python harness.
+    import subprocess
+    import tempfile
+
     if not shutil.which(command[0]):
         raise FileNotFoundError(f"there is no program `{command[0]}`")
     path = os.path.join(scratch, "input")

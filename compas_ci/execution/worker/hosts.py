@@ -80,13 +80,17 @@ class Forks:
         self._loaded = loaded
         self._spared = processes.children(os.getpid())
         self._running: Running | None = None
+        self._child = Child(loaded, shared.setup, shared.ledger, shared.faults)
 
     def begin(self, inputs: list[Any], request: dict[str, Any]) -> Running:
         shared = self._shared
 
         def work(_pipe: int) -> None:
-            loaded = self._loaded._replace(tracer=shared.tracer(request) or self._loaded.tracer)
-            Child(loaded, shared.setup, shared.ledger, shared.faults).run(inputs, request)
+            child = self._child
+            if tracer := shared.tracer(request):
+                child = Child(self._loaded._replace(tracer=tracer), shared.setup, shared.ledger, shared.faults)
+            child.settle()
+            child.run(inputs, request)
 
         self._running = _start(shared, work)
         return self._running
@@ -114,6 +118,7 @@ class Resident:
         for number in (signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
         child = Child(self._load(shared.tracer(request)), shared.setup, shared.ledger, shared.faults)
+        child.settle(has_loaded=True)
         while True:
             os.write(pipe, b".")
             child.run(*receive(batches))

@@ -1,7 +1,7 @@
 """Finding the loop that an overdue input is in: the deepest call that stays on the stack over many samples."""
 
+import _thread
 import sys
-import threading
 from collections import defaultdict
 from types import FrameType
 
@@ -23,7 +23,7 @@ def _stack(frame: FrameType | None) -> list[FrameType]:
 class Samples:
     def __init__(self) -> None:
         self._count = 0
-        self._main = threading.get_ident()
+        self._main = _thread.get_ident()
         self._steady: dict[int, list[FrameType]] = {}
         self._spots: dict[int, set[tuple[object, int]]] = defaultdict(set)
 

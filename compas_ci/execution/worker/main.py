@@ -12,10 +12,8 @@ import marshal
 import os
 import resource
 import select
-import shutil
 import signal
 import sys
-import tempfile
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
@@ -83,9 +81,9 @@ def _serve_by_forks(shared: Shared, tracer: Tracer, scratch: str) -> list[str] |
         return None
     send(shared.replies, {"unknown": unknown, "arcs": tracer.stop(), "modules": loading.loaded_files()})
     _silence()
-    server = Server(shared, Forks(shared, loaded))
     lazy: list[str] = []
     while not processes.has_threads():
+        server = Server(shared, Forks(shared, loaded))  # Anew, since an import may set a signal's handler.
         while not (request := receive(shared.requests))["warm"]:
             send(shared.replies, {"records": server.run(request)})
         records = server.run(request)
@@ -105,6 +103,8 @@ class _Keeper:
         self._scratch = scratch
         self._tracer = Tracer(setup["coverage"], setup["traced"])
         self._lazy: list[str] = []
+        if setup["command"]:
+            _import(("shutil", "subprocess", "tempfile"))  # While no file of the subject can shadow them.
         loading.install(setup)
 
     def run(self) -> int:
@@ -184,23 +184,35 @@ class _Keeper:
             send(self._shared.replies, reply)
 
 
+def _remove(folder: str) -> None:
+    """Without `shutil`, which may by now be the subject's."""
+    for parent, folders, files in os.walk(folder, topdown=False):
+        for name in (*folders, *files):
+            with contextlib.suppress(OSError):  # A folder is already gone, unless it is a link.
+                os.unlink(os.path.join(parent, name))
+        with contextlib.suppress(OSError):
+            os.rmdir(parent)
+
+
 def _leave(scratch: str, code: int) -> NoReturn:
     """Ends as the loader did, with nothing left behind."""
     signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
     processes.end_children(set())
-    shutil.rmtree(scratch, ignore_errors=True)
+    _remove(scratch)
     if code < 0:
         os.kill(os.getpid(), -code)
     os._exit(code if code >= 0 else 128 - code)
 
 
-def serve(requests: int, replies: int) -> None:
+def serve(requests: int, replies: int, temporary: str) -> None:
+    """`temporary` is the folder for temporary files. `tempfile` would bring `random`, which slows each fork."""
     os.set_inheritable(requests, False)
     os.set_inheritable(replies, False)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     processes.adopt_orphans()
     signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
-    scratch = tempfile.mkdtemp(prefix="compas-worker-")
+    scratch = os.path.join(temporary, f"compas-worker-{os.urandom(8).hex()}")
+    os.mkdir(scratch, 0o700)
     for number in _ENDINGS:
         signal.signal(number, lambda *_: sys.exit())
     code = 0

@@ -15,8 +15,14 @@ _SET_CHILD_SUBREAPER = 36
 def _read(path: str) -> bytes:
     """Empty if the process is gone."""
     try:
-        with open(path, "rb", buffering=0) as file:
-            return file.read()
+        file = os.open(path, os.O_RDONLY)  # Each batch does this, and `open` costs a fork several times as much.
+        try:
+            data = b""
+            while more := os.read(file, 4096):
+                data += more
+            return data
+        finally:
+            os.close(file)
     except OSError:
         return b""
 

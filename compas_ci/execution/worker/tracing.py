@@ -10,7 +10,6 @@ import importlib.machinery as machinery
 import importlib.util
 import os
 import sys
-import threading
 from array import array
 from collections.abc import Callable, Iterator
 from types import FrameType
@@ -131,6 +130,8 @@ class Tracer:
         self._fast = _CTracer(module, files, self._arcs) if module else None
         self._guard = self._arcs[_GUARD_FILE] = set()
         if files:
+            import threading  # It slows each fork, and a base is not traced.
+
             threading.settrace(self._on_call)
 
     @property
