@@ -139,7 +139,7 @@ class _Run:
         self._job = job
         self._supply = started.supply
         self._sides = started.sides
-        self._notes = (*job.planned.notes, *started.notes, *started.supply.warnings)
+        self._notes = (*job.planned.notes, *started.notes, *runner.notes, *started.supply.warnings)
         self._runner = runner
         self._watch = watch
         self._subject = started.supply.subject

@@ -2,6 +2,8 @@ import collections
 import dataclasses
 import datetime
 import decimal
+import enum
+import re
 
 import pytest
 
@@ -24,6 +26,23 @@ def cyclic():
     return items
 
 
+class Bits(enum.IntFlag):
+    READ = 1
+
+
+def tagged(base, content, tag):
+    value = type("Tagged", (base,), {})(content)
+    value.tag = tag
+    return value
+
+
+def nested(leaf, depth):
+    for _ in range(depth):
+        leaf = [leaf]
+    return leaf
+
+
+CONTENTS = {list: [1], tuple: [1], set: [1], dict: {1: 2}, str: "a", bytes: b"a", int: 1, float: 1.5}
 NOON = datetime.datetime(2020, 1, 1, 12, tzinfo=datetime.UTC)
 SHARED = "long" * 20
 
@@ -38,6 +57,8 @@ SHARED = "long" * 20
         (object(), object()),
         (iter([1, 2]), iter([1, 2])),
         (cyclic(), cyclic()),
+        (Bits(4), Bits(4)),
+        *[(tagged(*pair, 1), tagged(*pair, 1)) for pair in CONTENTS.items()],
         ([SHARED, SHARED], ["long" * int("20"), "long" * int("20")]),
     ],
 )
@@ -57,6 +78,16 @@ def test_equal_results(first, second):
         (NOON, NOON.astimezone(datetime.timezone(datetime.timedelta(hours=1)))),
         (decimal.Decimal("1.0"), decimal.Decimal("1.00")),
         (collections.OrderedDict(a=1, b=2), collections.OrderedDict(b=2, a=1)),
+        *[(tagged(*pair, 1), tagged(*pair, 2)) for pair in CONTENTS.items()],
+        (Bits(4), Bits(8)),
+        (Bits(5), Bits(9)),
+        (NOON, NOON.replace(fold=1)),
+        (NOON, NOON.replace(tzinfo=datetime.timezone(datetime.timedelta(0), "GMT"))),
+        (collections.deque([1], 2), collections.deque([1], 3)),
+        (collections.defaultdict(int), collections.defaultdict(list)),
+        (re.match("(a)b", "ab"), re.match("a(b)", "ab")),
+        (OSError(2, "gone", "a"), OSError(2, "gone", "b")),
+        (nested(1, 900), nested(2, 900)),
         (Point(1), Point(2)),
         (Plain(1), Plain(2)),
         ((n for n in [1]), (n for n in [2])),

@@ -23,6 +23,8 @@ from .wire import HANG, OK
 
 _QUICK = 0.002
 """In seconds. No input fills more than a few megabytes in this time, so its peak is not asked for."""
+_REPEAT = 0.005
+"""Seconds until a sample is asked for again. A signal that comes just before a thread blocks does not wake it."""
 _USUAL_RESULTS = frozenset([dict, list, tuple, str, bytes, type(None)])
 
 
@@ -79,11 +81,12 @@ class Child:
         self._sample(signal.SIGALRM, frame)
 
     def _sample(self, _signal: int, frame: FrameType | None) -> None:
+        signal.setitimer(signal.ITIMER_REAL, 0)
         if not self._overdue or self._overdue[0] != self._ledger.done:  # It ended after all.
             return
         samples = self._overdue[1]
         if not samples.add(frame):
-            signal.setitimer(signal.ITIMER_REAL, SAMPLE_PAUSE)
+            signal.setitimer(signal.ITIMER_REAL, SAMPLE_PAUSE, _REPEAT)
             return
         arcs = self._tracer.stop() if self._is_traced else None
         self._ledger.write((HANG, b"", ("", "", samples.places()), arcs, None), time.monotonic())

@@ -13,6 +13,9 @@ SAMPLE_PAUSE = 0.0003
 
 
 def _stack(frame: FrameType | None) -> list[FrameType]:
+    """Without our own calls on top: one sample may interrupt the end of another."""
+    while frame and frame.f_code.co_filename.startswith(OWN_FOLDER):
+        frame = frame.f_back
     stack = []
     while frame:
         stack.append(frame)
