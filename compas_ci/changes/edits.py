@@ -93,7 +93,8 @@ def _pair(gone: Sequence[Statement], come: Sequence[Statement]) -> dict[Statemen
 
 def _compare_scope(edits: Edits, old: Sequence[Statement], new: Sequence[Statement]) -> None:
     # The last statement may be a definition, whose head can go on below the lines of its parts.
-    if len(old) == len(new) and _text(edits.old, old) == _text(edits.new, new) and _codes(old[-1:]) == _codes(new[-1:]):
+    looks_alike = len(old) == len(new) and _text(edits.old, old) == _text(edits.new, new)
+    if looks_alike and _codes(old[-1:]) == _codes(new[-1:]) and not edits.new.language.is_compiled:
         edits.before.update(zip(new, old, strict=True))
         return
     old_keys, new_keys = _keys(old), _keys(new)

@@ -65,9 +65,9 @@ def _installed(python: str, name: str) -> Path | None:
     return Path(os.fsdecode(found)).resolve() if found.startswith(b"/") else None
 
 
-def source_files(path: Path) -> Iterator[Path]:
+def source_files(path: Path, compiled: bool = False) -> Iterator[Path]:
     """Those in linked folders come last, and no folder comes twice."""
-    if path.is_file() and language_of(path.name):
+    if path.is_file() and language_of(path.name, compiled):
         yield path
     tops = [path]
     seen: set[str] = set()
@@ -82,7 +82,7 @@ def source_files(path: Path) -> Iterator[Path]:
             names[:] = sorted(n for n in inner if not any(Path(folder, n, mark).exists() for mark in _NOT_SOURCES))
             links = (Path(folder, name) for name in names if os.path.islink(os.path.join(folder, name)))
             tops += [link for link in links if not Path(real).is_relative_to(link.resolve())]
-            found = (Path(folder, file) for file in sorted(files) if language_of(file))
+            found = (Path(folder, file) for file in sorted(files) if language_of(file, compiled))
             yield from (file for file in found if file.is_file())
 
 
@@ -151,7 +151,7 @@ class Layout:
     @cached_property
     def modules(self) -> dict[str, tuple[Path, Path]]:
         """For each source module: its file, and the folder that holds its top-level package."""
-        found = ((self.module_of(file), file) for file in self.files.values())
+        found = ((self.module_of(file), file) for file in self.files.values() if HARNESS_LANGUAGE.owns(file.name))
         return {module[0]: (file, module[1]) for module, file in found if module}
 
     def harness_file(self) -> Path | None:
@@ -208,7 +208,8 @@ def locate(subject: Subject, python: str, root: Path, head: Path | None = None) 
         layout.owned.append(relative(path, home))
         if home != root:
             layout.installed.add(layout.owned[-1])
-        layout.files.update((relative(file, home), file) for file in source_files(path))
+        compiled = bool(subject.build) and home == root
+        layout.files.update((relative(file, home), file) for file in source_files(path, compiled))
     return layout
 
 

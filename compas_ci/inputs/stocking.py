@@ -14,7 +14,7 @@ from compas_ci.files import read_bytes
 from compas_ci.generation.generator import Generator
 from compas_ci.inputs.samples import read_seeds
 from compas_ci.inputs.supply import Supply
-from compas_ci.languages.lookup import constants_of
+from compas_ci.languages.lookup import constants_of, is_compiled
 from compas_ci.languages.source import SOURCE_LIMIT_MB
 from compas_ci.languages.written import Constant
 from compas_ci.samples.corpus import Kept
@@ -108,7 +108,8 @@ def stocked(
     subject: Subject, root: Path, model: FeatureModel | None, layout: Layout | None, bearings: Bearings
 ) -> Supply:
     """`model` is the spec's. `layout` has the code whose constants are the dictionary."""
-    harvested = harvest(subject.tests, root, subject.place, bearings.before)
+    compiled = any(map(is_compiled, layout.files)) if layout else False
+    harvested = harvest(subject.tests, root, subject.place, bearings.before, compiled)
     seeded = read_seeds(subject, root)
     specimens = _specimens(subject, seeded, harvested, bearings.corpus)
     if subject.has_samples:

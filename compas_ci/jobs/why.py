@@ -39,4 +39,4 @@ def _refuse(config: Config, file: str, unmapped: list[Subject]) -> NoReturn:
         raise CompasError(unmapped[0].why_no_map)
     for subject in config.subjects.values():
         locate_head(config, subject)  # The file may be among sources that are missing.
-    raise CompasError(f"{file} is not among the Python `sources` of any subject in {config.path.name}.")
+    raise CompasError(f"{file} is not among the `sources` of any subject in {config.path.name}.")

@@ -15,6 +15,8 @@ OTHERWISE = "orelse"
 """The arm that runs when it does not."""
 EVERY_NAME = "*"
 """What an import binds if it takes all that a module has."""
+ANY_PART = "*"
+"""In `Statement.uses`, the unknown start or end of a name that a macro puts together."""
 
 
 def member(name: str) -> str:
@@ -27,6 +29,8 @@ class Role(StrEnum):
     COROUTINE = "coroutine"
     CLASS = "class"
     BRANCH = "branch"
+    CASE = "case"
+    """One of the ways on from its parent. It counts as reached when it is taken."""
     EXIT = "exit"
     """It leaves its block on purpose, as `return` and `break` do."""
     IMPORT = "import"
@@ -171,6 +175,9 @@ class Statement(ABC):
 
 
 class Source:
+    wording = ""
+    """A digest of all tokens in order, for a language in which statements alone do not settle the meaning."""
+
     def __init__(
         self,
         language: "Language",
@@ -231,6 +238,9 @@ class Source:
 
 
 class Language(Protocol):
+    is_compiled: bool
+    """Then a name means the same in all files, and nothing outside a function runs."""
+
     def run_by(self, interpreter: str) -> "Language":
         """The language with the syntax that this program accepts."""
 

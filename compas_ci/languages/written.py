@@ -1,7 +1,18 @@
 """What is written in a source file and could be, or stand in, an input."""
 
+import re
 from enum import IntEnum
 from typing import NamedTuple
+
+FILE_NAME = re.compile(rb"[\w./-]+\.[a-z]{2,5}")
+_LONGEST_WORD = 48
+_MOST_WORDS_OF_A_KEYWORD = 3
+"""More make a message."""
+
+
+def is_word(data: bytes) -> bool:
+    """Whether a parser's constant is short enough for its dictionary."""
+    return 0 < len(data) <= _LONGEST_WORD and len(data.split()) <= _MOST_WORDS_OF_A_KEYWORD
 
 
 class Constant(NamedTuple):

@@ -45,7 +45,7 @@ class _Entries:
         statement = statements[at]
         # A statement without code is wherever the next one with code is.
         later = (statements[number] for number in range(at, len(statements)))
-        hits = self._hits(key, next((one for one in later if not one.is_silent), statement))
+        hits = self._hits(key, statement) or self._hits(key, next((s for s in later if not s.is_silent), statement))
         route = self._route(hits, old.route if old else None, words)
         skipped = self._hits(key, statement, skipped=True) if statement.is_branch else hits
         if skipped == hits:

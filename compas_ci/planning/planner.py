@@ -83,13 +83,13 @@ class Planner:
             self._harness(file)
         elif file.is_submodule and (key or ownership.holds_sources(file)):
             widen(Mode.ALL, "a submodule with sources changed", file.path)
-        elif key and has_map and (language := language_of(file.path)):
+        elif key and has_map and (language := language_of(file.path, compiled=bool(self.head.subject.build))):
             self._source(key, file, language.run_by(self.head.python))
         elif file.path in self._stored:
             return
         elif key and ownership.may_be_read(file) and file.differs:
             if has_map:
-                widen(Mode.COVER, "a source that is not Python changed", file.path)
+                widen(Mode.COVER, "a source without a line map changed", file.path)
             else:
                 widen(Mode.ALL, "a command has no line map, so each of its changes runs every value", file.path)
         elif ownership.is_named_by_command(file) and file.differs:
@@ -149,6 +149,8 @@ class Planner:
             widen(Mode.COVER, "a source file was deleted", file.path)
         self._docstrings.append((file.path, edits, Mode.COVER))
         if edits.is_empty:
+            if old and new and edits.old.wording != edits.new.wording:
+                widen(Mode.COVER, "directives or brackets changed their places", file.path)
             return
         edited = EditedFile(self.selection, key, file, edits)
         edited.aim()

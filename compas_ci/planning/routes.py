@@ -10,16 +10,29 @@ from compas_ci.execution.layout import Layout
 from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, UNREACHED, VALUES, Route
 from compas_ci.files import read_bytes
-from compas_ci.languages.source import BODY, EVERY_NAME, OTHERWISE, SOURCE_LIMIT_MB, Role, Source, Statement, member
+from compas_ci.languages.lookup import is_compiled
+from compas_ci.languages.source import (
+    ANY_PART,
+    BODY,
+    EVERY_NAME,
+    OTHERWISE,
+    SOURCE_LIMIT_MB,
+    Role,
+    Source,
+    Statement,
+    member,
+)
 
 EVERYONE = Route(COMMON, rate=100)
 """For code that nothing narrower can be said about."""
 _BY_NAMES = "import-time code, through the code that uses its names"
+_BY_DEFINITIONS = "a macro, type or table, through the code that uses it"
 _MOST_HOPS = 6
 """Names that lead on through more definitions than these reach most of a parser."""
 _MOST_USERS = 200
 """So does a name with this many users, and following them all would make planning slow."""
-_WORD = re.compile(rb"[\w\x80-\xff]+")
+_PASTE = b"##"
+_WORD = re.compile(rb"[\w\x80-\xff]+|" + _PASTE)
 
 
 @dataclass(frozen=True)
@@ -67,6 +80,8 @@ def _reached(routes: list[Route]) -> list[Route]:
 
 def _siblings(located: Located) -> list[Statement]:
     statement = located.statement
+    if statement.role is Role.CASE:
+        return [statement]  # Other inputs take the other cases.
     return statement.parent.block(statement.arm) if statement.parent else []
 
 
@@ -146,6 +161,8 @@ class Router:
                 own.append(outer)
             rare.append(route)
         is_by_block = route not in own
+        if statement.role is Role.CASE and arms and (outer := self._enclosing(located)):
+            own.append(outer)  # With another label, any input that gets to the switch may take it.
         if statement.is_branch and arms:
             # Reaching a condition does not show its fault: both of its arms have to be taken.
             taken = next(filter(None, (self._route(located, s) for s in statement.block(BODY))), None)
@@ -197,7 +214,7 @@ class Router:
 
     def _at_import(self, located: Located, seen: set[Statement], hops: int) -> Ways:
         statement = located.statement
-        why = _BY_NAMES
+        why = _BY_DEFINITIONS if is_compiled(located.key) else _BY_NAMES
         parts = []
         if statement.role in (Role.FUNCTION, Role.COROUTINE):
             # A signature, a default or a decorator acts where the function runs.
@@ -219,7 +236,9 @@ class Router:
             return replace(ways, own=reached)
         if hops or (ways.own and statement.is_definition):
             return ways
-        return replace(ways, why="import-time code", own=ways.own or [EVERYONE])
+        return replace(
+            ways, why="a definition" if is_compiled(located.key) else "import-time code", own=ways.own or [EVERYONE]
+        )
 
     def _through_names(self, located: Located, seen: set[Statement], hops: int, only: Collection[str] = ()) -> Ways:
         statement = located.statement
@@ -242,6 +261,9 @@ class Router:
         return replace(ways, own=_reached(ways.own) or ways.own)
 
     def _users(self, located: Located, name: str, is_member: bool) -> Iterator[Located]:
+        if located.source.language.is_compiled:
+            yield from (user for user in self._compiled_users(located, name) if user.statement is not located.statement)
+            return
         table = located.source.users
         for statement in (*table.get(name, ()), *table.get(member(name), ())):
             if statement is not located.statement:
@@ -260,6 +282,22 @@ class Router:
             for word in set(_WORD.findall(read_bytes(path, "source", SOURCE_LIMIT_MB))):
                 table.setdefault(word, []).append(key)
         return table
+
+    def _compiled_users(self, located: Located, name: str) -> Iterator[Located]:
+        """Any file may include any other, so all that spell the name count, and the macros that could paste it."""
+        word = name.removeprefix(member(""))
+        spellings = {name: word, member(word): word}
+        spellings |= {word[:at] + ANY_PART: word[:at] for at in range(1, len(word))}
+        spellings |= {ANY_PART + word[at:]: word[at:] for at in range(1, len(word))}
+        for spelling, part in spellings.items():
+            yield from map(located.at, located.source.users.get(spelling, ()))
+            for key in self._files_with.get(part.encode("latin-1"), ()):
+                if key != located.key and self._may_use(key, spelling) and (source := self._head.source(key)):
+                    yield from (Located(key, source, statement) for statement in source.users.get(spelling, ()))
+
+    def _may_use(self, key: str, spelling: str) -> bool:
+        """Nearly every file has a word that some name starts with, and few are worth parsing for that."""
+        return is_compiled(key) and (ANY_PART not in spelling or key in self._files_with.get(_PASTE, ()))
 
     def _search(self, name: str, is_member: bool) -> Iterator[Located]:
         """The statements that can mean another file's name."""

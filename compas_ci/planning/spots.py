@@ -83,7 +83,7 @@ def plan_spots(config: Config, named: Sequence[Spot], alarms: Sequence[Spot], na
                     placed.add(spot)
         subjects.append(Planned(layout, selection, subject))
     if missing := set(named) - placed:
-        raise CompasError(f"{_shown(min(missing))} is not a statement in the Python `sources` of any subject.")
+        raise CompasError(f"{_shown(min(missing))} is not a statement in the `sources` of any subject.")
     elsewhere = [_shown(spot) for spot in alarms if spot not in placed]
     if elsewhere and not placed:
         raise CompasError(f"No alarm is on a statement of a subject. The first of {len(elsewhere)} is {elsewhere[0]}.")

@@ -87,7 +87,8 @@ def _named(name: str, literals: Sequence[Quoted]) -> Iterator[Harvested]:
 
 
 class _Reaper:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, compiled: bool) -> None:
+        self._compiled = compiled
         self._root = root
         self._real_root = root.resolve()
         self._code_left = MOST_TEST_CODE
@@ -102,7 +103,7 @@ class _Reaper:
             return "links that lead elsewhere"
         if size > LARGEST_FILE:
             return "files that are too large"
-        if size > (self._code_left if language_of(name) else self._left):
+        if size > (self._code_left if language_of(name, self._compiled) else self._left):
             return "files beyond the limit on what is read"
         return ""
 
@@ -119,7 +120,7 @@ class _Reaper:
     def reap(self, name: str, data: bytes | None) -> list[Harvested]:
         if data is None or len(data) > LARGEST_FILE or name.endswith(_NO_SAMPLES):
             return []
-        if language_of(name):
+        if language_of(name, self._compiled):
             self._code_left -= len(data)
             literals = literals_of(name, data)
             self.skipped["test files that do not parse"] += literals is None
@@ -175,14 +176,16 @@ def _in_turns(samples: Sequence[Harvested]) -> list[Harvested]:
     return sorted(unique.values(), key=lambda one: keys[one.name])
 
 
-def harvest(entries: Sequence[str], root: Path, place: str, before: Before | None = None) -> Harvest:
-    """`before` has the base's version of each file that a change touches."""
+def harvest(
+    entries: Sequence[str], root: Path, place: str, before: Before | None = None, compiled: bool = False
+) -> Harvest:
+    """`before` has the base's version of each changed file. Only for `compiled` code is a file in C no sample."""
     before = before or {}
     names = files_of("tests", entries, root, place)
     present = set(names)
     folders = tuple(f"{os.path.normpath(entry)}/" for entry in entries)
     changed = sorted(name for name in before if name in present or name.startswith(folders))
-    reaper = _Reaper(root)
+    reaper = _Reaper(root, compiled)
     found = []
     for name in changed:
         found += reaper.reap_changed(name, reaper.read(name) if (root / name).is_file() else None, before[name]())

@@ -6,11 +6,8 @@ from collections.abc import Iterator
 
 from compas_ci.languages.python.folding import called
 from compas_ci.languages.python.patterns import pattern_words
-from compas_ci.languages.written import Constant
+from compas_ci.languages.written import Constant, is_word
 
-_LONGEST_WORD = 48
-_MOST_WORDS_OF_A_KEYWORD = 3
-"""More make a message."""
 _FEW_SIGNS = 16
 """The characters of a longer string are a kind of character, and none tells much by itself."""
 _NOT_OF_INPUTS = re.compile(
@@ -28,7 +25,7 @@ _DISPATCHED = re.compile(r"(?:do|chunk|handle|parse|read|visit|on|decode)_([A-Za
 
 def _word(line: int, word: str | bytes, is_telling: bool) -> Iterator[Constant]:
     data = word.encode("utf-8", "surrogatepass") if isinstance(word, str) else word
-    if 0 < len(data) <= _LONGEST_WORD and len(data.split()) <= _MOST_WORDS_OF_A_KEYWORD:
+    if is_word(data):
         yield Constant(line, data, None, is_telling)
 
 

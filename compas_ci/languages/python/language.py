@@ -96,6 +96,8 @@ def _encoding(data: bytes) -> str:
 
 
 class _Python:
+    is_compiled = False
+
     def __init__(self, interpreter: str) -> None:
         self._interpreter = interpreter
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from compas_ci.languages.python.folding import Value, called, values_of
-from compas_ci.languages.written import Likelihood, Quoted
+from compas_ci.languages.written import FILE_NAME, Likelihood, Quoted
 
 _Scope = ChainMap[str, Sequence[Value]]
 _NO_INPUTS = frozenset(
@@ -19,7 +19,6 @@ _NO_INPUTS = frozenset(
 _NO_INPUT_KEYWORDS = frozenset("id ids match msg reason encoding errors mode name scope".split())
 _HEX = re.compile(r"(?:\s*[0-9a-fA-F]{2})+\s*")
 _BASE64 = re.compile(r"[A-Za-z0-9+/\s]{8,}={0,2}\s*")
-_FILE_NAME = re.compile(rb"[\w./-]+\.[a-z]{2,5}")
 
 
 def _columns(targets: Sequence[str], rows: ast.expr, scope: _Scope) -> dict[str, Sequence[Value]]:
@@ -56,7 +55,7 @@ class _Reader:
 
     def _take(self, values: Iterable[Value], test: str, likelihood: Likelihood) -> None:
         for data in (data for value in values for data in self._forms(value)):
-            is_file = likelihood == Likelihood.LIKELY and _FILE_NAME.fullmatch(data)
+            is_file = likelihood == Likelihood.LIKELY and FILE_NAME.fullmatch(data)
             self.found.append(Quoted(data, test, Likelihood.DOUBTFUL if is_file else likelihood))
 
     def _expression(self, node: ast.expr, scope: _Scope, test: str, likelihood: Likelihood) -> None:

@@ -1,0 +1,1 @@
+"""Rust, as it is written: no macro is expanded."""
