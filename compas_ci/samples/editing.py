@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from compas_ci.samples.binary_edits import BINARY_EDITS
-from compas_ci.samples.cutting import as_binary, as_text
+from compas_ci.samples.cutting import as_binary, as_text, cut
+from compas_ci.samples.formats.pdf import Pdf
 from compas_ci.samples.material import Draw
 from compas_ci.samples.part_edits import PART_EDITS
 from compas_ci.samples.structure import is_binary
@@ -20,6 +21,8 @@ _GROWTH = 512
 _WHOLE, _FAR_TOO_LONG = 0.7, 8
 """How often a long text keeps what lies around the edited lines; less if it is so many times the handy size."""
 _TRIES = 6
+_IN_A_VIEW = 0.15
+"""The share of edits that go into the content of a compressed part, if there is one."""
 _AS_BINARY, _TEXT_AS_BINARY, _MIXED_AS_BINARY = 0.85, 0.03, 0.45
 """How often an input is edited as binary data: if it is; if it is text; if it is text among binary samples."""
 
@@ -45,6 +48,12 @@ def _stacked(data: bytes, draw: Draw, binary: bool) -> bytes:
 
 def edited(data: bytes, draw: Draw) -> bytes:
     """Nearly always another input than `data`."""
+    structure = cut(data)
+    if draw.chance(_IN_A_VIEW) and (views := structure.views()):
+        view = draw.one(views)
+        return view.put(edited(view.data, draw))
+    if isinstance(structure, Pdf):
+        return _stacked(data, draw, binary=draw.chance(_TEXT_AS_BINARY))
     if is_binary(data):
         return _stacked(data, draw, binary=draw.chance(_AS_BINARY))
     if draw.chance(_MIXED_AS_BINARY if draw.material.is_mixed else _TEXT_AS_BINARY):

@@ -11,7 +11,7 @@ from compas_ci.samples.structure import Part, Span, Structure
 
 _TOKEN = re.compile(rb"[A-Za-z_\x80-\xff]+|[0-9]+|\r\n|[ \t]+|.", re.DOTALL)
 _LINE = re.compile(rb"([ \t]*)([^\n]*?)(\r?\n|\Z)")
-_PARAGRAPH = re.compile(rb"((?:[^\r\n]+\r?\n){2,})(?:\r?\n)*")
+_PARAGRAPH = re.compile(rb"(?<![^\r\n])((?:[^\r\n]++\r?\n){2,})(?:\r?\n)*")
 _CHUNK = re.compile(rb"([^\s,;]+)[ \t]*")
 _QUOTED = re.compile(rb"""(["'`])((?:\\.|(?!\1)[^\\\n])*)\1""")
 _BRACKET = re.compile(rb"[][(){}<>]")

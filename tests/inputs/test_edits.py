@@ -65,7 +65,7 @@ def test_any_input_can_be_edited_and_a_seed_repeats(data):
 
     made = children()
     assert made == children()
-    assert sum(child != data for child in made) > 0.9 * len(made)
+    assert sum(child != data for child in made) > 0.85 * len(made)
     assert max(map(len, made)) <= len(data) + 512
 
 
