@@ -11,6 +11,7 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.layout import relative
 from compas_ci.files import write_atomically
 from compas_ci.github.workflows import workflow_files, workflow_using
+from compas_ci.progress import Progress, silent
 from compas_ci.scaffold.environment import environment
 from compas_ci.scaffold.package import files_of, main_package
 from compas_ci.scaffold.starter import spec_reference, starter
@@ -56,7 +57,7 @@ def _write_new(files: dict[Path, str]) -> dict[Path, bool]:
     return written
 
 
-def set_up(root: Path, argument: str | None) -> SetUp:
+def set_up(root: Path, argument: str | None, progress: Progress = silent) -> SetUp:
     """`argument` is a bundled format or a spec's file."""
     spec = spec_reference(root, argument) if argument else None
     config = root / FILE_NAME
@@ -67,7 +68,7 @@ def set_up(root: Path, argument: str | None) -> SetUp:
     files = {config: ""}
     report = []
     if not os.path.lexists(config):
-        start = starter(root, package, spec)
+        start = starter(root, package, spec, progress)
         files = dict(start.files)
         report += start.report
         code.append(start.harness)

@@ -1,4 +1,4 @@
-"""Guessing how a package is called, and how it refuses an input."""
+"""Guessing how a package is called, and how it refuses an input, from its text alone: for when nothing can be tried."""
 
 import re
 from dataclasses import dataclass
@@ -6,16 +6,17 @@ from pathlib import Path
 
 from compas_ci.languages.python import outline
 from compas_ci.languages.python.modules import PACKAGE_FILE, module_name
+from compas_ci.languages.python.usage import GAP
+from compas_ci.scaffold.drafts import Draft, Form
 from compas_ci.scaffold.evidence import Guess
 from compas_ci.scaffold.package import files_of
+from compas_ci.scaffold.refusals import MOST_REJECTS
 
 _TAKE_CONTENT = ("loads", "parse", "parse_string", "parse_bytes", "decode", "from_bytes")
 _TAKE_A_FILE = ("load", "read", "open")
 _NAMES_OF_TEXT = ("text", "string", "s", "source", "line")
 _NAMES_OF_PATHS = ("path", "filename", "file_name", "filepath", "file_path", "url")
 _TEXT_FORMATS = ("toml", "html")
-_MOST_REJECTS = 8
-"""The user has to check each, on one line of the config."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class EntryPoint:
     takes_text: Guess[bool] | None
     """None if nothing tells."""
     takes_file: bool
+
+    @property
+    def draft(self) -> Draft:
+        decodes = bool(self.takes_text and self.takes_text.value)
+        form = next(form for form in Form if (form.decodes, form.is_file) == (decodes, self.takes_file))
+        return Draft(f"{self.module}.{self.function}({GAP})", (self.module,), form)
 
 
 def rejects(package: Path) -> Guess[list[str]] | None:
@@ -40,7 +47,7 @@ def rejects(package: Path) -> Guess[list[str]] | None:
         for name, (module, bases) in public.items()
         if any(base.endswith(("Error", "Exception")) and base not in public for base in bases)
     ]
-    return Guess(roots[:_MOST_REJECTS], "the package defines these exceptions") if roots else None
+    return Guess(roots[:MOST_REJECTS], "the package defines these exceptions") if roots else None
 
 
 def _takes_text(function: outline.Function, bundled: str | None) -> Guess[bool] | None:

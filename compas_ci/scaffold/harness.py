@@ -9,9 +9,10 @@ import yaml
 from compas_ci.config import Scalar
 from compas_ci.files import read_text
 from compas_ci.scaffold import entry
+from compas_ci.scaffold.drafts import BLANK
 from compas_ci.scaffold.evidence import Guess
 from compas_ci.scaffold.existing import Existing, atheris_harnesses, function_in
-from compas_ci.scaffold.texts import HARNESS_FILE, harness_text
+from compas_ci.scaffold.texts import HARNESS_FILE
 from compas_ci.spec.locate import bundled_harness
 
 _USUAL_FILES = (HARNESS_FILE, "fuzz/harness.py")
@@ -29,13 +30,7 @@ class Harness:
     options: Mapping[str, Sequence[Scalar]] = field(default_factory=dict)
 
 
-def _existing(root: Path, package: Path | None) -> list[Guess[Existing]]:
-    usual = (function_in(root / file, "read") for file in _USUAL_FILES)
-    found = [Guess(harness, "that file is already here (delete it to get a new one)") for harness in usual if harness]
-    return found or (atheris_harnesses(root, package) if package else [])
-
-
-def _kept(root: Path, package: Path | None, found: Sequence[Guess[Existing]]) -> Harness:
+def kept_harness(root: Path, package: Path | None, found: Sequence[Guess[Existing]]) -> Harness:
     files = [one.value.file.relative_to(root).as_posix() for one in found]
     function = found[0].value.function
     report = [found[0].told(f"the harness {files[0]}:{function.name}")]
@@ -67,7 +62,7 @@ def _calling(package: Path | None, bundled: str | None) -> Harness:
     found = entry.entry_point(package, bundled) if package else None
     rejects = entry.rejects(package) if package else None
     if not found:
-        return Harness([f"Found no entry point: call your parser in {HARNESS_FILE}."], rejects, text=harness_text(None))
+        return Harness([f"Found no entry point: call your parser in {HARNESS_FILE}."], rejects, text=BLANK)
     report = [found.told(f"the entry point `{found.value.module}.{found.value.function}`")]
     takes_text = found.value.takes_text
     if takes_text:
@@ -79,12 +74,19 @@ def _calling(package: Path | None, bundled: str | None) -> Harness:
         own = rejects.value if rejects else []
         evidence = f"the package defines {', '.join(own)} and {decodes}" if own else decodes
         rejects = Guess([*own, "UnicodeDecodeError"], evidence)
-    return Harness(report, rejects, text=harness_text(found.value))
+    return Harness(report, rejects, text=found.value.draft.text)
 
 
-def choose_harness(root: Path, package: Path | None, bundled: str | None) -> Harness:
-    """`bundled` is the format's name, if it is a bundled one."""
-    if found := _existing(root, package):
-        return _kept(root, package, found)
-    made_for_it = _bundled(bundled, package) if bundled and package else None
-    return made_for_it or _calling(package, bundled)
+def settled_harness(root: Path, package: Path | None, bundled: str | None) -> Harness | None:
+    """One that was written for Compás CI and this package. `bundled` is the format's name, if it is a bundled one."""
+    usual = (function_in(root / file, "read") for file in _USUAL_FILES)
+    found = [Guess(harness, "that file is already here (delete it to get a new one)") for harness in usual if harness]
+    if found:
+        return kept_harness(root, package, found)
+    return _bundled(bundled, package) if bundled and package else None
+
+
+def untried_harness(root: Path, package: Path | None, bundled: str | None) -> Harness:
+    """By the text of the code alone."""
+    found = atheris_harnesses(root, package) if package else []
+    return kept_harness(root, package, found) if found else _calling(package, bundled)

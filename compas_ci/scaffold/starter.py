@@ -2,15 +2,20 @@
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compas_ci.config import FILE_NAME
+from compas_ci.errors import CompasError
 from compas_ci.files import read_bytes
+from compas_ci.progress import Progress
 from compas_ci.scaffold import texts
 from compas_ci.scaffold.evidence import Guess
 from compas_ci.scaffold.formats import bundled_formats
-from compas_ci.scaffold.harness import Harness, choose_harness
+from compas_ci.scaffold.harness import Harness, settled_harness, untried_harness
+from compas_ci.scaffold.proving import Prover
+from compas_ci.scaffold.suite import Suite
 from compas_ci.spec.locate import BUILTIN, SPEC_LIMIT_MB, bundled_names, spec_path
 
 _LONGEST_NAME = 64
@@ -34,20 +39,93 @@ def spec_reference(root: Path, argument: str) -> str:
     return reference
 
 
-def _guessed_spec(package: Path | None) -> tuple[str, str]:
-    """The spec, and a line for the report."""
-    found = bundled_formats(package) if package else []
-    if len(found) == 1:
-        return BUILTIN + found[0].value, found[0].told(f"the format {found[0].value}")
-    why = f"the code has parts of {', '.join(one.value for one in found)}" if found else "nothing points to one"
-    return texts.SPEC_FILE, (
-        f"Guessed no format, because {why}. {texts.SPEC_FILE} is only an example: describe yours there,"
-        f" or set `spec` to a bundled one: {BUILTIN}{', '.join(bundled_names())}."
+@dataclass(frozen=True)
+class _Choice:
+    spec: str
+    tests: list[str]
+    harness: Harness
+    report: list[str]
+    """On the inputs."""
+    figures: Sequence[str] = ()
+
+
+def _format_name(spec: str) -> str | None:
+    return spec.removeprefix(BUILTIN) if spec.startswith(BUILTIN) else None
+
+
+def _untried(root: Path, package: Path | None, spec: str, report: list[str]) -> _Choice:
+    bundled = _format_name(spec)
+    harness = settled_harness(root, package, bundled) or untried_harness(root, package, bundled)
+    return _Choice(spec, [], harness, report)
+
+
+def _without_samples(root: Path, package: Path | None, formats: Sequence[Guess[str]], why: str) -> _Choice:
+    if len(formats) == 1:
+        return _untried(root, package, BUILTIN + formats[0].value, [why, _on_format(formats[0])])
+    because = f"the code has parts of {', '.join(one.value for one in formats)}" if formats else "nothing points to one"
+    line = (
+        f"Guessed no format, because {because}. {texts.SPEC_FILE} is only an example: describe yours there,"
+        f" put `tests` with a folder of samples in its place, or set `spec` to a bundled one:"
+        f" {BUILTIN}{', '.join(bundled_names())}."
     )
+    return _untried(root, package, texts.SPEC_FILE, [why, line])
 
 
-def _settings(root: Path, package: Path | None, spec: str, harness: Harness) -> dict[str, texts.Setting]:
-    settings: dict[str, texts.Setting] = {"spec": spec, "harness": f"{harness.file}:{harness.function}"}
+def _on_format(found: Guess[str]) -> str:
+    return found.told(f"the format {found.value}")
+
+
+def _on_tests(suite: Suite, folders: Sequence[str]) -> list[str]:
+    count = sum(not one.is_fragment for one in suite.harvested.samples)
+    skipped = "".join(f"; skipped {reason}: {number:,}" for reason, number in suite.harvested.skipped)
+    guesses = [Guess(folder, "the harness accepts its samples") for folder in folders]
+    if count:
+        guesses.insert(0, Guess(", ".join(suite.entries), f"there are {count:,} literals and samples in it{skipped}"))
+    return [guess.told(f"`tests` {guess.value}") for guess in guesses]
+
+
+def _tried(root: Path, package: Path, suite: Suite, formats: Sequence[Guess[str]], progress: Progress) -> _Choice:
+    bundled = formats[0].value if len(formats) == 1 else None
+    prover = Prover(root, package, suite, progress)
+    settled = settled_harness(root, package, bundled)
+    proven = prover.given(settled) if settled else prover.best()
+    if not proven:
+        tried = "The harness accepts no" if settled else "No call of the package's Python code accepts a"
+        return _without_samples(root, package, formats, f"{tried} literal or sample of the tests.")
+    folders = prover.fitting_folders(proven)
+    tests = [*suite.entries, *folders] or list(suite.folders)
+    report = _on_tests(suite, folders)
+    spec = BUILTIN + bundled if bundled and prover.fits(proven, BUILTIN + bundled) else ""
+    if spec:
+        report.append(_on_format(formats[0]))
+    return _Choice(spec, tests, proven.harness, report, prover.figures(proven))
+
+
+def _guessed(root: Path, package: Path | None, progress: Progress) -> _Choice:
+    formats = bundled_formats(package) if package else []
+    suite = Suite(root, package) if package else None
+    if not package or not suite or not suite.samples:
+        return _without_samples(root, package, formats, "Found no tests with literals, and no sample files.")
+    try:
+        return _tried(root, package, suite, formats, progress)
+    except CompasError as error:
+        why = (
+            f"Nothing was tried: {str(error).rstrip('.')}. Once the project's code runs here, delete {FILE_NAME} and"
+            f" {texts.HARNESS_FILE}, and run this again."
+        )
+    if len(formats) == 1 or not suite.entries:
+        return _without_samples(root, package, formats, why)
+    return replace(_untried(root, package, "", [*_on_tests(suite, ()), why]), tests=suite.entries)
+
+
+def _settings(root: Path, package: Path | None, choice: _Choice) -> dict[str, texts.Setting]:
+    harness = choice.harness
+    settings: dict[str, texts.Setting] = {}
+    if choice.spec:
+        settings["spec"] = choice.spec
+    if choice.tests:
+        settings["tests"] = choice.tests
+    settings["harness"] = f"{harness.file}:{harness.function}"
     if package and package.parent != root:
         settings["pythonpath"] = [package.parent.name]
     settings["sources"] = [package.relative_to(root).as_posix()] if package else []
@@ -69,24 +147,25 @@ def _harness_report(harness: Harness) -> list[str]:
     return report
 
 
-def starter(root: Path, found: Guess[Path] | None, spec: str | None) -> Starter:
-    """`found` is the parser's package. Without a `spec`, the format is guessed."""
+def _subject_name(root: Path, package: Path | None, spec: str) -> str:
+    if spec == texts.SPEC_FILE:
+        return "parser"
+    named = spec_path(spec, root) if spec else package or root
+    return re.sub(r"\W+", "_", named.stem)[:_LONGEST_NAME]
+
+
+def starter(root: Path, found: Guess[Path] | None, spec: str | None, progress: Progress) -> Starter:
+    """`found` is the parser's package. Without a `spec`, its code is tried on the inputs of its tests."""
     package = found.value if found else None
     if found:
         report = [found.told(f"`sources` {found.value.relative_to(root).as_posix()}")]
     else:
         report = ["Found no Python package or module here: list the parser's files under `sources`."]
-    files = {}
-    if not spec:
-        spec, line = _guessed_spec(package)
-        report.append(line)
-    if spec == texts.SPEC_FILE:
-        name = "parser"
-        files[root / spec] = texts.SPEC
-    else:
-        name = re.sub(r"\W+", "_", spec_path(spec, root).stem)[:_LONGEST_NAME]
-    harness = choose_harness(root, package, name if spec.startswith(BUILTIN) else None)
+    choice = _untried(root, package, spec, []) if spec else _guessed(root, package, progress)
+    harness = choice.harness
+    files = {root / choice.spec: texts.SPEC} if choice.spec == texts.SPEC_FILE else {}
     if harness.text is not None:
         files[root / harness.file] = harness.text
-    files[root / FILE_NAME] = texts.config_text(name, _settings(root, package, spec, harness))
-    return Starter(files, root / harness.file, [*report, *_harness_report(harness)])
+    name = _subject_name(root, package, choice.spec)
+    files[root / FILE_NAME] = texts.config_text(name, _settings(root, package, choice))
+    return Starter(files, root / harness.file, [*report, *choice.report, *_harness_report(harness), *choice.figures])

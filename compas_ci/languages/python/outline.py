@@ -42,7 +42,7 @@ def text(file: Path) -> str:
     return ""
 
 
-def _tree(file: Path) -> ast.Module:
+def tree_of(file: Path) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(text(file))
@@ -87,19 +87,19 @@ def _function(node: ast.FunctionDef | ast.AsyncFunctionDef) -> Function | None:
 
 
 def functions(file: Path) -> list[Function]:
-    nodes = (node for node in _tree(file).body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    nodes = (node for node in tree_of(file).body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
     return [function for function in map(_function, nodes) if function]
 
 
 def classes(file: Path) -> list[Class]:
-    nodes = (node for node in _tree(file).body if isinstance(node, ast.ClassDef))
+    nodes = (node for node in tree_of(file).body if isinstance(node, ast.ClassDef))
     return [Class(node.name, tuple(map(_last_name, node.bases))) for node in nodes]
 
 
 def imports(file: Path) -> set[str]:
     """The top-level modules that it imports by name, anywhere."""
     names = []
-    for node in ast.walk(_tree(file)):
+    for node in ast.walk(tree_of(file)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -113,13 +113,13 @@ def _calls(tree: ast.Module, name: str) -> Iterator[ast.Call]:
 
 def atheris_target(file: Path) -> str | None:
     """The name that is given to `atheris.Setup(argv, target)`."""
-    targets = (target for call in _calls(_tree(file), "Setup") for target in call.args[1:2])
+    targets = (target for call in _calls(tree_of(file), "Setup") for target in call.args[1:2])
     return next((target.id for target in targets if isinstance(target, ast.Name)), None)
 
 
 def setup_arguments(file: Path) -> dict[str, Any]:
     """The keywords of a `setup()` call that are literals, or names that the file sets to one."""
-    tree = _tree(file)
+    tree = tree_of(file)
     assigned = {ast.unparse(node.targets[0]): node.value for node in tree.body if isinstance(node, ast.Assign)}
     found = {}
     for keyword in (keyword for call in _calls(tree, "setup") for keyword in call.keywords):

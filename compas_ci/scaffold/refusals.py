@@ -1,0 +1,32 @@
+"""Choosing `rejects`: the package's own exceptions, and the built-in ones that it is seen to raise on purpose."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from compas_ci.execution.layout import Layout
+from compas_ci.execution.outcome import CRASH, Outcome, failure_of
+from compas_ci.scaffold.evidence import Guess
+from compas_ci.scaffold.offers import Offer
+
+MOST_REJECTS = 8
+"""The user has to check each, on one line of the config."""
+_FOR_BAD_INPUT = ("ValueError", "SyntaxError", "EOFError", "OSError", "UnicodeError", "NotImplementedError")
+"""A `TypeError` or an `IndexError` is what a fault looks like, so it never becomes a refusal."""
+_UNDECODABLE = "UnicodeDecodeError"
+_LEAST_SEEN = 2
+
+
+def refusals(offers: Sequence[Offer], outcomes: Sequence[Outcome], layout: Layout, decodes: bool) -> Guess[list[str]]:
+    """`outcomes` come from a harness without `rejects`, so each exception is a crash there."""
+    failures = [failure_of(outcome, layout) for outcome in outcomes if outcome.status == CRASH]
+    seen = {failure.exception for failure in failures}
+    errors = sorted((offer for offer in offers if offer.kind == "error"), key=lambda offer: offer.own_name not in seen)
+    own = [offer.path for offer in errors[:MOST_REJECTS]]
+    meant = Counter(one.exception for one in failures if one.place and one.place.text.startswith("raise"))
+    raised = [name for name in _FOR_BAD_INPUT if meant[name] >= _LEAST_SEEN]
+    reasons = [f"the package defines {', '.join(own)}"] if own else []
+    reasons += [f"its code answers {meant[name]} inputs with `raise {name}`" for name in raised]
+    if (decodes or _UNDECODABLE in seen) and "ValueError" not in raised:
+        raised.append(_UNDECODABLE)
+        reasons.append(f"the {'harness' if decodes else 'package'} decodes its input")
+    return Guess([*own, *raised], " and ".join(reasons))
