@@ -18,6 +18,7 @@ from compas_ci.languages.source import SOURCE_LIMIT_MB, Source
 from compas_ci.spec.locate import BUILTIN, bundled_harness
 
 _USUAL_FOLDERS = (".", "src", "lib")
+_TEST_FOLDERS = ("test", "tests")
 _NOT_SOURCES = ("pyvenv.cfg", "finding.json")
 """A folder with one of these is an environment, or our own output."""
 _SECRETS = ("GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "COMPAS_TOKEN", "CI_JOB_TOKEN")
@@ -111,6 +112,13 @@ class Layout:
         """The key of each file's real path. A file's own wins over that of a link to it."""
         links_first = sorted(self.files, key=lambda key: not self.files[key].is_symlink())
         return {os.path.realpath(self.files[key]): key for key in links_first}
+
+    def is_inner_test(self, path: str) -> bool:
+        """Whether it is in a package's own folder of tests, which `tests` lists, and so is not under test."""
+        folders = (os.path.normpath(entry) for entry in self.subject.tests)
+        named = (folder for folder in folders if os.path.basename(folder) in _TEST_FOLDERS)
+        inner = (folder for folder in named if any(folder.startswith(f"{source}/") for source in self.owned))
+        return any(path.startswith(f"{folder}/") for folder in inner)
 
     def source(self, key: str) -> Source | None:
         """None if there is no such file, or it does not parse."""
@@ -209,7 +217,8 @@ def locate(subject: Subject, python: str, root: Path, head: Path | None = None) 
         if home != root:
             layout.installed.add(layout.owned[-1])
         compiled = bool(subject.build) and home == root
-        layout.files.update((relative(file, home), file) for file in source_files(path, compiled))
+        keyed = ((relative(file, home), file) for file in source_files(path, compiled))
+        layout.files.update((key, file) for key, file in keyed if not layout.is_inner_test(key))
     return layout
 
 

@@ -68,6 +68,8 @@ class Ownership:
 
     def key(self, file: FileChange) -> str | None:
         """The file's key if it is one of the subject's sources, whatever prefix a patch gives it."""
+        if all(map(self._head.is_inner_test, file.paths)):
+            return None
         if any(_under(path, self._owned) for path in file.paths):
             return file.path
         for path in file.paths:

@@ -13,7 +13,7 @@ from compas_ci.scaffold.suite import first_few
 from compas_ci.scaffold.trial import Score, Trial
 
 _FIRST_SAMPLES = 8
-_ROUNDS = ((14, 32), (5, 160))
+_ROUNDS = ((14, 32), (4, 120))
 """After the first: how many candidates go on, and how many samples they get."""
 _OWN_SHARE = 4
 """A candidate also gets the inputs that the tests give it, up to one for so many of the round's samples."""
@@ -21,6 +21,8 @@ _MAIN_LEAD = 3
 """A call that the tests give so many times the literals of the best one is the main one."""
 _MAIN_REACH = 0.6
 """It is taken if it reaches this share of the best one's statements."""
+_LEAST_ACCEPTED = 3
+"""Some function will put up with a stray literal or two."""
 _AS_GOOD = 0.95
 """A plainer call that reaches this share of the best one's statements is taken instead."""
 _ACCEPTS_AS_MANY = 0.8
@@ -87,7 +89,7 @@ def _in_best_form(trial: Trial, candidate: Candidate, samples: Sequence[bytes]) 
 def contest(
     trial: Trial, candidates: Sequence[Candidate], samples: Sequence[bytes], progress: Progress
 ) -> list[Entrant]:
-    """The winner, and after it those that reach much other code. Empty if none accepts a sample."""
+    """The winner, and after it those that reach much other code. Empty if none accepts a few samples."""
     first = first_few(samples, _FIRST_SAMPLES)
     total = len(candidates) + sum(most for most, _ in _ROUNDS)
     entrants = []
@@ -96,13 +98,12 @@ def contest(
         progress("trying entry points", len(entrants), total)
     done = len(entrants)
     for most, count in _ROUNDS:
-        going_on = sorted(entrants, key=lambda one: -one.merit)[:most]
-        entrants = [
-            _tried(trial, one.candidate, first_few(samples, count)) for one in entrants if one in going_on and one.merit
-        ]
+        leading = sorted(entrants, key=lambda one: -one.merit)[:most]
+        going_on = [one.candidate for one in entrants if one in leading and one.merit]
+        entrants = [_tried(trial, candidate, first_few(samples, count)) for candidate in going_on]
         done += most
         progress("trying entry points", done, total)
-    entrants = [one for one in entrants if one.merit and one.score.accepted]
+    entrants = [one for one in entrants if one.merit and one.score.accepted >= _LEAST_ACCEPTED]
     chosen = [_winner(entrants)] if entrants else []
     for other in sorted(entrants, key=lambda one: -one.merit):
         known = frozenset().union(*(one.score.reached for one in chosen))

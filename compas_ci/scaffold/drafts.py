@@ -12,7 +12,25 @@ _HARNESS = '''\
 def read(data: bytes) -> object:
 {body}
 '''
+_PUBLIC = '''
+def public(value: object, seen: set[int]) -> object:
+    """An object as its class and its public fields, the first time that it is met."""
+    if isinstance(value, list | tuple):
+        return [public(item, seen) for item in value]
+    if isinstance(value, dict):
+        return [public(pair, seen) for pair in value.items()]
+    slots = [name for kind in type(value).__mro__ for name in getattr(kind, "__slots__", ())]
+    names = sorted(name for name in {*getattr(value, "__dict__", ()), *slots} if not name.startswith("_"))
+    if not names or callable(value) or isinstance(value, str | bytes | int | float):
+        return value
+    if id(value) in seen:
+        return type(value).__name__
+    seen.add(id(value))
+    return type(value).__name__, {name: public(getattr(value, name, None), seen) for name in names}
+
+'''
 RESULT = "result"
+PUBLIC_FIELDS = f"public({RESULT}, set())"
 BLANK = _HARNESS.format(
     imports="", body='    raise NotImplementedError("call your parser here, and return its result")'
 )
@@ -54,4 +72,5 @@ class Draft:
         imports = "import io\n\n" if self.form.is_file else ""
         imports += "".join(f"import {module}\n" for module in self.modules)
         lines = [f"return {self.call}"] if self.view == RESULT else [f"{RESULT} = {self.call}", f"return {self.view}"]
-        return _HARNESS.format(imports=f"{imports}\n", body="\n".join(f"    {line}" for line in lines))
+        helper = _PUBLIC if self.view == PUBLIC_FIELDS else ""
+        return _HARNESS.format(imports=f"{imports}\n{helper}", body="\n".join(f"    {line}" for line in lines))

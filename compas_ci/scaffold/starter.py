@@ -90,8 +90,8 @@ def _tried(root: Path, package: Path, suite: Suite, formats: Sequence[Guess[str]
     settled = settled_harness(root, package, bundled)
     proven = prover.given(settled) if settled else prover.best()
     if not proven:
-        tried = "The harness accepts no" if settled else "No call of the package's Python code accepts a"
-        return _without_samples(root, package, formats, f"{tried} literal or sample of the tests.")
+        tried = "The harness does not accept" if settled else "Found no call of the package's Python code that accepts"
+        return _without_samples(root, package, formats, f"{tried} the inputs of the tests.")
     folders = prover.fitting_folders(proven)
     tests = [*suite.entries, *folders] or list(suite.folders)
     report = _on_tests(suite, folders)

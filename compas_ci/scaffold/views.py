@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from compas_ci.execution.outcome import OK
 from compas_ci.scaffold.contest import Entrant
-from compas_ci.scaffold.drafts import RESULT, Draft
+from compas_ci.scaffold.drafts import PUBLIC_FIELDS, RESULT, Draft
 from compas_ci.scaffold.trial import Trial
 
 _TO_DATA = "unwrap to_dict as_dict asdict to_python to_native to_list as_list to_json as_json".split()
@@ -18,7 +18,7 @@ _TELLS_AS_MANY = 0.95
 
 
 def _views(entrant: Entrant) -> Iterator[str]:
-    """Plain data comes before an object's fields, which a harmless change may rename."""
+    """Plain data comes first, and private fields late, since a harmless change may rename them."""
     shapes = entrant.score.shapes
     if sum(shape["is_plain"] for shape in shapes) >= _MOSTLY * len(shapes):
         yield RESULT
@@ -32,6 +32,7 @@ def _views(entrant: Entrant) -> Iterator[str]:
 
     yield from by_method(_TO_DATA)
     yield f"repr({RESULT})"
+    yield PUBLIC_FIELDS
     yield RESULT
     yield from by_method(_TO_TEXT)
     yield f"str({RESULT})"
@@ -57,7 +58,11 @@ def comparable(trial: Trial, entrant: Entrant) -> tuple[Draft, bool]:
     if any(shape["is_lazy"] for shape in entrant.score.shapes):
         draft = replace(draft, expression=f"list({draft.expression})")
     inputs = entrant.accepted[:_SAMPLES]
-    told = {view: _told_apart(trial, replace(draft, view=view), inputs) for view in _views(entrant)}
+    told = {}
+    for view in _views(entrant):
+        told[view] = _told_apart(trial, replace(draft, view=view), inputs)
+        if told[view] >= _TELLS_AS_MANY * len(inputs):
+            break
     most = max(told.values())
     view = next(view for view in told if told[view] >= _TELLS_AS_MANY * most) if most else RESULT
     return replace(draft, view=view), bool(most)

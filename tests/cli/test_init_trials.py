@@ -1,0 +1,167 @@
+"""`compas init` on a project that has tests, and no grammar."""
+
+import pytest
+
+from compas_ci.config import load_config
+from compas_ci.languages.python.usage import GAP, uses_in
+from tests.inputs.conftest import TESTS
+from tests.support import PARSER, Repo
+
+WORDS = "".join(f"check({text!r})\n" for text in ("a b", "1 c", "d 2 3", "4", "e f g", "?", "h ? i"))
+LEXER = """
+def _word(text):
+    if text == "?":
+        raise ValueError("no word")
+    if text.isdigit():
+        return int(text)
+    return text
+"""
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.create(tmp_path / "repo")
+
+
+def init(repo, code=None, tests=WORDS):
+    """Returns the subject, and the harness."""
+    if code:
+        repo.write("words/__init__.py", LEXER + code)
+        repo.write("tests/test_words.py", tests)
+    done = repo.compas("init")
+    assert done.status == 0, done.output
+    repo.output = done.output
+    harness = repo.root / ".compas/harness.py"
+    return load_config(repo.root).only(()), harness.read_text() if harness.exists() else None
+
+
+def test_from_nothing_to_a_first_comment(repo):
+    repo.write("src/kv/__init__.py", "from kv.parser import KvError, loads\n")
+    repo.write("src/kv/parser.py", PARSER)
+    repo.write("tests/test_kv.py", TESTS)
+    repo.write("examples/one.kv", "plain\nz=9\n")
+    repo.write("data/table.csv", "a,b\n")
+    subject, harness = init(repo)
+    assert (subject.name, subject.spec, subject.tests) == ("kv", "", ("tests", "examples"))
+    assert subject.rejects == ("kv.KvError", "UnicodeDecodeError")
+    assert "return kv.loads(data.decode())" in harness
+    assert "accepts 13 of 14 samples tried" in repo.output and "statements in the package's functions" in repo.output
+    assert repo.compas("map", "build", "--inputs", 400, "-j", 1).status == 0
+    repo.commit()
+    repo.edit('"[0-9a-f]{2}"', '"[0-9]{2}"')
+    assert repo.run(status=1, inputs=100)["findings"][0]["kind"] == "rejected"
+
+
+def test_a_lazy_reader_of_a_file_with_a_built_in_error(repo):
+    code = "def scan(stream):\n    for word in stream.read().decode().split():\n        yield _word(word)\n"
+    subject, harness = init(repo, code)
+    assert "return list(words.scan(io.BytesIO(data)))" in harness
+    assert subject.rejects == ("ValueError",)
+
+
+def test_a_fault_is_named_and_is_no_refusal(repo):
+    subject, _ = init(repo, "def parse(text):\n    return _word(text.split(' ')[1] + '!')\n")
+    assert "IndexError" not in subject.rejects and "It raises IndexError on 2" in repo.output
+
+
+def test_the_tests_show_a_call_that_no_name_does(repo):
+    code = "class Mill:\n    def __init__(self, gap): self.gap = gap\n"
+    code += "    def grind(self, text, fine): return [_word(one) for one in text.split(self.gap)]\n"
+    tests = "from words import Mill\nmill = Mill(' ')\n" + WORDS.replace("check", "mill.grind").replace(")", ", 1)")
+    assert "words.Mill(' ').grind(data.decode(), 1)" in init(repo, code, tests)[1]
+
+
+NODE = """
+class Node:
+    def __init__(self, value, parent=None):
+        self.value, self.parent, self._born = value, parent, __import__("time").time_ns()
+{}
+def parse(text):
+    top = Node([])
+    top.value += [Node(_word(word), top) for word in text.split(" ")]
+    return top
+"""
+
+
+@pytest.mark.parametrize(
+    ("method", "view"),
+    [
+        ("    def to_list(self): return [node.value for node in self.value]", "result.to_list()"),
+        ("    def __repr__(self): return f'Node({self.value})'", "repr(result)"),
+        ("    def __repr__(self): return 'a node'", "public(result, set())"),
+    ],
+    ids=["method", "repr", "fields"],
+)
+def test_the_result_is_steady_and_tells_inputs_apart(repo, method, view):
+    assert f"return {view}" in init(repo, NODE.format(method))[1]
+    assert "vary" not in repo.output
+
+
+def test_python_is_preferred_to_what_may_be_compiled(repo):
+    repo.write("words/_slow.py", f"{LEXER}\ndef loads(text):\n    return list(map(_word, text.split(' ')))\n")
+    repo.write("words/_fast.c", "")
+    code = "try:\n    from ._fast import loads\nexcept ImportError:\n    from ._slow import loads\n"
+    assert "words._slow.loads(data.decode())" in init(repo, code)[1]
+
+
+@pytest.mark.parametrize("effect", ["open('written', 'w')", "open(text)", "__import__('os').remove('kept')"])
+def test_a_call_that_does_more_than_read_is_stopped_and_dropped(repo, effect):
+    code = f"""
+def parse(text):
+    return text.split(" ")
+def load(text):
+    try:
+        {effect}
+    except BaseException:
+        pass
+    return list(map(_word, parse(text)))
+"""
+    repo.write("kept", "")
+    assert "words.parse(" in init(repo, code)[1]
+    assert (repo.root / "kept").exists() and not (repo.root / "written").exists()
+
+
+def test_an_atheris_harness_is_tried_too(repo):
+    fuzzer = "import atheris, words\ndef TestOneInput(data):\n    words.{}(data.decode())\n"
+    code = "def parse(text):\n    return text.split(' ')\ndef deep(text):\n    return list(map(_word, parse(text)))\n"
+    repo.write("fuzz/one.py", fuzzer.format("parse"))
+    assert init(repo, code)[0].harness == ".compas/harness.py:read"
+    assert "The Atheris harness fuzz/one.py reaches 1 " in repo.output
+    repo.git("clean", "-fdq", "compas.yml", ".compas")
+    repo.write("fuzz/two.py", fuzzer.format("deep"))
+    subject, harness = init(repo)
+    assert (subject.harness, subject.tests, harness) == ("fuzz/two.py:TestOneInput", ("tests",), None)
+
+
+def test_a_package_that_does_not_import_is_named(repo):
+    subject, _ = init(repo, "import not_installed\ndef parse(text: str): pass\n")
+    assert "Nothing was tried" in repo.output and "not_installed" in repo.output
+    assert (subject.spec, subject.tests) == ("", ("tests",))
+
+
+def test_tests_inside_the_package_are_not_its_code(repo):
+    repo.write("words/__init__.py", f"{LEXER}\ndef parse(text):\n    return list(map(_word, text.split(' ')))\n")
+    repo.write("words/tests/test_words.py", f"{WORDS}def check(text):\n    return text\n")
+    assert init(repo)[0].tests == ("words/tests",)
+    assert "6 of the 6 statements" in repo.output
+    repo.commit()
+    repo.edit("return text", "return [text]", "words/tests/test_words.py")
+    assert repo.plan()["mode"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("code", "call", "inputs"),
+    [
+        ("import p.m as m\nm.f('abc', 'x', strict=True)", "p.m.f(_, 'x', strict=True)", [b"abc"]),
+        ("from p import *\nimport io\ntext = 'a' * 2\nf(io.StringIO(text), log=print)", "p.f(_)", [b"aa"]),
+        ("import p\ndef test(text):\n    p.load(text, p.Safe)", "p.load(_, p.Safe)", []),
+        ("import p\ndef up(self):\n    self.r = p.R(2)\ndef t(self):\n    self.r.go(b'1')", "p.R(2).go(_)", [b"1"]),
+        ("from p import f\ndef test(f):\n    f('a')", None, None),
+        ("from other import f\nf('a')", None, None),
+    ],
+    ids=range(6),
+)
+def test_the_calls_of_test_code(tmp_path, code, call, inputs):
+    (tmp_path / "test.py").write_text(code)
+    found = [(use.expression.replace(GAP, "_"), list(use.inputs)) for use in uses_in(tmp_path / "test.py", "p")]
+    assert found == ([(call, inputs)] if call else [])
