@@ -35,7 +35,7 @@ class Pull:
     def root(self) -> Path:
         return self.config.root
 
-    def _statements(self) -> Iterator[tuple[str, Source, Statement]]:
+    def statements(self) -> Iterator[tuple[str, Source, Statement]]:
         """Those of the functions that read the format, as its `subject.yml` lists them."""
         reading = yaml.safe_load((ROOT / "specs" / self.name / "subject.yml").read_text(encoding="utf-8"))["reading"]
         layout = locate_head(self.config, self.config.subjects[self.name])
@@ -49,7 +49,7 @@ class Pull:
     def plant(self, seed: int) -> Fault:
         """A random fault, whether or not any input can show it. The sound code is kept in `base`."""
         rng = Random(f"{self.name} {seed}")
-        groups = [(source, faults) for key, source, one in self._statements() if (faults := faults_of(key, one))]
+        groups = [(source, faults) for key, source, one in self.statements() if (faults := faults_of(key, one))]
         source, faults = rng.choice(groups)
         shutil.copytree(self.root / "src", self.base, symlinks=True)
         (self.root / (fault := rng.choice(faults)).file).write_text(fault.planted(source), encoding="utf-8")
@@ -61,7 +61,7 @@ class Pull:
 
     def refactor(self) -> "Pull":
         """Rewrites a random assignment so that it does what it did."""
-        found = [(key, source, one) for key, source, one in self._statements() if isinstance(tree_of(one), ast.Assign)]
+        found = [(key, source, one) for key, source, one in self.statements() if isinstance(tree_of(one), ast.Assign)]
         key, source, statement = Random(self.name).choice(found)
         node = tree_of(statement)
         assert isinstance(node, ast.Assign)
