@@ -33,6 +33,17 @@ def test_a_result_of_format_1():
     assert holds(json.loads(read_result(path).to_json()), json.loads(path.read_text()))
 
 
+def test_a_result_of_format_1_is_merged_and_shown(repo):
+    repo.write("old/result.json", (SAMPLES / "result-1.json").read_text())
+    findings = read_result(repo.root / "old").subjects[0].findings
+    for finding in findings:
+        repo.write(f"old/{finding.input}", finding.preview)
+    assert repo.compas("merge", "old", "--out", "compas-out").status == 1
+    assert all(finding.id in repo.comment for finding in findings)
+    assert repo.compas("report", "old/result.json", "-o", "page.html").status == 0
+    assert all(finding.id in repo.read("page.html") for finding in findings)
+
+
 def test_a_finding_of_format_1(repo):
     assert repo.compas("replay", SAMPLES / "finding-1").status == 0
     repo.edit('"grey"', '"gray"')

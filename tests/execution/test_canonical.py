@@ -3,6 +3,7 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import io
 import re
 
 import pytest
@@ -95,3 +96,21 @@ def test_equal_results(first, second):
 )
 def test_different_results(first, second):
     assert result_digest(first) != result_digest(second)
+
+
+@dataclasses.dataclass
+class Entry:
+    name: str
+
+
+@pytest.mark.parametrize(
+    ("result", "stored"),
+    [
+        ({"a": [1, 2.5, None], "b": (b"x", {True})}, "799ec92445d73cf9067a76dd"),
+        (datetime.datetime(2020, 1, 1, tzinfo=datetime.UTC), "ac6daf35a68dc5c4254b5e7f"),
+        ([decimal.Decimal("1.0"), collections.OrderedDict(a=1), io.BytesIO(b"x")], "a04256256dc9e1feea752dad"),
+        ([Entry("a"), enum.Enum("Mode", "LOUD").LOUD, iter("ab")], "cb1bdc9392e7e7b55f64f81f"),
+    ],
+)
+def test_the_digests_that_release_1_stored_still_hold(result, stored):
+    assert result_digest(result) == stored
