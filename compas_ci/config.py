@@ -23,6 +23,11 @@ DEFAULT_WATCH = (
     "pyproject.toml", "setup.py", "setup.cfg", "requirements*.txt", "requirements/*.txt", "constraints*.txt",
     "uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "pylock*.toml",
 )  # fmt: skip
+FUZZER_WATCH = (
+    ".clusterfuzzlite/*", "**/Makefile", "**/Makefile.am", "**/Makefile.in", "*.mk", "**/CMakeLists.txt", "*.cmake",
+    "**/configure", "**/configure.ac", "**/meson.build", "*.h.in", "**/Cargo.toml", "**/Cargo.lock", "**/build.rs",
+)  # fmt: skip
+SANITIZERS = ("address", "undefined")
 _DEEPEST = 100
 
 Scalar = str | int | float | bool | None
@@ -44,6 +49,9 @@ class Subject:
     spec: str = ""
     harness: str = ""
     command: tuple[str, ...] = ()
+    fuzzer: str = ""
+    sanitizers: tuple[str, ...] | None = None
+    """None stands for all that its language has."""
     pythonpath: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     rejects: tuple[str, ...] = ()
@@ -60,7 +68,8 @@ class Subject:
 
     @property
     def has_samples(self) -> bool:
-        return bool(self.tests or self.seeds)
+        """A fuzzer's build may leave some."""
+        return bool(self.tests or self.seeds or self.fuzzer)
 
     @property
     def has_map(self) -> bool:
@@ -223,6 +232,28 @@ class _Reader:
                 self.fail(item, f"`{kind}` is not a kind of finding.{hint}")
         return self.texts(node, what)
 
+    def sanitizers(self, node: yaml.Node, what: str) -> tuple[str, ...]:
+        for item in self.items(node):
+            if (name := self.text(item, what)) not in SANITIZERS:
+                self.fail(item, f"`{name}` is not among the sanitizers, which are: {', '.join(SANITIZERS)}.")
+        return tuple(name for name in SANITIZERS if name in self.texts(node, what))
+
+    def fuzzer(self, node: yaml.Node, what: str) -> str:
+        name = re.sub(r"^\$(OUT|\{OUT\})/", "", self.path(node, what))
+        if not re.fullmatch(r"\w[\w.+-]*", name):
+            self.fail(node, f"{what} must be the name of the program that `build` leaves in $OUT.")
+        return name
+
+    def check_native(self, node: yaml.Node, what: str, subject: Subject) -> None:
+        keys = self.mapping(node, what)
+        if subject.fuzzer and not subject.build:
+            self.fail(keys["fuzzer"], "`fuzzer` needs `build`, the command that leaves it in $OUT.")
+        for key in ("options", "rejects", "pythonpath"):
+            if subject.fuzzer and getattr(subject, key):
+                self.fail(keys[key], f"a `fuzzer` takes no `{key}`.")
+        if subject.sanitizers and (subject.command or not subject.build):
+            self.fail(keys["sanitizers"], "`sanitizers` is for a `fuzzer`, or for a `harness` with `build`.")
+
     def ids(self, node: yaml.Node, what: str) -> tuple[str, ...]:
         """A finding's folder has its subject's name before the id."""
         for item in self.items(node):
@@ -261,19 +292,22 @@ class _Reader:
             "spec": self.path, "harness": self.path, "command": self.texts, "pythonpath": self.paths,
             "sources": self.paths, "rejects": self.texts, "seeds": self.paths, "watch": self.paths,
             "build": self.text, "timeout": self.seconds, "memory": self.whole, "features": self.features,
-            "options": self.options, "tests": self.paths,
+            "options": self.options, "tests": self.paths, "fuzzer": self.fuzzer, "sanitizers": self.sanitizers,
         }  # fmt: skip
         what = f"the subject `{self.name(node, name, 'a subject')}`"
         given = self.fields(node, what, readers)
-        if not any(given.get(key) for key in ("tests", "seeds", "spec")):
+        if not any(given.get(key) for key in ("tests", "seeds", "spec", "fuzzer")):
             self.fail(node, f"{what} needs `spec`, or else `tests` or `seeds` to take its inputs from.")
         if not given.get("sources"):
             self.fail(node, f"{what} needs `sources`.")
         if given.get("features") and not given.get("spec"):
             self.fail(self.mapping(node, what)["features"], "`features` overrules a spec, and there is no `spec`.")
-        if bool(given.get("harness")) == bool(given.get("command")):
-            self.fail(node, f"{what} needs either `harness` or `command`.")
+        if sum(bool(given.get(key)) for key in ("harness", "command", "fuzzer")) != 1:
+            self.fail(node, f"{what} needs either `harness` or `command` or `fuzzer`.")
+        if given.get("fuzzer"):
+            given.setdefault("watch", FUZZER_WATCH)
         subject = Subject(name, **given, place=self.place(node))  # type: ignore[arg-type]
+        self.check_native(node, what, subject)
         if subject.harness and not re.fullmatch(r".+:[\w.]+", subject.harness):
             self.fail(self.mapping(node, what)["harness"], "`harness` must be `file.py:function` or `module:function`.")
         for option in subject.options if subject.command else ():

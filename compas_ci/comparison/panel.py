@@ -13,6 +13,7 @@ from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import OK, Outcome
 from compas_ci.execution.runner import IMPLEMENTATIONS, Row, Runner
 from compas_ci.execution.worker.canonical import digest, encode
+from compas_ci.execution.workers import start_worker
 from compas_ci.findings.confirming import REPEATS
 from compas_ci.inputs.health import check_accepts
 from compas_ci.inputs.supply import Supply
@@ -67,7 +68,7 @@ def _with_own_options(worker: Worker, case: Case) -> Case:
 
 def start_workers(layouts: Sequence[Layout], stack: ExitStack) -> list[Worker]:
     """Starts loading each implementation."""
-    return [stack.enter_context(Worker(layout, layout, {})) for layout in layouts]
+    return [stack.enter_context(start_worker(layout, layout, {})) for layout in layouts]
 
 
 class Panel:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from compas_ci.changes.change import Change
 from compas_ci.config import Subject
-from compas_ci.execution.building import BuildFailure, build
 from compas_ci.execution.layout import Layout, locate, relative
+from compas_ci.execution.native.building import native_base
+from compas_ci.execution.shell import BuildFailure, build
 
 
 class BaseTree:
@@ -20,6 +21,8 @@ class BaseTree:
     def __init__(self, change: Change, stack: ExitStack) -> None:
         self.change, self._stack = change, stack
         self.notes: list[str] = []
+        self.built: dict[str, tuple[Layout | None, list[str]]] = {}
+        """By subject, what `base_layout` has found."""
 
     @cached_property
     def top(self) -> Path | None:
@@ -65,28 +68,41 @@ def _on_base(subject: Subject, old: Subject) -> Subject:
         sources=tuple(dict.fromkeys([*subject.sources, *old.sources])),
         pythonpath=tuple(dict.fromkeys([*old.pythonpath, *subject.pythonpath])),
         rejects=old.rejects,
-        harness=old.harness or subject.harness,
+        harness=subject.harness and (old.harness or subject.harness),
+        fuzzer=subject.fuzzer and (old.fuzzer or subject.fuzzer),
     )
 
 
 def base_layout(tree: BaseTree, head: Layout, old: Subject | None, notes: list[str]) -> Layout | None:
     """The base, built; or None, with a note that says why it cannot be used. `old` is from the base's config."""
-    if not tree.root:
+    name = head.subject.name
+    if name not in tree.built:
+        own: list[str] = []
+        tree.built[name] = _built_base(tree, head, old or head.subject, own), own
+    notes += tree.built[name][1]
+    return tree.built[name][0]
+
+
+def _built_base(tree: BaseTree, head: Layout, old: Subject, notes: list[str]) -> Layout | None:
+    if not tree.top or not tree.root:
         return None
-    old = old or head.subject
     subject = _on_base(head.subject, old)
+    if old.build and bool(old.fuzzer) == bool(subject.fuzzer):
+        subject = replace(subject, build=old.build)
     try:
-        build(replace(subject, build=old.build or subject.build), tree.root, head.python)
+        native = native_base(head, subject, tree.top, tree.root) if head.products else None
+        if not native:
+            build(subject, tree.root, head.python)
     except BuildFailure as failure:
         notes.append(f"There is no base to compare with: on the base, {failure.problem.splitlines()[0]}")
         return None
-    copied = [] if subject.build else tree.borrow_products(head)
+    copied = [] if head.subject.build else tree.borrow_products(head)
     compiled = [name for name in copied if name.endswith((".so", ".dylib"))]
     if compiled:
         notes.append(
             f"Both sides share the checkout's compiled code, such as {compiled[0]}. Set `build` to compare it."
         )
-    layout = locate(subject, head.python, tree.root, head.root)
+    layout = native or locate(subject, head.python, tree.root, head.root)
     # An installed copy may stand in for a side only if it does for both.
     if not layout.owned or layout.installed - head.installed:
         notes.append("There is no base to compare with: it does not have the subject's sources.")

@@ -66,7 +66,19 @@ class How(TypedDict, total=False):
     """The batch ends at this time of the monotonic clock."""
 
 
-_USUALLY: How = {"isolate": False, "detail": False, "warm": False, "hangs": math.inf, "deadline": math.inf}
+USUALLY: How = {"isolate": False, "detail": False, "warm": False, "hangs": math.inf, "deadline": math.inf}
+
+
+class Launch(NamedTuple):
+    """How a worker's process is started."""
+
+    command: list[str]
+    environment: Mapping[str, str]
+    descriptors: Sequence[int]
+    output: int
+    complaints: int
+    setup: Mapping[str, Any] | None = None
+    """The first message to it."""
 
 
 class LoadFailure(CompasError):
@@ -79,7 +91,7 @@ class LoadFailure(CompasError):
         hint = ""
         if failure.exception == "ModuleNotFoundError":
             hint = f" Install it for {layout.python}, or set `pythonpath` or `python` in the config."
-        what = layout.subject.harness or layout.subject.command[0]
+        what = layout.subject.harness or layout.subject.fuzzer or layout.subject.command[0]
         cause = f"{failure.exception}{where}: {failure.message}" if failure.exception else failure.message
         super().__init__(f"{layout.subject.name}: the harness `{what}` does not load: {cause.rstrip('.')}.{hint}")
 
@@ -128,30 +140,42 @@ class Worker:
         self.import_arcs: list[dict[int, bytes]] = []
         self.modules: dict[str, str] = {}
         self._is_ready, self._parent = False, os.getpid()
-        setup = self._setup(traced) | {"trace_imports": trace_imports}
+        self._traces_imports = trace_imports
         their_requests, self._requests = os.pipe()
         self._replies, their_replies = os.pipe()
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
-        folder = str(Path(__file__).parent / "worker")
-        pipes = (str(their_requests), str(their_replies))
+        launch = self._launch(traced, their_requests, their_replies)
+        self._program = launch.command[0]
         try:
             self._process = subprocess.Popen(
-                [layout.python, "-B", "-c", _BOOT, folder, *pipes, tempfile.gettempdir()],
+                launch.command,
                 cwd=layout.root,
-                env=subject_environment(),
+                env=launch.environment,
                 stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=self._log,
-                pass_fds=(their_requests, their_replies),
+                stdout=launch.output,
+                stderr=launch.complaints,
+                pass_fds=launch.descriptors,
                 start_new_session=True,
             )
         except OSError as error:
-            raise CompasError(f"Cannot start {layout.python}: {error.strerror}.") from None
+            raise CompasError(f"Cannot start {self._program}: {error.strerror}.") from None
         finally:
             os.close(their_requests)
             os.close(their_replies)
-        with contextlib.suppress(BrokenPipeError):
-            send(self._requests, setup)
+        if launch.setup:
+            with contextlib.suppress(BrokenPipeError):
+                send(self._requests, launch.setup)
+
+    def _launch(self, traced: Mapping[str, int], requests: int, replies: int) -> Launch:
+        folder = str(Path(__file__).parent / "worker")
+        command = [self.layout.python, "-B", "-c", _BOOT, folder, str(requests), str(replies), tempfile.gettempdir()]
+        setup = self._setup(traced) | {"trace_imports": self._traces_imports}
+        streams = subprocess.DEVNULL, self._log.fileno()
+        return Launch(command, subject_environment(), (requests, replies), *streams, setup)
+
+    def _real_paths(self, traced: Mapping[str, int]) -> dict[str, int]:
+        files = self.layout.files
+        return {os.path.realpath(files[key]): number for key, number in traced.items() if key in files}
 
     def _setup(self, traced: Mapping[str, int]) -> dict[str, Any]:
         layout, subject = self.layout, self.layout.subject
@@ -172,14 +196,17 @@ class Worker:
             "memory": subject.memory,
             "cache": str(cache_folder() / "code"),
             "coverage": os.path.dirname(coverage.origin) if coverage and coverage.origin else "",
-            "traced": {os.path.realpath(layout.files[key]): n for key, n in traced.items() if key in layout.files},
+            "traced": self._real_paths(traced),
         }
 
-    def _last_words(self) -> str:
+    def _said(self) -> str:
         self._log.seek(max(self._log.seek(0, os.SEEK_END) - 300, 0))
-        said = self._log.read().decode("utf-8", "replace").strip()
+        return self._log.read().decode("utf-8", "replace").strip()
+
+    def _last_words(self) -> str:
+        said = self._said()
         status = f" with status {self._process.wait()}" if os.getpid() == self._parent else ""
-        return f"{self.layout.python} ended{status}" + (f": {said}" if said else "")
+        return f"{self.layout.subject.fuzzer or self._program} ended{status}" + (f": {said}" if said else "")
 
     def ready(self) -> Self:
         """Raises `LoadFailure`."""
@@ -191,32 +218,37 @@ class Worker:
             if watch.read() > LOAD_LIMIT:
                 raise LoadFailure(layout, Failure(HANG, "", f"importing it took over {LOAD_LIMIT} seconds", (), None))
         try:
-            reply = receive(self._replies)
+            self._greet()
         except EOFError:
             raise LoadFailure(layout, Failure(CRASH, "", self._last_words(), (), None)) from None
+        self._is_ready = True
+        return self
+
+    def _greet(self) -> None:
+        """Takes the worker's first message."""
+        layout = self.layout
+        reply = receive(self._replies)
         if "error" in reply:
             raise LoadFailure(layout, failure_of(Outcome(CRASH, b"", reply["error"], None, None), layout))
-        if reply["unknown"] and layout.root == layout.head:
+        if reply["unknown"] and layout.is_head:
             raise CompasError(
                 f"{layout.subject.place}: `{reply['unknown'][0]}` in `rejects` is not an exception class."
                 " Write it with its module, as in `tomli.TOMLDecodeError`."
             )
-        self._is_ready = True
         self._note(reply)
-        return self
 
     def _note(self, reply: Mapping[str, Any]) -> None:
         """Checks that each of the subject's modules came from this side's own files."""
         layout = self.layout
         self.import_arcs.append(reply["arcs"])
         self.modules = reply["modules"]
-        foreign = {} if layout.root == layout.head else self._origin.keys.keys() - layout.keys.keys()
+        foreign = {} if layout.is_head else self._origin.keys.keys() - layout.keys.keys()
         for name, file in self.modules.items():
             expected = layout.modules.get(name)
             if (expected or foreign) and name != "_compas_harness":
                 real = os.path.realpath(file)
                 if real in foreign or (expected and real != os.path.realpath(expected[0])):
-                    side = "head" if layout.root == layout.head else "base"
+                    side = "head" if layout.is_head else "base"
                     raise CompasError(
                         f"{layout.subject.name}: on the {side}, `{name}` came from {file}, which is not that side's"
                         " code. Set `pythonpath` to the folder that holds the package, and keep the harness from"
@@ -231,7 +263,7 @@ class Worker:
         inputs = [(data, options, traced and traces) for data, options, traced in cases]
         timeout = how.get("timeout") or self.timeout
         with contextlib.suppress(BrokenPipeError):
-            send(self._requests, {**_USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources})
+            send(self._requests, {**USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources})
 
     def collect(self) -> list[Outcome]:
         try:

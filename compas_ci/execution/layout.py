@@ -11,6 +11,7 @@ from pathlib import Path
 
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
+from compas_ci.execution.native.products import Products
 from compas_ci.files import read_bytes
 from compas_ci.languages.lookup import HARNESS_LANGUAGE, language_of
 from compas_ci.languages.python.modules import PACKAGE_FILE, is_package, main_files, module_in, module_name
@@ -106,6 +107,12 @@ class Layout:
     installed: set[str] = field(default_factory=set)
     """The entries of `owned` that lie outside the repository."""
     missing: list[str] = field(default_factory=list)
+    products: Products | None = None
+    """Of native code, once it is built. `root` is then in the copy that was built."""
+
+    @property
+    def is_head(self) -> bool:
+        return self.products.is_head if self.products else self.root == self.head
 
     @cached_property
     def keys(self) -> Mapping[str, str]:
@@ -202,7 +209,7 @@ def locate(subject: Subject, python: str, root: Path, head: Path | None = None) 
     for entry in subject.sources:
         path: Path | None = Path(os.path.normpath(root / entry))
         home = root
-        is_name = all(part.isidentifier() for part in entry.split("."))
+        is_name = not subject.fuzzer and all(part.isidentifier() for part in entry.split("."))
         if path and not path.exists():
             path = layout.find_module(entry) if is_name else None
         if not path and is_name and (top := _installed(python, entry.partition(".")[0])):
@@ -222,16 +229,21 @@ def locate(subject: Subject, python: str, root: Path, head: Path | None = None) 
     return layout
 
 
-def locate_head(config: Config, subject: Subject) -> Layout:
-    """The subject in the user's checkout, with all of its sources found."""
-    layout = locate(subject, interpreter(config), config.root)
+def check_found(layout: Layout) -> Layout:
+    subject = layout.subject
     hint = f" Does `{subject.build}` make it, and has that run?" if subject.build else ""
     for entry in layout.missing:
         raise CompasError(
-            f"{subject.place}: `{entry}` in `sources` is no file or folder in {config.root},"
-            f" and {layout.python} cannot import it.{hint}"
+            f"{subject.place}: `{entry}` in `sources` is no file or folder in {layout.head}"
+            + ("" if subject.fuzzer else f", and {layout.python} cannot import it")
+            + f".{hint}"
         )
     return layout
+
+
+def locate_head(config: Config, subject: Subject) -> Layout:
+    """The subject in the user's checkout, with all of its sources found."""
+    return check_found(locate(subject, interpreter(config), config.root))
 
 
 def locate_unbuilt(config: Config, subject: Subject) -> Layout:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from compas_ci.execution.layout import Layout
+from compas_ci.execution.native.sanitizers import STACK_OVERFLOW
 from compas_ci.execution.worker.errors import CAUSE, CONTEXT, REFUSING_MEMBER, Described, Error, Link
 from compas_ci.execution.worker.wire import CRASH, HANG, OK, REJECTED
 from compas_ci.languages.source import BODY, Statement, member
@@ -74,7 +75,7 @@ class Failure:
     @property
     def _is_spread(self) -> bool:
         """A loop or a recursion has no single statement."""
-        return self.status == HANG or self.exception == "RecursionError"
+        return self.status == HANG or self.exception in _RECURSIONS
 
     @property
     def exit_key(self) -> tuple[str, ...]:
@@ -121,6 +122,7 @@ class Failure:
         return bool(self._said) or self.place.text.replace(self.exception, old.exception) == old.place.text
 
 
+_RECURSIONS = ("RecursionError", STACK_OVERFLOW)
 _MISUSES = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "TypeError", "UnboundLocalError")
 _NO_STATEMENT = "-"
 """The fingerprint of a line of the subject's own at which no statement is known."""
@@ -182,13 +184,13 @@ def _located(status: str, error: Described, layout: Layout) -> Failure:
     frames = tuple(_frame(layout, file, line) for file, line in places)
     own = [frame for frame in frames if frame.fingerprint]
     place = own[-1] if own else None
-    if exception == "RecursionError":  # The stack runs out anywhere; the cycle is what stays the same.
+    if exception in _RECURSIONS:  # The stack runs out anywhere; the cycle is what stays the same.
         calls = Counter(frame.function for frame in own)
         cycle = (frame for frame in own if calls[frame.function] >= _LEAST_RECURSIONS)
         place = min(cycle, key=lambda frame: frame.function, default=place)
     harness = layout.harness_file() if exception in _MISUSES and frames and not own else None
     is_misuse = bool(harness and frames[-1].file == harness.name)
-    caller = None if status == HANG or exception == "RecursionError" else _caller(layout, own)
+    caller = None if status == HANG or exception in _RECURSIONS else _caller(layout, own)
     return Failure(status, exception, message.replace(f"{layout.root}/", ""), frames, place, is_misuse, caller)
 
 

@@ -5,10 +5,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from compas_ci.execution.client import Case, Worker
+from compas_ci.execution.client import Case
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import Outcome
 from compas_ci.execution.runner import Runner
+from compas_ci.execution.workers import start_worker
 from compas_ci.model.enums import Compared
 
 
@@ -36,8 +37,8 @@ class Sides:
     def runner(self, traced: Mapping[str, int], probes: Sequence[Case]) -> Iterator[Runner]:
         """With new workers, the head's first. `traced` numbers the head's files to trace."""
         with ExitStack() as stack:
-            workers = [stack.enter_context(Worker(self.head, self.head, traced))]
+            workers = [stack.enter_context(start_worker(self.head, self.head, traced))]
             if self.base:
                 origin = self.head if self.shares_harness else self.base
-                workers.append(stack.enter_context(Worker(self.base, origin, {})))
+                workers.append(stack.enter_context(start_worker(self.base, origin, {})))
             yield Runner(workers, probes)

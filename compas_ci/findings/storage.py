@@ -92,7 +92,7 @@ def store(out: Path, subject: Subject, finding: Finding, data: bytes, expected: 
     write_atomically(path, data)
     stored = {"format": FORMAT} | codec.dump(Stored(subject.name, finding, expected.hex()))
     write_atomically(path.with_name("finding.json"), json.dumps(stored, indent=1) + "\n")
-    if not subject.command:
+    if subject.harness:
         write_atomically(path.with_name("regression.py"), regression_test(subject, finding, data, expected.hex()))
 
 

@@ -28,6 +28,11 @@ def _refusal(worker: Worker, outcomes: Sequence[Outcome]) -> CompasError:
     failure = failure_of(outcomes[0], worker.layout)
     example = f"{failure.exception}: {failure.message:.200}" if failure.exception else "it did not return"
     takes = "bytes and the options as keywords" if subject.options else "bytes"
+    if subject.fuzzer:
+        return CompasError(
+            f"{subject.name}: the fuzzer `{subject.fuzzer}` accepted none of {len(outcomes)} inputs ({example})."
+            " It must return 0 for valid ones."
+        )
     if not subject.spec:
         return CompasError(
             f"{subject.name}: the harness accepted none of {len(outcomes)} samples ({example})."
@@ -80,6 +85,11 @@ def check_code_runs(runner: Runner, supply: Supply, *, briefly: bool = False) ->
         # A crash that takes the process leaves no trace, but is no sign of the wrong code either.
         if any(outcome.arcs or outcome.arcs is None for outcome in outcomes):
             return
+    if layout.subject.fuzzer:
+        raise CompasError(
+            f"{layout.subject.name}: the fuzzer ran no code in `sources` ({', '.join(layout.subject.sources)})."
+            " `build` must compile them where they are, with $CFLAGS, $CXXFLAGS or $RUSTFLAGS, and must not strip."
+        )
     names = {file.stem if file.stem != "__init__" else file.parent.name for file in layout.files.values()}
     names |= {name.partition(".")[0] for name in layout.modules}
     origin = next((f" `{name}` came from {file}." for name, file in worker.modules.items() if name in names), "")

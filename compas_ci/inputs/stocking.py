@@ -12,6 +12,7 @@ from compas_ci.execution.layout import Layout
 from compas_ci.features.model import FeatureModel, Values
 from compas_ci.files import read_bytes
 from compas_ci.generation.generator import Generator
+from compas_ci.inputs.built_samples import with_built_samples
 from compas_ci.inputs.samples import read_seeds
 from compas_ci.inputs.supply import Supply
 from compas_ci.languages.lookup import constants_of, is_compiled
@@ -97,9 +98,10 @@ def _check_harvest(subject: Subject, specimens: Sequence[Specimen], harvested: H
     skipped = "; ".join(f"{reason}: {count:,}" for reason, count in harvested.skipped)
     _log.info("%s: %d samples; skipped %s", subject.name, len(specimens), skipped or "nothing")
     if not subject.spec and all(one.trust == Trust.MUTATED for one in specimens):
+        places = [*subject.tests, *subject.seeds, *[f"$OUT/{subject.fuzzer}_seed_corpus.zip"] * bool(subject.fuzzer)]
         raise CompasError(
             f"{subject.place}: there is no sample file and no string literal in"
-            f" {', '.join([*subject.tests, *subject.seeds])}{f' (skipped: {skipped})' if skipped else ''}."
+            f" {', '.join(places)}{f' (skipped: {skipped})' if skipped else ''}."
             " Name other `tests`, or a `spec`."
         )
 
@@ -110,6 +112,8 @@ def stocked(
     """`model` is the spec's. `layout` has the code whose constants are the dictionary."""
     compiled = any(map(is_compiled, layout.files)) if layout else False
     harvested = harvest(subject.tests, root, subject.place, bearings.before, compiled)
+    if subject.fuzzer and layout and layout.products:
+        harvested = with_built_samples(harvested, layout.products.out, subject.fuzzer)
     seeded = read_seeds(subject, root)
     specimens = _specimens(subject, seeded, harvested, bearings.corpus)
     if subject.has_samples:

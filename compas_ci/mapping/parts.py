@@ -63,7 +63,7 @@ def stretch(recipes: Sequence[Recipe], shard: Shard, batch: int) -> Sequence[Rec
 
 def _code_digest(layout: Layout) -> str:
     """Of all that a map's evidence depends on."""
-    digest = hashlib.sha256(spec_digest(layout.subject.spec, layout.root).encode())
+    digest = hashlib.sha256(spec_digest(layout.subject.spec, layout.head).encode())
     for key, path in sorted(layout.files.items()):
         digest.update(key.encode() + path.read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()[:16]

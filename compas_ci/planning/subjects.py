@@ -7,7 +7,7 @@ from dataclasses import replace
 from compas_ci.changes.change import Change, since
 from compas_ci.changes.git import Repository
 from compas_ci.changes.links import Links
-from compas_ci.config import DEFAULT_WATCH, Config, Subject
+from compas_ci.config import DEFAULT_WATCH, FUZZER_WATCH, Config, Subject
 from compas_ci.errors import CompasError, NewerFormat
 from compas_ci.execution.layout import Layout, interpreter, locate, locate_unbuilt, relative
 from compas_ci.featuremap.model import FeatureMap
@@ -86,7 +86,7 @@ def _locate_for_patch(config: Config, subject: Subject) -> Layout:
 def _idle_entries(config: Config, layout: Layout) -> list[str]:
     """A mistyped path would quietly keep changes from being tested. It is no error, since a file may be deleted."""
     subject = layout.subject
-    watched = () if subject.watch == DEFAULT_WATCH else subject.watch
+    watched = () if subject.watch in (DEFAULT_WATCH, FUZZER_WATCH) else subject.watch
     idle = [("watch", entry) for entry in watched if not matches_any_file(config.root, entry)]
     idle += [("pythonpath", e) for e in subject.pythonpath if not subject.build and not (config.root / e).exists()]
     notes = [f"`{entry}` in `{key}` matches nothing ({subject.place})." for key, entry in idle]

@@ -37,11 +37,13 @@ def files_of(key: str, entries: Sequence[str], root: Path, place: str) -> list[s
     return sorted(names)
 
 
+def words_in(dictionary: Path) -> list[bytes]:
+    texts = _ENTRY.findall(read_bytes(dictionary, "dictionary", _DICTIONARY_LIMIT_MB))
+    return [_ESCAPE.sub(lambda found: found[2] or bytes.fromhex(found[1].decode()), text) for text in texts]
+
+
 def dictionary_words(entries: Sequence[str], names: Sequence[str], root: Path) -> list[bytes]:
     """`names` are the entries' files."""
     beside = {path for entry in entries for path in (root / entry).parent.glob(f"*{DICTIONARY}") if path.is_file()}
-    words = []
-    for path in sorted(beside | {root / name for name in names if name.endswith(DICTIONARY)}):
-        for text in _ENTRY.findall(read_bytes(path, "dictionary", _DICTIONARY_LIMIT_MB)):
-            words.append(_ESCAPE.sub(lambda found: found[2] or bytes.fromhex(found[1].decode()), text))
-    return words
+    paths = sorted(beside | {root / name for name in names if name.endswith(DICTIONARY)})
+    return [word for path in paths for word in words_in(path)]

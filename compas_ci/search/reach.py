@@ -17,6 +17,7 @@ from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import HANG
 from compas_ci.execution.points import Points
 from compas_ci.execution.sides import Sides
+from compas_ci.execution.workers import start_worker
 from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import COMMON, VALUES, FeatureMap, Route
 from compas_ci.inputs.supply import Supply
@@ -123,7 +124,7 @@ def shortfall(found: FeatureMap, sides: Sides, supply: Supply, deadline: float) 
     points = Points(layout, _sure_files(anchors, layout))
     if not points.keys:
         return None
-    with Worker(layout, sides.head, points.numbers) as worker:
+    with start_worker(layout, sides.head, points.numbers) as worker:
         lacking = expected = _expectations(anchors, points, supply)  # While the worker loads.
         sample = _Sample(worker, points, supply, deadline)
         for indexes in _TRIES:

@@ -35,6 +35,7 @@ def execute(planning: Planning, options: RunOptions, show: Progress = silent, be
         return result
     # Most changes affect no subject, and are spared these imports.
     from compas_ci.execution.checkout import BaseTree
+    from compas_ci.search.starting import built
     from compas_ci.search.subject_run import SubjectJob, run_subject
 
     end = began + (options.budget or (math.inf if options.inputs else DEFAULT_BUDGET * len(affected)))
@@ -42,9 +43,12 @@ def execute(planning: Planning, options: RunOptions, show: Progress = silent, be
     with ExitStack() as stack:
         tree = BaseTree(planning.change, stack)
         for turn, at in enumerate(affected):
+            before = time.monotonic()
+            planned = built(planning.config, planning.subjects[at], tree)
             now = time.monotonic()
+            end += now - before  # Building is outside the budget.
             deadline = now + (end - now) / (len(affected) - turn)
-            done = run_subject(SubjectJob(planning.config, planning.subjects[at], tree, options, deadline, show))
+            done = run_subject(SubjectJob(planning.config, planned, tree, options, deadline, show))
             if is_whole and not done.inputs and not done.findings:
                 raise CompasError(f"{done.name}: no input ran (stopped: {done.stopped}). Give a larger --budget.")
             subjects[at] = with_owners(done, planning.change)

@@ -3,19 +3,22 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
+from compas_ci.execution.building import built_head
 from compas_ci.execution.checkout import BaseTree, base_layout
 from compas_ci.execution.client import LoadFailure, Worker
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import CRASH, Failure, failure_of
 from compas_ci.execution.runner import Runner
 from compas_ci.execution.sides import Sides
+from compas_ci.execution.workers import start_worker
 from compas_ci.inputs.specs import Resolved
 from compas_ci.inputs.stocking import Bearings
 from compas_ci.inputs.supply import Supply
+from compas_ci.planning.planned import Planned
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,17 @@ def _with_own_harness(base: Layout, stack: ExitStack) -> Worker | None:
     file = base.harness_file()
     if file is None or file.is_file():
         with suppress(LoadFailure):
-            return stack.enter_context(Worker(base, base, {})).ready()
+            return stack.enter_context(start_worker(base, base, {})).ready()
     return None
+
+
+def built(config: Config, planned: Planned, tree: BaseTree) -> Planned:
+    """With the head's layout after `build`. The base is built too, and `tree` keeps it."""
+    if not planned.layout.subject.build:
+        return planned
+    head = built_head(config, planned.layout.subject)
+    base_layout(tree, head, planned.old, [])
+    return replace(planned, layout=head)
 
 
 def start(
@@ -78,13 +90,16 @@ def start(
 ) -> Started:
     """The head must be built. The base gets the head's harness if that works there, else its own."""
     notes: list[str] = []
-    worker = stack.enter_context(Worker(head, head, traced, trace_imports))
+    worker = stack.enter_context(start_worker(head, head, traced, trace_imports))
     base = base_layout(tree, head, old, notes)
-    other = stack.enter_context(Worker(base, head, {})) if base else None
+    other = stack.enter_context(start_worker(base, head, {})) if base else None
     supply = Resolved(head.subject, config, warns).supply(head, bearings())  # While the workers load.
     if not base or not other:
         return Started(supply, Sides(head), (worker,), tuple(notes))
     problem = _problem_on_base(worker, other, supply)
+    if not problem and base.products and base.products.has_own_harness:
+        note = "The head's harness does not build on the base, so results are not compared."
+        return Started(supply, Sides(head, base, shares_harness=False), (worker, other), (*notes, note))
     if not problem:
         return Started(supply, Sides(head, base), (worker, other), tuple(notes))
     if own := _with_own_harness(base, stack):

@@ -9,7 +9,6 @@ from functools import cached_property, partial
 
 from compas_ci.config import Config
 from compas_ci.errors import CompasError
-from compas_ci.execution.building import built_head
 from compas_ci.execution.checkout import BaseTree
 from compas_ci.execution.client import LoadFailure
 from compas_ci.execution.lanes import Lanes, cores
@@ -86,8 +85,6 @@ class SubjectJob:
 
 def run_subject(job: SubjectJob) -> SubjectResult:
     head = job.planned.layout
-    if head.subject.build:
-        head = built_head(job.config, head.subject)
     watch = Watch(head, job.planned.selection)
     with ExitStack() as stack:
         started = start(

@@ -1,0 +1,142 @@
+"""A worker that is the subject's fuzzer itself, with our driver as its `main`."""
+
+import contextlib
+import os
+import time
+from array import array
+from collections.abc import Mapping, Sequence
+from typing import Unpack
+
+from compas_ci.errors import CompasError
+from compas_ci.execution.client import USUALLY, Case, How, Launch, Worker
+from compas_ci.execution.layout import subject_environment
+from compas_ci.execution.native import sanitizers
+from compas_ci.execution.native.lines import Arcs, code_of
+from compas_ci.execution.native.records import SIZE, WANTS_BLOCKS, Ending, Limits, Record, packed_batch, records_in
+from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome
+from compas_ci.execution.worker.canonical import digest
+from compas_ci.execution.worker.errors import Error
+from compas_ci.files import MEGABYTE
+
+_REFUSAL = -1
+_NO_LIMIT = 1 << 62
+_KEPT_COMPLAINT = 1 << 16
+"""Of the end of what one input wrote to standard error. A sanitizer's report is some thousand bytes."""
+_DEEPEST = 250
+"""The runtime keeps 256 frames. A signal with so many is a stack that has run out."""
+_KEPT_FRAMES = 60
+
+
+def _read(fd: int) -> bytes:
+    return os.pread(fd, os.fstat(fd).st_size, 0)
+
+
+def _result(output: bytes) -> str | bytes | None:
+    try:
+        return output.decode() or None
+    except UnicodeDecodeError:
+        return output
+
+
+class FuzzerWorker(Worker):
+    def _launch(self, traced: Mapping[str, int], requests: int, replies: int) -> Launch:
+        layout = self.layout
+        assert layout.products
+        self._code = code_of(layout)
+        self._arcs = Arcs(self._code, self._real_paths(traced))
+        self._arcs_everywhere = Arcs(self._code, dict.fromkeys(layout.keys, 0))
+        self._own_folder = os.fsencode(layout.products.folder)
+        self._cases: Sequence[Case] = ()
+        self._how = USUALLY
+        self._files = [os.memfd_create(name) for name in ("batch", "ledger", "output", "complaints")]
+        self._batch, self._ledger, self._output, self._complaints = self._files
+        descriptors = [requests, replies, *self._files]
+        environment = subject_environment() | sanitizers.run_options(layout.subject.memory)
+        environment |= {"COMPAS_DRIVER_DESCRIPTORS": " ".join(map(str, descriptors)), "RUST_BACKTRACE": "0"}
+        program = str(layout.products.out / layout.subject.fuzzer)
+        return Launch([program], environment, descriptors, self._output, self._complaints)
+
+    def _said(self) -> str:
+        said = _read(self._complaints)[-_KEPT_COMPLAINT:].decode("utf-8", "replace")
+        return ": ".join(sanitizers.reported(said) or [sanitizers.last_line(said)])
+
+    def _reply(self) -> int:
+        reply = os.read(self._replies, SIZE.size)
+        if not reply:
+            raise EOFError
+        return int(SIZE.unpack(reply)[0])
+
+    def _greet(self) -> None:
+        self._reply()
+
+    def submit(self, cases: Sequence[Case], **how: Unpack[How]) -> None:
+        self.ready()
+        self._cases = cases
+        self._how = how = USUALLY | how
+        traces = self._traces or bool(how.get("everywhere"))
+        hangs = int(min(how["hangs"], _NO_LIMIT))
+        memory = self.layout.subject.memory * MEGABYTE
+        limits = Limits(how["isolate"], hangs, memory, how.get("timeout") or self.timeout, how["deadline"])
+        batch = packed_batch([(case.data, WANTS_BLOCKS * (case.traced and traces)) for case in cases], limits)
+        for fd in self._files:
+            os.ftruncate(fd, 0)
+            os.lseek(fd, 0, os.SEEK_SET)
+        with open(self._batch, "wb", closefd=False) as file:
+            file.write(batch)
+        with contextlib.suppress(BrokenPipeError):
+            os.write(self._requests, SIZE.pack(len(batch)))
+
+    def collect(self) -> list[Outcome]:
+        """The driver ends a batch early if its files get large, and then gets the rest."""
+        outcomes: list[Outcome] = []
+        while True:
+            cases, how = self._cases, self._how
+            some = self._collect_some()
+            outcomes += some
+            hangs = how["hangs"] - sum(outcome.status == HANG for outcome in some)
+            if len(some) == len(cases) or hangs <= 0 or time.monotonic() >= how["deadline"]:
+                return outcomes
+            rest: How = {"hangs": hangs}
+            self.submit(cases[len(some) :], **(how | rest))
+
+    def _collect_some(self) -> list[Outcome]:
+        try:
+            size = self._reply()
+        except EOFError:
+            raise CompasError(f"{self.layout.subject.name}: a worker was lost: {self._last_words()}.") from None
+        output, complaints = _read(self._output), _read(self._complaints)
+        is_everywhere = self._how.get("everywhere")
+        arcs = self._arcs_everywhere if is_everywhere else self._arcs
+        outcomes = []
+        for case, record in zip(self._cases, records_in(os.pread(self._ledger, size, 0)), strict=False):
+            trace = arcs.of(record.blocks) if case.traced and (self._traces or is_everywhere) else None
+            printed = output[record.output].replace(self._own_folder, b"")
+            if record.ending == Ending.RETURNED and record.code != _REFUSAL:
+                result = _result(printed)
+                outcomes.append(Outcome(OK, digest(result), None, trace, result if self._how["detail"] else None))
+            else:
+                status, error = self._failure(record, printed, complaints[record.complaint])
+                outcomes.append(Outcome(status, b"", error, trace, None))
+        return outcomes
+
+    def _failure(self, record: Record, printed: bytes, complaint: bytes) -> tuple[str, Error]:
+        said = complaint[-_KEPT_COMPLAINT:].replace(self._own_folder, b"").decode("utf-8", "replace")
+        if record.ending == Ending.RETURNED:
+            reason = sanitizers.last_line(said or printed[-_KEPT_COMPLAINT:].decode("utf-8", "replace"))
+            return REJECTED, ("Refused", reason or "the harness returned -1", [])
+        places = array("Q", record.frames)
+        frames = self._code.stack(places)[-_KEPT_FRAMES:]
+        if record.ending == Ending.HUNG:
+            return HANG, ("", "", frames)
+        if record.ending == Ending.OUT_OF_MEMORY:
+            # Where a look from outside catches it is chance, so it has no place.
+            return CRASH, ("out-of-memory", f"the input needs more than `memory`, {self.layout.subject.memory} MB", [])
+        kind, message = sanitizers.death(record.code, said)
+        if kind == "SIGSEGV" and len(places) > _DEEPEST:
+            kind = sanitizers.STACK_OVERFLOW
+        return CRASH, (kind, message, frames)
+
+    def close(self) -> None:
+        super().close()
+        while self._files:
+            os.close(self._files.pop())

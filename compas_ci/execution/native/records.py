@@ -1,0 +1,68 @@
+"""The files through which we talk to the driver. `runtime/driver.c` and `runtime/trace.h` have the same layouts."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+WANTS_BLOCKS, WANTS_OPERANDS = 1, 2
+SIZE = struct.Struct("=Q")
+_BATCH = struct.Struct("=QQQQdd")
+_INPUT = struct.Struct("=QQQ")
+_RECORD = struct.Struct("=iiIII4xQQ")
+COMPARISON = struct.Struct("=QBBBB32s32s4x")
+
+
+class Ending(IntEnum):
+    RETURNED = 0
+    DIED = 1
+    HUNG = 2
+    OUT_OF_MEMORY = 3
+    PUT_OFF = 4
+    """The input is run again in a new process, and this record only accounts for what it printed."""
+
+
+class Limits(NamedTuple):
+    is_isolated: bool
+    most_hangs: int
+    memory: int
+    """In bytes."""
+    timeout: float
+    deadline: float
+
+
+class Record(NamedTuple):
+    ending: int
+    code: int
+    """What the harness returned, or the status of its process."""
+    blocks: bytes
+    frames: bytes
+    comparisons: bytes
+    output: slice
+    complaint: slice
+    """Its part of all that the batch wrote to standard error."""
+
+
+def packed_batch(inputs: Sequence[tuple[bytes, int]], limits: Limits) -> bytes:
+    """Each input comes with what is wanted of it."""
+    parts = [_BATCH.pack(len(inputs), *limits)]
+    start = _BATCH.size + len(inputs) * _INPUT.size
+    for data, wants in inputs:
+        parts.append(_INPUT.pack(start, len(data), wants))
+        start += len(data)
+    return b"".join([*parts, *(data for data, _ in inputs)])
+
+
+def records_in(ledger: bytes) -> Iterator[Record]:
+    at = output = complaint = 0
+    while at < len(ledger):
+        ending, code, blocks, frames, comparisons, output_end, complaint_end = _RECORD.unpack_from(ledger, at)
+        blocks_at = at + _RECORD.size
+        frames_at = blocks_at + blocks * SIZE.size
+        comparisons_at = frames_at + frames * SIZE.size
+        at = comparisons_at + comparisons * COMPARISON.size
+        if ending != Ending.PUT_OFF:
+            parts = ledger[blocks_at:frames_at], ledger[frames_at:comparisons_at], ledger[comparisons_at:at]
+            yield Record(ending, code, *parts, slice(output, output_end), slice(complaint, complaint_end))
+        output = output_end
+        complaint = complaint_end
