@@ -71,7 +71,8 @@ def tell_built(built: "Built") -> None:
         f"  {'Wrote' if built.changed else 'No change to'} {os.path.relpath(built.path)}, from {built.inputs:,} inputs."
     )
     if samples := built.samples:
-        say(f"  The harness accepts {samples.accepted:,} of {plural(samples.found, 'sample')}.")
+        if samples.found:
+            say(f"  The harness accepts {samples.accepted:,} of {plural(samples.found, 'sample')}.")
         for reason, count in samples.skipped.items():
             say(f"  Skipped {reason}: {count:,}.")
         say(f"  The corpus beside the map holds {plural(samples.kept, 'input')}, which reach what no sample does.")

@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping
 from compas_ci.featuremap.evidence import WITNESS_CANDIDATES, Evidence
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, Route
 from compas_ci.model.result import Terms
+from compas_ci.model.slices import PATCH
 
 CHANCE = 2e-4
 """A shared value counts if chance would make it shared less often than this."""
@@ -154,7 +155,7 @@ class Attribution:
         population = evidence.fresh if is_valid else evidence.mutants
         hits = every_hit & population
         recipes = evidence.witnesses(every_hit & evidence.valid or every_hit, _WITNESSES)
-        witnesses = tuple(map(str, recipes))
+        witnesses = tuple(str(recipe) for recipe in recipes if PATCH not in recipe.steps)  # The corpus has those.
         own = tuple(dict.fromkeys(recipe.slice.required for recipe in recipes if recipe.slice.required))
         if not hits:
             return Route(SOME if is_valid else MUTATED, best=own, witnesses=witnesses)
