@@ -1,12 +1,14 @@
 """What a finding says about its input, and about what each side did with it."""
 
 from dataclasses import replace
+from textwrap import shorten
 
 from compas_ci.execution.outcome import HANG, OK, Failure, Outcome, failure_of
 from compas_ci.execution.sides import Pair, Sides
 from compas_ci.findings.difference import first_difference, show
 from compas_ci.model.enums import Kind
 from compas_ci.model.result import Finding, Place
+from compas_ci.samples.cutting import record_names
 
 _LONGEST_TEXT, _PREVIEWED_BYTES = 400, 48
 """What fits a comment without scrolling."""
@@ -16,7 +18,7 @@ _LONGEST_WRAPPER = 80
 
 
 def preview(data: bytes) -> str:
-    """The input itself if it is short, plain text; else its start in hexadecimal."""
+    """The input itself if it is short, plain text; else its start in hexadecimal, and the names of its records."""
     try:
         text = data.decode()
         if len(text) <= _LONGEST_TEXT and text.replace("\n", "").replace("\t", "").isprintable():
@@ -25,7 +27,9 @@ def preview(data: bytes) -> str:
             return repr(data)
     except UnicodeDecodeError:
         pass
-    return data[:_PREVIEWED_BYTES].hex(" ") + (" …" if len(data) > _PREVIEWED_BYTES else "")
+    start = data[:_PREVIEWED_BYTES].hex(" ") + (" …" if len(data) > _PREVIEWED_BYTES else "")
+    names = ", ".join(record_names(data))
+    return f"{start}\nrecords: {shorten(names, _LONGEST_TEXT, placeholder=' …')}" if names else start
 
 
 def summary(failure: Failure) -> str:

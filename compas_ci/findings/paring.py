@@ -3,24 +3,31 @@
 import contextlib
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from compas_ci.findings.reduction import Spent, Test
 from compas_ci.inputs.supply import Supply
-from compas_ci.samples.cutting import cut
+from compas_ci.samples.cutting import cut, has_known_records
 from compas_ci.samples.labels import Labels
-from compas_ci.samples.structure import Structure
+from compas_ci.samples.structure import Part, Structure, View
 
 _SMALL = 24
 """In bytes. Cutting ranges of bytes gets there as quickly."""
+_MOST_VIEWS = 4
+"""Compressed parts whose content is reduced. Each takes calls of its own."""
 _MOST_TRIED, _MOST_NAMED = 12, 3
 """Words. A reduced input needs nearly all that it has, and the longest say the most."""
+
+
+def _parts(structure: Structure) -> set[Part]:
+    return {part for parts in structure.groups for part in parts}
 
 
 def _smaller(structure: Structure) -> Iterator[bytes]:
     """With one part alone, without it, or without what wraps it; the greatest gain first."""
     data = structure.data
     edits: list[tuple[int, int, int, bytes]] = []
-    for part in (part for parts in structure.groups for part in parts):
+    for part in _parts(structure):
         size = part.end - part.start
         content = data[slice(*part.inside)]
         edits.append((size, 0, len(data), data[part.start : part.end]))
@@ -48,13 +55,57 @@ def _without_runs(data: bytes, fails: Callable[[bytes], bool], sort: int) -> Ite
         width //= 2
 
 
+def _outer_first(part: Part) -> tuple[int, int]:
+    return part.start, -part.end
+
+
+def _without_each(data: bytes, fails: Callable[[bytes], bool]) -> Iterator[bytes]:
+    """One pass over the records: each is dropped, or else loses all its content, or the second half again and again."""
+    done = (-1, 0)
+    while waiting := [part for part in _parts(cut(data)) if _outer_first(part) > done]:
+        part = min(waiting, key=_outer_first)
+        start, end = part.inside
+        spans = [(part.start, part.end), (start, end), ((start + end) // 2, end)]
+        shorter_ones = (cut(data).replace(*span, b"") for span in spans)
+        found = next((shorter for shorter in shorter_ones if len(shorter) < len(data) and fails(shorter)), None)
+        if found is None:
+            done = _outer_first(part)
+        else:
+            data = found
+            done = (part.start, -len(data) - 1)
+            yield data
+
+
+def _with_less_packed(data: bytes, fails: Callable[[bytes], bool]) -> Iterator[bytes]:
+    for number in range(_MOST_VIEWS):
+        for view in cut(data).views()[number : number + 1]:
+            content = _reduced(view.data, partial(_fails_inside, view, fails), opens=False)
+            if content != view.data and len(shorter := view.put(content)) < len(data):
+                data = shorter
+                yield data
+
+
+def _fails_inside(view: View, fails: Callable[[bytes], bool], content: bytes) -> bool:
+    return fails(view.put(content))
+
+
 def reduce_parts(data: bytes, fails: Callable[[bytes], bool]) -> bytes:
     """Lengths and checksums stay right, where the structure knows of them."""
+    return _reduced(data, fails, opens=True)
+
+
+def _reduced(data: bytes, fails: Callable[[bytes], bool], opens: bool) -> bytes:
+    """If it `opens` compressed parts, it does not open those inside them."""
     with contextlib.suppress(Spent):
         if len(data) > _SMALL:
             for shorter in _without_runs(data, fails, sort=0):
                 data = shorter
-        while len(data) > _SMALL:
+        if has_known_records(data):
+            for shorter in _without_each(data, fails):
+                data = shorter
+        for shorter in _with_less_packed(data, fails) if opens else ():
+            data = shorter
+        while len(data) > _SMALL and not has_known_records(data):
             shorter_ones = (shorter for shorter in _smaller(cut(data)) if len(shorter) < len(data))
             found = next(filter(fails, shorter_ones), None)
             if found is None:

@@ -4,6 +4,7 @@ import logging
 import statistics
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from compas_ci.config import Subject
@@ -19,6 +20,7 @@ from compas_ci.languages.lookup import constants_of, is_compiled
 from compas_ci.languages.source import SOURCE_LIMIT_MB
 from compas_ci.languages.written import Constant
 from compas_ci.samples.corpus import Kept
+from compas_ci.samples.formats.spec_labels import told_mask
 from compas_ci.samples.harvest import Harvest, harvest
 from compas_ci.samples.labels import Labels, telling_words
 from compas_ci.samples.material import HANDY, Material
@@ -126,6 +128,5 @@ def stocked(
         stock = Stock(labels, specimens, material, _option_masks(subject, labels), labels.told)
         return Supply(subject, None, stock, dict(harvested.skipped))
     generator = Generator(model, subject.name, {one.name: one.data for one in specimens})
-    return Supply(
-        subject, generator, Stock(model, specimens, material, _option_masks(subject, model)), dict(harvested.skipped)
-    )
+    stock = Stock(model, specimens, material, _option_masks(subject, model), partial(told_mask, model))
+    return Supply(subject, generator, stock, dict(harvested.skipped))

@@ -4,7 +4,7 @@ import bz2
 import zlib
 from collections.abc import Callable
 
-from compas_ci.samples.formats.outline import Convert, Digest, Outline, Packed, fixed
+from compas_ci.samples.formats.outline import Convert, Digest, Offset, Outline, Packed, fixed
 from compas_ci.samples.formats.streams import (
     LONGEST_CONTENT,
     checksum,
@@ -114,7 +114,7 @@ def _central(outline: Outline, at: int, base: int) -> int:
     unpacked, packed, offset = _extras(outline, extra, [(at + 24, 4), (at + 20, 4), (at + 42, 4)])
     local = base + _value(outline, offset)
     if outline.data.startswith(LOCAL, local, at):
-        outline.offset(*offset, "little", local, base)
+        outline.offsets.append(Offset((offset[0], sum(offset)), base, local, fixed(offset[1], "little")))
         content = _local(outline, local, _value(outline, packed), (at, comment[1]), name)
         _note_content(outline, content, method, at + 16, packed, unpacked)
     return comment[1]

@@ -25,7 +25,9 @@ _ENOUGH, _ENOUGH_AT_START, _CERTAIN = 14, 5, 40
 """Bits of evidence. Few framings are tried at the very start, and hundreds further on."""
 _MOST_BITS = 10
 """Of one length. Binary data is full of zeros, so a small number is not as rare as its width suggests."""
-_TEXT = re.compile(rb"[ -~]{3,}")
+_SEQUENCE = b"\x30"
+"""Nearly all DER begins with one."""
+_TEXT = re.compile(rb"[ -~]{4,}|[a-z]{3}")
 _MOST_TEXTS = 256
 _CHECKSUMS = [checksum(function, order) for function in (zlib.crc32, zlib.adler32) for order in ORDERS]
 
@@ -67,9 +69,9 @@ def _wide(width: int, order: Order) -> list[Framing]:
 _WIDE = {(width, order): _wide(width, order) for width in (4, 2) for order in ORDERS}
 _WIDE[3, "big"] = [Framing(3, before=1)]
 _NARROW = [
-    Framing(DER, before=1),
-    Framing(VARINT, before=1),
     Framing(1, before=1),
+    Framing(VARINT, before=1),
+    Framing(DER, before=1),
     Framing(1),
     Framing(1, before=1, counts_header=True),
 ]
@@ -147,7 +149,7 @@ def _evidence(data: bytes, framing: Framing, links: list[Link], end: int) -> int
         tag = _tag(data, framing, link)
         bits += min(max(room - size.bit_length(), 0), _MOST_BITS) if size else 0
         bits += _MOST_BITS if len(tag) == 4 and tag.rstrip(b" ").isalnum() else 0
-    if framing.width == DER and data[links[0].start] == 0x30:  # A SEQUENCE, with which nearly all DER begins.
+    if framing.width == DER and data.startswith(_SEQUENCE, links[0].start):
         bits += _ENOUGH_AT_START
     if framing.trailer:
         bits += _CERTAIN if _digest(data, framing, links[0]) else -_MOST_BITS
@@ -155,7 +157,8 @@ def _evidence(data: bytes, framing: Framing, links: list[Link], end: int) -> int
 
 
 def _guesses(data: bytes, start: int, end: int) -> Iterator[tuple[Framing, int]]:
-    yield _NARROW[0], start
+    if data.startswith(_SEQUENCE, start):
+        yield Framing(DER, before=1), start
     for (width, order), framings in _WIDE.items():
         for field in range(start, min(start + _LONGEST_HEADER, end - width)):
             if 0 < int.from_bytes(data[field : field + width], order) <= end - start:

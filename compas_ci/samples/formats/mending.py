@@ -83,24 +83,27 @@ class Mending:
         if growth := len(new) - (span[1] - span[0]):
             self.growths[span] = growth
 
-    def _follow(self) -> None:
-        """Repeats the edit in a copy, and drops what lists a dropped record."""
+    def _is_within(self, span: Span) -> bool:
+        """Whether the whole edit counts as a part of that range."""
+        start, end = span
+        return start <= self.start and self.end <= end and self._size(span) == end - start + self._growth
+
+    def _mend_copies(self) -> None:
         for pair in self._outline.copies:
             for (start, end), other in (pair, pair[::-1]):
-                is_inside = (
-                    start <= self.start and self.end <= end and self._size((start, end)) == (end - start + self._growth)
-                )
-                if is_inside and self._data[start:end] == self._data[slice(*other)]:
+                if self._is_within((start, end)) and self._data[start:end] == self._data[slice(*other)]:
                     self.patch(other, self._data[start : self.start] + self.new + self._data[self.end : end])
+
+    def _drop_listings(self) -> None:
+        """Those in a row make one patch."""
+        spans: list[Span] = []
         listings = () if self.new else self._outline.listings
         for start, end in sorted(entry for own, entry in listings if self.start <= own[0] and own[1] <= self.end):
-            if self._dropped and self._dropped[-1][1] == start:
-                start = self._dropped.pop()[0]
-            self._dropped.append((start, end))
-        dropped, self._dropped = self._dropped, []
-        for span in dropped:
+            is_next = spans and spans[-1][1] == start
+            spans.append((spans.pop()[0] if is_next else start, end))
+        for span in spans:
             self.patch(span, b"")
-        self._dropped = dropped
+        self._dropped = spans
 
     def _size(self, content: Span) -> int:
         start, end = content
@@ -114,12 +117,14 @@ class Mending:
 
     def _mend_length(self, length: Length) -> None:
         size = len(self.new) if self._is_filled(length.content) else self._size(length.content)
-        if size != length.content[1] - length.content[0]:
-            self.patch(length.field, length.write(size))
+        new = length.write(size) if size != length.content[1] - length.content[0] else None
+        if new != self._data[slice(*length.field)]:
+            self.patch(length.field, new)
 
     def mend_lengths(self) -> None:
         """The inner ones first, since a length may itself grow by a byte."""
-        self._follow()
+        self._mend_copies()
+        self._drop_listings()
         lengths = self._outline.lengths
         if not self.growths:
             around = (one for one in lengths if one.content[0] <= self.end and self.start <= one.content[1])

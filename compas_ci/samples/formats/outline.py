@@ -98,6 +98,7 @@ class Outline:
             self.lengths.append(Length((at, at + width), content, fixed(width, order, unit, more)))
 
     def offset(self, at: int, width: int, order: Order, target: int, base: int = 0) -> None:
+        """An offset of 0 points nowhere."""
         if base < target <= len(self.data):
             self.offsets.append(Offset((at, at + width), base, target, fixed(width, order)))
 

@@ -19,7 +19,7 @@ _REGULAR = rb"[^\s\0()<>\[\]{}/%]"
 _TOKEN = re.compile(rb"/?" + _REGULAR + rb"+|<<|>>|\r\n|[ \t]+|.", re.DOTALL)
 _SYNTAX = re.compile(
     rb"(?P<open><<|\[)|(?P<close>>>|\])|(?P<name>/" + _REGULAR + rb"*)|(?P<reference>\d+\s+\d+\s+R\b)"
-    rb"|(?P<string>\((?:[^()\\]++|\\.|\((?:[^()\\]++|\\.)*+\))*+\)|<[0-9A-Fa-f\s]*+>)"
+    rb"|(?P<string>\((?:[^()\\]++|\\.|\((?:[^()\\]++|\\.){0,99}+\)){0,500}+\)|<[0-9A-Fa-f\s]*+>)"
     rb"|(?P<comment>%[^\r\n]*)|" + _REGULAR + rb"+",
     re.DOTALL,
 )
@@ -106,24 +106,24 @@ class Pdf(Text):
         return len(content) <= _LONGEST_PLAIN and not is_binary(content) and not filters(self.data, stream)
 
     @cached_property
-    def _syntax(self) -> bytes:
+    def syntax(self) -> bytes:
         """Packed streams and most of a cross-reference table are one word each, or they would get all the edits."""
         syntax = _blanked(self.data, [one.content for one in self.streams if not self._is_plain(one)])
         return _blanked(syntax, [(found.start(1), found.end(1) - 1) for found in _LATER_ROWS.finditer(syntax)])
 
     @cached_property
     def tokens(self) -> Sequence[Span]:
-        return [found.span() for found in islice(_TOKEN.finditer(self._syntax), _MOST_TOKENS)]
+        return [found.span() for found in islice(_TOKEN.finditer(self.syntax), _MOST_TOKENS)]
 
     @cached_property
     def lines(self) -> Sequence[Part]:
-        return Text(self._syntax).lines
+        return Text(self.syntax).lines
 
     @cached_property
     def groups(self) -> Sequence[Sequence[Part]]:
         """Objects, entries, and then dictionaries, arrays, elements, strings and references."""
         sorts: dict[bytes, list[Part]] = {b"obj": self._outline.records, b"/": []}
-        for part in _values(self._syntax):
+        for part in _values(self.syntax):
             sorts.setdefault(b"/" if part.shape.startswith(b"/") else part.shape, []).append(part)
         return [parts for parts in sorts.values() if parts]
 

@@ -8,7 +8,8 @@ from compas_ci.samples.formats.outline import MOST_RECORDS
 from compas_ci.samples.formats.pdf_filters import CODECS
 from compas_ci.samples.structure import Span
 
-_GAP = rb"(?:[\s\0]|%[^\r\n]*+)++"
+_GAP = rb"(?:[\s\0]++|%[^\r\n]{0,200}+){1,16}+"
+"""White space and comments. Without bounds, searching would take quadratic time."""
 HEAD = re.compile(rb"(?<!\d)(\d{1,10})" + _GAP + rb"\d{1,5}" + _GAP + rb"obj")
 _STOP = re.compile(rb"endobj|>>(?:" + _GAP + rb")?stream[ \t]*(?:\r\n|\n|\r)")
 _STREAM_END = re.compile(rb"\s{0,4}endstream")
