@@ -128,3 +128,31 @@ def test_no_colour(sample):
     command = [sys.executable, "-m", "pytest", "-q", "-o", "pythonpath=src", "--rootdir=.", "checks"]
     output = subprocess.run(command, cwd=sampled.root, capture_output=True, text=True).stdout
     assert "1 failed, 1 passed" in output and "Input: b'$'" in output and "Features: word=$" in output
+
+
+def test_select_names_the_construct_from_a_base_or_a_patch(sampled):
+    sampled.edit("int(digits, 16)", "int(digits, 17)")
+    plan = sampled.plan()
+    assert (plan["mode"], plan["features"]) == ("slices", ["word=$"])
+    assert sampled.plan("--diff", "-", stdin=sampled.git("diff")) == plan
+
+
+def test_a_finding_is_replayed_and_reported_until_the_fix(sampled):
+    sampled.edit("int(digits, 16)", "int(digits, 10)")
+    finding = sampled.run(status=1, inputs=100)["findings"][0]
+    assert sampled.compas("report", "--result", "compas-out/result.json", "-o", "page.html").status == 0
+    assert finding["id"] in sampled.read("page.html")
+    assert sampled.compas("replay", finding["id"]).status == 1
+    sampled.edit("int(digits, 10)", "int(digits, base=16)")
+    assert sampled.compas("replay", finding["id"]).status == 0
+    done = sampled.compas("replay", finding["id"], "--relatives", "--base", "HEAD")
+    assert done.status == 0 and "word=$" in done.output
+
+
+def test_merged_map_shards_give_the_same_map_and_corpus(sampled):
+    sampled.git("rm", "-rq", "maps")
+    for part in (1, 2):
+        assert sampled.compas("map", "build", "--inputs", 900, "-j", 1, "--shard", f"{part}/2", "--out", "parts").status == 0
+    assert sampled.compas("merge", "parts").status == 0
+    sampled.git("add", "maps")
+    assert not sampled.git("status", "--short", "maps")
