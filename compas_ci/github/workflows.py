@@ -27,7 +27,7 @@ def _label(folder: str) -> str:
     return "-".join([*words, hashlib.sha256(os.fsencode(folder)).hexdigest()[:6]])
 
 
-def workflow_files(install: str, python: str = "3.12", folder: str = ".") -> dict[str, str]:
+def workflow_files(install: str, python: str = "3.12", folder: str = ".", submodules: bool = False) -> dict[str, str]:
     """Each file's text, by its path from the repository's top.
 
     `install` is a shell command, or empty. `folder` is the project's, from the top.
@@ -50,6 +50,7 @@ def workflow_files(install: str, python: str = "3.12", folder: str = ".") -> dic
         "install": install.strip(),
         "python": python,
         "folder": folder,
+        "submodules": submodules,
         "config": f"{folder}/{FILE_NAME}",
         "label": label,
         "title": f"Compas for {label}" if label else "Compas",

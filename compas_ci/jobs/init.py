@@ -1,7 +1,7 @@
 """Setting a project up with a first config, harness and workflows. No file is overwritten."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -49,6 +49,15 @@ def _ignored(repository: Repository | None, paths: Iterable[Path]) -> list[str]:
     return [f"Git ignores {os.path.relpath(name)}: add an exception to .gitignore." for name in names]
 
 
+def _submodules(repository: Repository | None, folders: Sequence[Path]) -> list[Path]:
+    """Those in the folders, which a workflow must check out too."""
+    if not repository:
+        return []
+    listed = repository.attempt("config", "-z", "-f", str(repository.top / ".gitmodules"), "--get-regexp", r"\.path$")
+    paths = [repository.top / entry.partition("\n")[2] for entry in (listed or "").split("\0") if entry]
+    return [path for path in paths if any(path.is_relative_to(folder) for folder in folders)]
+
+
 def _write_new(files: dict[Path, str]) -> dict[Path, bool]:
     written = {path: not os.path.lexists(path) for path in files}
     for path, text in files.items():
@@ -67,19 +76,28 @@ def set_up(root: Path, argument: str | None, progress: Progress = silent) -> Set
     code = files_of(package.value) if package else []
     files = {config: ""}
     report = []
+    used = [package.value.relative_to(root).as_posix()] if package else []
     if not os.path.lexists(config):
         start = starter(root, package, spec, progress)
         files = dict(start.files)
         report += start.report
         code.append(start.harness)
+        used += start.tests
     elif spec:
         _require_in_config(root, spec)
     folder = relative(root, top)
+    submodules = _submodules(repository, [root / entry for entry in used])
+    report += [
+        f"The submodule {relative(path, root)} is empty. For its samples, run `git submodule update --init`."
+        for path in submodules
+        if path.is_dir() and not any(path.iterdir())
+    ]
     if own := workflow_using(top, folder):
         report.append(f"Wrote no workflows, because {os.path.relpath(own)} already runs this config.")
     else:
         needs = environment(root, package.value if package else None, code)
-        workflows = {top / name: text for name, text in workflow_files(needs.install, needs.python, folder).items()}
+        texts = workflow_files(needs.install, needs.python, folder, bool(submodules))
+        workflows = {top / name: text for name, text in texts.items()}
         files |= workflows
         if not all(map(os.path.lexists, workflows)):
             report += needs.report

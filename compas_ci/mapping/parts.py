@@ -4,7 +4,7 @@ import hashlib
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compas_ci.errors import CompasError
@@ -14,7 +14,7 @@ from compas_ci.featuremap.store import MAP_LIMIT_MB
 from compas_ci.files import parse_json, read_bytes, write_atomically
 from compas_ci.model import codec
 from compas_ci.model.shards import Shard, check_complete
-from compas_ci.model.slices import Recipe
+from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.locate import spec_digest
 
 _FORMAT = 1
@@ -39,6 +39,8 @@ class _Part:
     code: str
     inputs: int
     recipes: tuple[str, ...]
+    slices: tuple[str, ...]
+    """Of each recipe. The text of one that starts from a sample leaves it out."""
     sizes: tuple[int, ...]
     sets: tuple[str, ...]
     """Fresh, mutants, valid and accepted."""
@@ -50,7 +52,9 @@ class _Part:
         having = {int(bit, 16): int(inputs, 16) for bit, inputs in self.having.items()}
         hits = {point: int(inputs, 16) for inputs, points in self.hits.items() for point in points}
         sets = [int(inputs, 16) for inputs in self.sets]
-        return Evidence(list(map(Recipe.parse, self.recipes)), list(self.sizes), having, hits, *sets)
+        pairs = zip(self.recipes, self.slices, strict=True)
+        recipes = [replace(Recipe.parse(recipe), slice=Slice.of(terms.split())) for recipe, terms in pairs]
+        return Evidence(recipes, list(self.sizes), having, hits, *sets)
 
 
 def stretch(recipes: Sequence[Recipe], shard: Shard, batch: int) -> Sequence[Recipe]:
@@ -79,6 +83,7 @@ def write_part(out: Path, layout: Layout, shard: Shard, inputs: int, evidence: E
         code=_code_digest(layout),
         inputs=inputs,
         recipes=tuple(map(str, evidence.recipes)),
+        slices=tuple(" ".join(recipe.slice.terms) for recipe in evidence.recipes),
         sizes=tuple(evidence.sizes),
         sets=tuple(f"{some:x}" for some in (evidence.fresh, evidence.mutants, evidence.valid, evidence.accepted)),
         having={f"{bit:x}": f"{some:x}" for bit, some in sorted(evidence.having.items())},

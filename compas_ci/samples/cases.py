@@ -4,6 +4,7 @@ import base64
 import json
 import re
 import tomllib
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -93,6 +94,7 @@ def _separated(data: bytes) -> Iterator[Quoted]:
 
 def cases_in(suffix: str, data: bytes) -> list[Quoted]:
     """Nothing if the file is only a sample."""
+    data = data.removeprefix(BOM_UTF8)
     table = _table(suffix, data)
     if isinstance(table, list | dict):
         return list(_strings(table, "", "", 0))

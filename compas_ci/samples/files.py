@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def files_of(key: str, entries: Sequence[str], root: Path, place: str) -> list[s
 
 
 def words_in(dictionary: Path) -> list[bytes]:
-    texts = _ENTRY.findall(read_bytes(dictionary, "dictionary", _DICTIONARY_LIMIT_MB))
+    texts = _ENTRY.findall(read_bytes(dictionary, "dictionary", _DICTIONARY_LIMIT_MB).removeprefix(BOM_UTF8))
     return [_ESCAPE.sub(lambda found: found[2] or bytes.fromhex(found[1].decode()), text) for text in texts]
 
 

@@ -4,6 +4,7 @@ import logging
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from compas_ci.execution.outcome import OK
 from compas_ci.progress import Progress
@@ -26,6 +27,8 @@ _LEAST_ACCEPTED = 3
 _AS_GOOD = 0.95
 """A plainer call that reaches this share of the best one's statements is taken instead."""
 _ACCEPTS_AS_MANY = 0.8
+_FOR_REFUSING = 0.25
+"""The deduction for refusing every sample. It is small, since many literals are no inputs."""
 _WITHOUT_RESULT = 0.5
 """What its reach counts for if a call returns nothing to compare."""
 _WORTH_A_SUBJECT = 0.25
@@ -33,7 +36,7 @@ _WORTH_A_SUBJECT = 0.25
 _log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entrant:
     candidate: Candidate
     inputs: Sequence[bytes]
@@ -48,12 +51,15 @@ class Entrant:
         pairs = zip(self.inputs, self.score.outcomes, strict=False)
         return [data for data, outcome in pairs if outcome.status == OK]
 
-    @property
+    @cached_property
     def merit(self) -> float:
-        if self.score.overreaches:
+        """The statements that it reaches, with deductions."""
+        score = self.score
+        if score.overreaches:
             return 0
-        is_useful = any(not shape["is_empty"] for shape in self.score.shapes)
-        return len(self.score.reached) * (1 if is_useful else _WITHOUT_RESULT)
+        is_useful = any(not shape["is_empty"] for shape in score.shapes)
+        fit = (1 - score.faulty_share) * (1 - _FOR_REFUSING * (1 - score.accepted_share))
+        return len(score.reached) * fit * (1 if is_useful else _WITHOUT_RESULT)
 
 
 def _tried(trial: Trial, candidate: Candidate, samples: Sequence[bytes]) -> Entrant:
@@ -69,7 +75,15 @@ def _best(entrants: Sequence[Entrant]) -> Entrant:
     """The first of those that are about as good as any."""
     top = max(entrants, key=lambda one: one.merit)
     close = (one for one in entrants if one.merit >= _AS_GOOD * top.merit)
-    return next(one for one in close if one.score.accepted >= _ACCEPTS_AS_MANY * top.score.accepted)
+    return next(one for one in close if one.score.accepted_share >= _ACCEPTS_AS_MANY * top.score.accepted_share)
+
+
+def _leading(entrants: Sequence[Entrant], most: int) -> list[Entrant]:
+    """In their order."""
+    behind = [one for one in entrants if one.merit]
+    for _ in range(min(most, len(behind))):
+        behind.remove(_best(behind))
+    return [one for one in entrants if one.merit and one not in behind]
 
 
 def _winner(entrants: Sequence[Entrant]) -> Entrant:
@@ -98,9 +112,7 @@ def contest(
         progress("trying entry points", len(entrants), total)
     done = len(entrants)
     for most, count in _ROUNDS:
-        leading = sorted(entrants, key=lambda one: -one.merit)[:most]
-        going_on = [one.candidate for one in entrants if one in leading and one.merit]
-        entrants = [_tried(trial, candidate, first_few(samples, count)) for candidate in going_on]
+        entrants = [_tried(trial, one.candidate, first_few(samples, count)) for one in _leading(entrants, most)]
         done += most
         progress("trying entry points", done, total)
     entrants = [one for one in entrants if one.merit and one.score.accepted >= _LEAST_ACCEPTED]

@@ -25,6 +25,7 @@ _LONGEST_NAME = 64
 class Starter:
     files: dict[Path, str]
     harness: Path
+    tests: list[str]
     report: list[str]
     """What was guessed and why, and what is left to the user."""
 
@@ -168,4 +169,5 @@ def starter(root: Path, found: Guess[Path] | None, spec: str | None, progress: P
         files[root / harness.file] = harness.text
     name = _subject_name(root, package, choice.spec)
     files[root / FILE_NAME] = texts.config_text(name, _settings(root, package, choice))
-    return Starter(files, root / harness.file, [*report, *choice.report, *_harness_report(harness), *choice.figures])
+    report += [*choice.report, *_harness_report(harness), *choice.figures]
+    return Starter(files, root / harness.file, choice.tests, report)

@@ -21,6 +21,7 @@ from compas_ci.scaffold.offers import Offer
 
 _DRIVER = f"{Path(__file__).parent / 'inside' / 'driver.py'}:drive"
 _OVERREACH = "Overreach"
+_FAULTS = ("TypeError", "AttributeError", "IndexError", "KeyError", "AssertionError", "NameError")
 _NO_LIBRARY = re.compile(r"(^|\.)(__\w+__|_?tests?|testing|conftest|setup|scripts?|examples?|bench\w*)(\.|$)")
 """Modules that are not imported, since they may start to work at once."""
 _MOST_MODULES = 500
@@ -39,6 +40,16 @@ class Score:
     @property
     def accepted(self) -> int:
         return sum(outcome.status == OK for outcome in self.outcomes)
+
+    @property
+    def accepted_share(self) -> float:
+        return self.accepted / max(len(self.outcomes), 1)
+
+    @property
+    def faulty_share(self) -> float:
+        """Of the inputs that it neither accepted nor refused."""
+        faults = sum(bool(outcome.error and outcome.error[0] in _FAULTS) for outcome in self.outcomes)
+        return faults / max(len(self.outcomes), 1)
 
     @property
     def overreaches(self) -> bool:

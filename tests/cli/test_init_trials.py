@@ -64,6 +64,17 @@ def test_a_fault_is_named_and_is_no_refusal(repo):
     assert "IndexError" not in subject.rejects and "It raises IndexError on 2" in repo.output
 
 
+def test_a_step_of_the_parser_does_not_win_by_a_few_more_statements(repo):
+    code = """
+def parse(text):
+    return list(map(_word, text.split(" ")))
+def parse_pair(text):
+    words = parse(text)
+    return words[0], words[1] + words[1], words[2 % len(words)] + 1 if len(words) > 2 else 0
+"""
+    assert "words.parse(" in init(repo, code)[1]
+
+
 def test_the_tests_show_a_call_that_no_name_does(repo):
     code = "class Mill:\n    def __init__(self, gap): self.gap = gap\n"
     code += "    def grind(self, text, fine): return [_word(one) for one in text.split(self.gap)]\n"
@@ -137,6 +148,14 @@ def test_a_package_that_does_not_import_is_named(repo):
     subject, _ = init(repo, "import not_installed\ndef parse(text: str): pass\n")
     assert "Nothing was tried" in repo.output and "not_installed" in repo.output
     assert (subject.spec, subject.tests) == ("", ("tests",))
+
+
+def test_the_workflows_check_out_a_submodule_among_the_tests(repo):
+    repo.write(".gitmodules", '[submodule "suite"]\n path = tests/suite\n[submodule "b"]\n path = docs/theme\n')
+    (repo.root / "tests/suite").mkdir(parents=True)
+    init(repo, "def parse(text):\n    return text.split(' ')\n")
+    assert "submodules: recursive" in repo.read(".github/workflows/compas.yml")
+    assert "The submodule tests/suite is empty" in repo.output and "theme" not in repo.output
 
 
 def test_tests_inside_the_package_are_not_its_code(repo):

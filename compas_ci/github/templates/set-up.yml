@@ -1,6 +1,9 @@
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+% if submodules
+          submodules: recursive
+% endif
       - uses: actions/setup-python@v6
         with:
           python-version: << python | quoted >>
