@@ -85,9 +85,9 @@ def run(
     return json.loads(result.to_json())
 
 
-def bundled_harness(name: str) -> Callable[..., object]:
-    """The harness `builtin:NAME`. The library that it calls must be installed."""
-    harness: Callable[..., object] = runpy.run_path(str(locate.bundled_harness(name)))["read"]
+def bundled_harness(name: str, function: str = "read") -> Callable[..., object]:
+    """The harness `builtin:NAME`, or its `rewrite`. The library that it calls must be installed."""
+    harness: Callable[..., object] = runpy.run_path(str(locate.bundled_harness(name)))[function]
     return harness
 
 

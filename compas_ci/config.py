@@ -64,6 +64,7 @@ class Subject:
     features: FeatureRules = FeatureRules()
     options: Mapping[str, Mapping[str, Scalar]] = field(default_factory=dict)
     """For each option, its settings by the name of their value: `{"strict": {"true": True}}`."""
+    rewrite: str = ""
     place: str = field(default=FILE_NAME, compare=False)
 
     @property
@@ -293,6 +294,7 @@ class _Reader:
             "sources": self.paths, "rejects": self.texts, "seeds": self.paths, "watch": self.paths,
             "build": self.text, "timeout": self.seconds, "memory": self.whole, "features": self.features,
             "options": self.options, "tests": self.paths, "fuzzer": self.fuzzer, "sanitizers": self.sanitizers,
+            "rewrite": self.path,
         }  # fmt: skip
         what = f"the subject `{self.name(node, name, 'a subject')}`"
         given = self.fields(node, what, readers)
@@ -310,6 +312,9 @@ class _Reader:
         self.check_native(node, what, subject)
         if subject.harness and not re.fullmatch(r".+:[\w.]+", subject.harness):
             self.fail(self.mapping(node, what)["harness"], "`harness` must be `file.py:function` or `module:function`.")
+        if subject.rewrite and not (subject.harness and re.fullmatch(r".+:[\w.]+", subject.rewrite)):
+            problem = "must be `file.py:function` or `module:function`" if subject.harness else "needs a `harness`"
+            self.fail(self.mapping(node, what)["rewrite"], f"`rewrite` {problem}.")
         for option in subject.options if subject.command else ():
             if not any(f"{{{option}}}" in word for word in subject.command):
                 self.fail(self.mapping(node, what)["command"], f"`command` has no `{{{option}}}` for that option.")

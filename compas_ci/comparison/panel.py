@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -67,8 +68,9 @@ def _with_own_options(worker: Worker, case: Case) -> Case:
 
 
 def start_workers(layouts: Sequence[Layout], stack: ExitStack) -> list[Worker]:
-    """Starts loading each implementation."""
-    return [stack.enter_context(start_worker(layout, layout, {})) for layout in layouts]
+    """Starts loading each implementation. Only their readers are compared."""
+    readers = (replace(layout, subject=replace(layout.subject, rewrite="")) for layout in layouts)
+    return [stack.enter_context(start_worker(layout, layout, {})) for layout in readers]
 
 
 class Panel:

@@ -70,6 +70,7 @@ def _on_base(subject: Subject, old: Subject) -> Subject:
         rejects=old.rejects,
         harness=subject.harness and (old.harness or subject.harness),
         fuzzer=subject.fuzzer and (old.fuzzer or subject.fuzzer),
+        rewrite=old.rewrite if subject.harness else "",
     )
 
 

@@ -64,9 +64,14 @@ class How(TypedDict, total=False):
     """The batch ends after so many."""
     deadline: float
     """The batch ends at this time of the monotonic clock."""
+    measure: bool
+    """An outcome holds the input's cost in place of its result."""
+    profile: dict[str, list[int]]
+    """That cost is also given line by line, for the functions that have these lines of these files."""
 
 
 USUALLY: How = {"isolate": False, "detail": False, "warm": False, "hangs": math.inf, "deadline": math.inf}
+USUALLY |= {"measure": False, "profile": {}}
 
 
 class Launch(NamedTuple):
@@ -92,25 +97,26 @@ class LoadFailure(CompasError):
         if failure.exception == "ModuleNotFoundError":
             hint = f" Install it for {layout.python}, or set `pythonpath` or `python` in the config."
         what = layout.subject.harness or layout.subject.fuzzer or layout.subject.command[0]
+        what += f"` or its `rewrite: {layout.subject.rewrite}" if layout.subject.rewrite else ""
         cause = f"{failure.exception}{where}: {failure.message}" if failure.exception else failure.message
         super().__init__(f"{layout.subject.name}: the harness `{what}` does not load: {cause.rstrip('.')}.{hint}")
 
 
-def _harness(layout: Layout, origin: Layout) -> tuple[str, str, str]:
+def _harness(layout: Layout, origin: Layout, key: str = "harness") -> tuple[str, str, str]:
     """The file or the module to load, and the function. `origin` is the side whose harness is wanted."""
-    harness = origin.subject.harness
+    harness = getattr(origin.subject, key)
     target, _, function = harness.rpartition(":")
-    file = origin.harness_file()
+    file = origin.file_of(harness)
     if harness.startswith(BUILTIN):
-        return str(file), "", "read"
+        return str(file), "", "read" if key == "harness" else key
     if file is None:
         return "", target, function
     if not file.is_file():
-        raise CompasError(f"{origin.subject.place}: the harness file {file} does not exist.")
-    key = origin.keys.get(os.path.realpath(file))
-    if key in layout.files:  # The harness is part of the code under test, so each side has its own.
-        module = layout.module_of(layout.files[key])
-        return ("", module[0], function) if module else (str(layout.files[key]), "", function)
+        raise CompasError(f"{origin.subject.place}: the {key} file {file} does not exist.")
+    source = origin.keys.get(os.path.realpath(file))
+    if source in layout.files:  # The harness is part of the code under test, so each side has its own.
+        module = layout.module_of(layout.files[source])
+        return ("", module[0], function) if module else (str(layout.files[source]), "", function)
     if layout is origin and not target.endswith(".py"):
         return "", target, function
     return (
@@ -190,6 +196,7 @@ class Worker:
             "late_path": [str(folder) for folder in (layout.root, *moved, *beside)],
             "packages": {name.partition(".")[0]: str(home) for name, (_, home) in layout.modules.items()},
             "harness": harness,
+            "rewrite": self._origin.subject.rewrite and _harness(layout, self._origin, "rewrite"),
             "command": self.command.arguments,
             "environment": self.command.environment,
             "rejects": list(dict.fromkeys([*self._origin.subject.rejects, *subject.rejects])),
@@ -245,7 +252,7 @@ class Worker:
         foreign = {} if layout.is_head else self._origin.keys.keys() - layout.keys.keys()
         for name, file in self.modules.items():
             expected = layout.modules.get(name)
-            if (expected or foreign) and name != "_compas_harness":
+            if (expected or foreign) and not name.startswith("_compas_harness"):
                 real = os.path.realpath(file)
                 if real in foreign or (expected and real != os.path.realpath(expected[0])):
                     side = "head" if layout.is_head else "base"

@@ -171,9 +171,19 @@ class Layout:
 
     def harness_file(self) -> Path | None:
         """The harness's file on this side, unless it is an installed module or a command."""
-        target = self.subject.harness.rpartition(":")[0]
-        if self.subject.harness.startswith(BUILTIN):
-            return bundled_harness(self.subject.harness)
+        return self.file_of(self.subject.harness)
+
+    @property
+    def harness_files(self) -> list[Path]:
+        """That of the harness, and that of `rewrite` if it is another."""
+        files = map(self.file_of, (self.subject.harness, self.subject.rewrite))
+        return list(dict.fromkeys(filter(None, files)))
+
+    def file_of(self, function: str) -> Path | None:
+        """Of a function as the config names it."""
+        target = function.rpartition(":")[0]
+        if function.startswith(BUILTIN):
+            return bundled_harness(function)
         if HARNESS_LANGUAGE.owns(target) or "/" in target:
             return Path(os.path.normpath(self.root / target))
         found = self.find_module(target) if target else None
@@ -182,12 +192,11 @@ class Layout:
     @property
     def code_files(self) -> list[Path]:
         """The sources and the harness."""
-        harness = self.harness_file()
-        return list(dict.fromkeys([*self.files.values(), *([harness] if harness and harness.is_file() else [])]))
+        return list(dict.fromkeys([*self.files.values(), *filter(Path.is_file, self.harness_files)]))
 
     def harness_text(self) -> bytes | None:
-        file = self.harness_file()
-        return file.read_bytes().replace(b"\r\n", b"\n") if file and file.is_file() else None
+        texts = [file.read_bytes().replace(b"\r\n", b"\n") for file in self.harness_files if file.is_file()]
+        return b"\n".join(texts) if texts else None
 
     def main_files(self, name: str) -> list[Path]:
         """The files that a command may run as the module of this name."""

@@ -16,7 +16,22 @@ from compas_ci.execution.worker.errors import CAUSE, CONTEXT, REFUSING_MEMBER, D
 from compas_ci.execution.worker.wire import CRASH, HANG, OK, REJECTED
 from compas_ci.languages.source import BODY, Statement, member
 
-__all__ = ["CRASH", "HANG", "OK", "REJECTED", "Failure", "Frame", "Outcome", "failure_of"]
+__all__ = ["CRASH", "HANG", "OK", "REJECTED", "Failure", "Frame", "Outcome", "Written", "failure_of"]
+
+
+class Written(NamedTuple):
+    """What came of rewriting an input that the harness accepted."""
+
+    status: str
+    """`OK` if it was written and read back, else `DECLINED` or `UNREADABLE`."""
+    digest: bytes
+    """Of what was written."""
+    error: Error | None
+    lost: tuple[str, ...]
+    """The parts of the result that came back otherwise."""
+    data: bytes | None = None
+    """Like the canonical result of reading it, only if that was asked for."""
+    tree: Any = None
 
 
 class Outcome(NamedTuple):
@@ -31,10 +46,12 @@ class Outcome(NamedTuple):
     arcs: dict[int, bytes] | None
     tree: Any
     """The canonical result, if it was asked for."""
+    written: Written | None = None
 
     @staticmethod
     def load(record: bytes) -> "Outcome":
-        return Outcome(*marshal.loads(record))
+        outcome = Outcome(*marshal.loads(record))
+        return outcome._replace(written=Written(*outcome.written)) if outcome.written else outcome
 
 
 @dataclass(frozen=True)
@@ -188,8 +205,8 @@ def _located(status: str, error: Described, layout: Layout) -> Failure:
         calls = Counter(frame.function for frame in own)
         cycle = (frame for frame in own if calls[frame.function] >= _LEAST_RECURSIONS)
         place = min(cycle, key=lambda frame: frame.function, default=place)
-    harness = layout.harness_file() if exception in _MISUSES and frames and not own else None
-    is_misuse = bool(harness and frames[-1].file == harness.name)
+    harnesses = layout.harness_files if exception in _MISUSES and frames and not own else []
+    is_misuse = any(frames[-1].file == harness.name for harness in harnesses)
     caller = None if status == HANG or exception in _RECURSIONS else _caller(layout, own)
     return Failure(status, exception, message.replace(f"{layout.root}/", ""), frames, place, is_misuse, caller)
 

@@ -9,6 +9,7 @@ from compas_ci.findings.blame import Blame, ChangedCode, Marks
 from compas_ci.findings.describing import summary
 from compas_ci.findings.identity import opening_words
 from compas_ci.findings.oracles import symptom_of
+from compas_ci.findings.round_trips import OTHER_BYTES
 from compas_ci.findings.symptoms import Symptom
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.enums import Kind
@@ -17,7 +18,7 @@ REPEATS = 8
 """A finding shows so many times in a row. A failure that strikes every other time gets through once in 256."""
 _REPEATS_OF_OLD = 3
 """An old failure blames nobody."""
-_HEAD_RETURNS = (Kind.CHANGED, Kind.ACCEPTED)
+_HEAD_RETURNS = (Kind.CHANGED, Kind.ACCEPTED, Kind.ROUND_TRIP)
 """For every other kind, the head's status is the kind's own word."""
 
 Changes = Callable[[Outcome], set[int]]
@@ -26,6 +27,10 @@ Changes = Callable[[Outcome], set[int]]
 
 def _digests(row: Row) -> list[bytes]:
     return [outcome.digest for outcome in row]
+
+
+def _written(row: Row) -> list[bytes]:
+    return [outcome.written.digest for outcome in row if outcome.written]
 
 
 class Confirmer:
@@ -81,6 +86,8 @@ class Confirmer:
         def agrees(first: Row, row: Row) -> bool:
             if symptom_of(Pair(*row), self.sides) != symptom:
                 return False
+            if symptom == OTHER_BYTES:
+                return _written(row) == _written(first)
             return symptom.kind != Kind.CHANGED or (digest in (b"", row[0].digest) and _digests(row) == _digests(first))
 
         times = _REPEATS_OF_OLD if symptom.is_old else REPEATS

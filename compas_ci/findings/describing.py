@@ -3,16 +3,21 @@
 from dataclasses import replace
 from textwrap import shorten
 
-from compas_ci.execution.outcome import HANG, OK, Failure, Outcome, failure_of
+from compas_ci.execution.layout import Layout
+from compas_ci.execution.outcome import HANG, OK, Failure, Outcome, Written, failure_of
 from compas_ci.execution.sides import Pair, Sides
+from compas_ci.execution.worker.wire import WHOLE
 from compas_ci.findings.difference import first_difference, show
+from compas_ci.findings.round_trips import newly_lost, only_part, refusal_of
 from compas_ci.model.enums import Kind
-from compas_ci.model.result import Finding, Place
+from compas_ci.model.result import WRITTEN, Finding, Place
 from compas_ci.samples.cutting import record_names
 
 _LONGEST_TEXT, _PREVIEWED_BYTES = 400, 48
 """What fits a comment without scrolling."""
 _FRAMES = 5
+_LEAD = 16
+"""Bytes that are shown before the first in which two outputs differ."""
 _LONGEST_WRAPPER = 80
 """Of a message that is followed by its cause, which must not be cut off."""
 
@@ -54,9 +59,41 @@ def with_failure(finding: Finding, failure: Failure) -> Finding:
     return replace(finding, head=summary(failure), place=place, trace=trace)
 
 
+def _common_start(first: bytes, second: bytes) -> int:
+    differing = (at for at, (ours, theirs) in enumerate(zip(first, second, strict=False)) if ours != theirs)
+    return next(differing, min(len(first), len(second)))
+
+
+def _writes(written: Written, layout: Layout, start: int = 0) -> str:
+    refusal = summary(refusal_of(written, layout))
+    if written.data is None:
+        return f"does not write it: {refusal}"
+    writes = f"writes {'…' if start else ''}{show(written.data[start:])}"
+    return writes if written.status == OK else f"{writes}, and refuses that: {refusal}"
+
+
+def _with_writing(finding: Finding, pair: Pair, ours: Written, sides: Sides) -> Finding:
+    theirs = pair.base.written if pair.base else None
+    common = _common_start(ours.data or b"", theirs.data or b"") if theirs else 0
+    start = common - _LEAD if common > 2 * _LEAD else 0
+    if ours.status != OK:
+        finding = with_failure(finding, refusal_of(ours, sides.head))
+    finding = replace(finding, head=_writes(ours, sides.head, start))
+    if theirs and sides.base:
+        finding = replace(finding, base=_writes(theirs, sides.base, start))
+    if finding.kind != Kind.ROUND_TRIP or not ours.lost:
+        return finding
+    part = next(iter(newly_lost(ours, theirs)), WHOLE) if theirs and theirs.lost else finding.part
+    where, old, new = first_difference(only_part(pair.head.tree, part), only_part(ours.tree, part))
+    head = f"{finding.head}, and reads back {new} in place of {old}"
+    return replace(finding, difference=where, base=f"reads back {old}" if theirs else "", head=head, part=part)
+
+
 def with_outcomes(finding: Finding, pair: Pair, sides: Sides) -> Finding:
     """The outcomes must hold their results."""
     head, base = pair
+    if head.written and (finding.kind == Kind.ROUND_TRIP or finding.difference == WRITTEN):
+        return _with_writing(finding, pair, head.written, sides)
     if head.status == OK:
         finding = replace(finding, head=returns(head))
     else:

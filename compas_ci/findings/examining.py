@@ -14,9 +14,10 @@ from compas_ci.findings.identity import blame_id, broad_ids, described_id, exit_
 from compas_ci.findings.minimizer import Effort, Minimal, Minimizer
 from compas_ci.findings.naming import still_present
 from compas_ci.findings.reduction import Test
+from compas_ci.findings.round_trips import OTHER_BYTES
 from compas_ci.findings.symptoms import Candidate, Symptom
 from compas_ci.model.enums import Kind, Origin
-from compas_ci.model.result import Finding
+from compas_ci.model.result import WRITTEN, Finding
 from compas_ci.samples.stock import Trust
 
 _EFFORT = Effort(reducing=700, naming=300)
@@ -141,6 +142,10 @@ class Examiner:
     def _described(self, finding: Finding, symptom: Symptom, minimal: Minimal) -> Found:
         sides = self.confirmer.sides
         pair = self.confirmer.details(minimal.data, minimal.mask, finding.kind)
+        expected = pair.base.digest if pair.base and sides.shares_harness else b""
+        if symptom == OTHER_BYTES and pair.base and pair.base.written:
+            finding = replace(finding, difference=WRITTEN)
+            expected = pair.base.written.digest
         finding = replace(
             with_outcomes(finding, pair, sides),
             features=minimal.needed,
@@ -158,7 +163,7 @@ class Examiner:
                 cause=blame_id(self._subject, blame) if blame else "",
             ),
             minimal.data,
-            expected=pair.base.digest if pair.base and sides.shares_harness else b"",
+            expected=expected,
             stack=tuple((frame.file, frame.line) for frame in failure_of(pair.head, sides.head).root.frames),
             mask=minimal.mask,
             blame=blame,

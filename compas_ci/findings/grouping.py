@@ -13,9 +13,10 @@ from compas_ci.findings.kinship import have_one_cause, is_one_bug
 from compas_ci.findings.naming import shared_with
 from compas_ci.findings.old_crashes import OldCrashes, reached_note
 from compas_ci.findings.policy import Policy
+from compas_ci.findings.round_trips import OTHER_BYTES
 from compas_ci.findings.symptoms import Candidate, Symptom, Symptoms
 from compas_ci.model.enums import Kind, Origin
-from compas_ci.model.result import Finding, Place
+from compas_ci.model.result import WRITTEN, Finding, Place
 from compas_ci.model.slices import PATCH
 from compas_ci.progress import Progress, silent
 
@@ -28,6 +29,7 @@ _MOST_TRACED_HANGS = 6
 _UNTOLD = (
     "Some inputs that were counted towards `{}` run other changed code too. A second bug there could not be told apart."
 )
+_VARIES = "What `rewrite` writes varies for one input, so only what is read back was compared."
 _log = logging.getLogger(__name__)
 
 
@@ -53,7 +55,7 @@ class Grouped:
 def _gravity(symptom: Symptom, candidates: Sequence[Candidate]) -> _Gravity:
     if not symptom.new:
         return _Gravity.NOT_NEW
-    if symptom.kind.is_failure:
+    if symptom.kind.is_failure or symptom.kind == Kind.ROUND_TRIP:
         return _Gravity.FAILURE
     return _Gravity.SLIGHT if all(one.mutated for one in candidates) else _Gravity.DIFFERENCE
 
@@ -61,6 +63,13 @@ def _gravity(symptom: Symptom, candidates: Sequence[Candidate]) -> _Gravity:
 def _placed(flaky: Finding, symptom: Symptom) -> Finding:
     _, exception, file, function, _ = (*symptom.key, "", "", "")[:5]
     return replace(flaky, head=exception or "a hang", place=Place(file, 0, function) if file else None)
+
+
+def _outweighs(first: Finding, second: Finding) -> bool:
+    """Whether the first may stand for the second, if they have one cause."""
+    if first.kind == Kind.ROUND_TRIP and second.difference == WRITTEN and not first.waived:
+        return first.fails or not second.fails
+    return first.fails and first.kind != second.kind
 
 
 class _Grouper:
@@ -137,6 +146,9 @@ class _Grouper:
         rest = list(candidates)
         for _ in range(left + len(self._policy.accept)):
             examined = examiner.examine(rest, count, waiting)
+            if isinstance(examined, Flaky) and symptom == OTHER_BYTES:
+                self.grouped.notes.append(_VARIES)
+                return
             if isinstance(examined, Flaky):
                 flaky = replace(examined.finding, count=count * len(rest) // len(candidates))
                 is_named = self._names_flaky and symptom.kind != Kind.CHANGED
@@ -163,7 +175,7 @@ class _Grouper:
             self.grouped.folded += count * len(rest) // len(candidates)
 
     def _is_slight_after(self, symptom: Symptom) -> bool:
-        return not symptom.kind.is_failure and self._has_enough(symptom.kind)
+        return _gravity(symptom, ()) == _Gravity.SLIGHT and self._has_enough(symptom.kind)
 
     def _was_reduced(self, candidate: Candidate, found: Found, by: Examiner) -> bool:
         """The first reduction is free to slip to another bug, and its input then gets a second one."""
@@ -211,7 +223,7 @@ class _Grouper:
         found, notes = self._policy.judge(self.grouped.found, on_base)
         kept: list[Found] = []
         for one in sorted(found, key=lambda one: not one.finding.fails):
-            others = (old for old in kept if old.finding.fails and old.finding.kind != one.finding.kind)
+            others = (old for old in kept if _outweighs(old.finding, one.finding))
             first = next((old for old in others if have_one_cause(self._model, old, one)), None)
             if first and not one.finding.waived and not (one.is_located and one.finding.fails):
                 kept[kept.index(first)] = first.with_count(first.finding.count + one.finding.count)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, failure_of
 from compas_ci.execution.sides import Pair, Sides
+from compas_ci.findings.round_trips import OTHER_BYTES, newly_lost, refusal_of
 from compas_ci.findings.symptoms import Symptom
 from compas_ci.model.enums import Kind
 
@@ -52,7 +53,26 @@ def new_acceptance(pair: Pair, sides: Sides) -> Symptom | None:
     return None
 
 
-ORACLES: list[Oracle] = [failure, changed_result, new_refusal, new_acceptance]
+def broken_round_trip(pair: Pair, sides: Sides) -> Symptom | None:
+    """The head cannot write or read back what the base can, or a part of the result comes back otherwise."""
+    head, base = pair
+    if not base or not base.written or not head.written or base.written.status != OK or not sides.shares_harness:
+        return None
+    if head.written.status != OK:
+        return Symptom(Kind.ROUND_TRIP, True, (head.written.status, *refusal_of(head.written, sides.head).key[1:]))
+    # If the sides read the input differently, their parts cannot be matched.
+    is_comparable = not base.written.lost or head.digest == base.digest
+    return Symptom(Kind.ROUND_TRIP, True) if is_comparable and newly_lost(head.written, base.written) else None
+
+
+def changed_output(pair: Pair, sides: Sides) -> Symptom | None:
+    head, base = pair
+    if base and base.written and head.written and sides.shares_harness and head.written.digest != base.written.digest:
+        return OTHER_BYTES
+    return None
+
+
+ORACLES: list[Oracle] = [failure, broken_round_trip, changed_result, changed_output, new_refusal, new_acceptance]
 
 
 def _without_misuse(pair: Pair, sides: Sides) -> Pair:

@@ -11,7 +11,7 @@ from compas_ci.errors import CompasError
 from compas_ci.files import parse_json, read_bytes, write_atomically
 from compas_ci.model import codec
 from compas_ci.model.enums import Kind, Origin
-from compas_ci.model.result import Finding
+from compas_ci.model.result import WRITTEN, Finding
 
 FORMAT = 1
 INPUT_LIMIT_MB = 64
@@ -29,16 +29,49 @@ def input_path(subject: str, finding: Finding) -> str:
     return f"findings/{subject}-{finding.id}/input"
 
 
-def _import_harness(subject: Subject) -> list[str]:
-    target, _, function = subject.harness.rpartition(":")
+def _import(subject: Subject, key: str) -> list[str]:
+    """Binds the subject's `harness` or `rewrite` to that name."""
+    reference = getattr(subject, key)
+    target, _, function = reference.rpartition(":")
     if target == "builtin":
-        return ["from compas_ci import bundled_harness", "", f"harness = bundled_harness({function!r})"]
+        which = "" if key == "harness" else f", {key!r}"
+        return ["from compas_ci import bundled_harness", "", f"{key} = bundled_harness({function!r}{which})"]
     if target.endswith(".py"):
         top, dot, rest = function.partition(".")
         find = f"root = next(p for p in (Path.cwd(), *Path.cwd().parents) if (p / {target!r}).exists())"
-        load = f"harness = runpy.run_path(str(root / {target!r}))[{top!r}]{dot}{rest}"
+        load = f"{key} = runpy.run_path(str(root / {target!r}))[{top!r}]{dot}{rest}"
         return ["import runpy", *["from pathlib import Path"] * (not subject.pythonpath), "", find, load]
-    return ["import pkgutil", "", f"harness = pkgutil.resolve_name({subject.harness!r})"]
+    return ["import pkgutil", "", f"{key} = pkgutil.resolve_name({reference!r})"]
+
+
+def _import_harness(subject: Subject) -> list[str]:
+    lines = _import(subject, "harness")
+    more = _import(subject, "rewrite") if subject.rewrite else []
+    return lines + [line for line in more if line not in lines]
+
+
+def _check_of_writing(finding: Finding, options: str, expected: str) -> list[str]:
+    if finding.kind == Kind.CHANGED:
+        return [f"assert result_digest(written(data)) == {expected!r}"]
+    again = f"harness(written(data){options})"
+    part = f".get({finding.part!r})" if finding.part else ""
+    is_lost = bool(finding.difference)
+    return [f"assert result_digest({again}{part}) == result_digest(harness(data{options}){part})" if is_lost else again]
+
+
+def _writing(finding: Finding) -> list[str]:
+    """A function that calls `rewrite` as a run does."""
+    lines = ["", "", "def written(data):"]
+    if finding.options:
+        lines += [
+            "    import inspect",
+            "",
+            "    takes = inspect.getfullargspec(rewrite)",
+            "    names = takes.args + takes.kwonlyargs",
+            f"    options = {{k: v for k, v in {finding.options!r}.items() if takes.varkw or k in names}}",
+        ]
+    lines.append(f"    output = rewrite(data{', **options' if finding.options else ''})")
+    return [*lines, "    return output.encode() if isinstance(output, str) else bytes(output)"]
 
 
 def _import_path(subject: Subject) -> list[str]:
@@ -62,7 +95,10 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
     call, names = f"harness(data{options})", [name for name in subject.rejects if re.fullmatch(r"[\w.]+", name)]
     modules = sorted({name.rpartition(".")[0] for name in names if "." in name})
     imports, rejects = [f"import {module}" for module in modules], f"({', '.join(names)},)" if names else "()"
-    if finding.kind == Kind.CHANGED:
+    if finding.kind == Kind.ROUND_TRIP or finding.difference == WRITTEN:
+        imports = ["from compas_ci import result_digest"] if finding.difference else []
+        body = _check_of_writing(finding, options, expected)
+    elif finding.kind == Kind.CHANGED:
         imports, body = ["from compas_ci import result_digest"], [f"assert result_digest({call}) == {expected!r}"]
     elif finding.kind == Kind.ACCEPTED:
         imports, body = [*imports, "import pytest"], [f"with pytest.raises({rejects}):", f"    {call}"]
@@ -70,6 +106,9 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
         imports, body = [], [call]
     else:
         imports, body = ["import contextlib", *imports], [f"with contextlib.suppress({rejects}):", f"    {call}"]
+    if subject.rewrite and finding.kind.is_failure:
+        imports = ["import contextlib", *(f"import {module}" for module in modules)]
+        body += [f"with contextlib.suppress({rejects}):", f"    harness(written(data){options})"]
     comment = [
         f"    # {side}: {ascii(text)[1:-1]:.150}"
         for side, text in (("base", finding.base), ("head", finding.head))
@@ -79,9 +118,10 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
         *_import_path(subject),
         *imports,
         *_import_harness(subject),
+        *(_writing(finding) if subject.rewrite else []),
         "",
         "",
-        f"def test_{finding.kind}_{finding.id}():",
+        f"def test_{finding.kind.replace('-', '_')}_{finding.id}():",
         *comment,
     ]
     return "\n".join([*lines, f"    data = {data!r}", *(f"    {line}" for line in body)]) + "\n"

@@ -9,7 +9,7 @@ from pathlib import Path
 from compas_ci.errors import CompasError
 from compas_ci.execution.client import Case, LoadFailure, Worker
 from compas_ci.execution.commands import sources_within, spoiled
-from compas_ci.execution.outcome import HANG, OK, Outcome, failure_of
+from compas_ci.execution.outcome import CRASH, HANG, OK, Outcome, failure_of
 from compas_ci.execution.runner import Runner
 from compas_ci.inputs.supply import Supply
 
@@ -42,6 +42,27 @@ def _refusal(worker: Worker, outcomes: Sequence[Outcome]) -> CompasError:
         f"{subject.name}: the harness accepted none of {len(outcomes)} valid inputs of {subject.spec} ({example})."
         f" It must take {takes}, and fit the spec."
     )
+
+
+def _writes(outcomes: Sequence[Outcome]) -> bool:
+    return any(outcome.written and outcome.written.status == OK for outcome in outcomes)
+
+
+def check_rewrites(runner: Runner, supply: Supply) -> None:
+    """Stops unless some worker's `rewrite` gives, for some valid input, bytes that the harness accepts."""
+    if not supply.subject.rewrite or any(map(_writes, runner.probed)):
+        return
+    columns = runner.ask_all(supply.each_value(), hangs=_MOST_HANGS)
+    if any(map(_writes, columns)):
+        return
+    outcomes = [*runner.probed[0], *columns[0]]
+    errors = [one.written.error for one in outcomes if one.written]
+    errors += [one.error for one in outcomes if one.status == CRASH]
+    if errors and errors[0]:  # Else the harness refuses them all, which is another check's to say.
+        raise CompasError(
+            f"{supply.subject.name}: `rewrite` wrote none of {len(outcomes)} inputs so that the harness accepts it"
+            f" ({errors[0][0]}: {errors[0][1]:.200}). It must take bytes, and return bytes of the same format."
+        )
 
 
 def check_accepts(runner: Runner, supply: Supply, *, one_is_enough: bool = False) -> CompasError | None:

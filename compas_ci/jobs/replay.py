@@ -11,9 +11,10 @@ from compas_ci.execution.client import Case, LoadFailure
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome
 from compas_ci.execution.sides import Pair, Sides
 from compas_ci.findings.describing import with_failure, with_outcomes
+from compas_ci.findings.round_trips import is_still_broken
 from compas_ci.findings.storage import Stored, read_finding
 from compas_ci.model.enums import Kind
-from compas_ci.model.result import Finding
+from compas_ci.model.result import WRITTEN, Finding
 from compas_ci.search.options import DEFAULT_OUT
 
 _COLD_START = 2
@@ -39,6 +40,10 @@ def _folder(path: Path) -> Path:
 
 def _reproduces(stored: Stored, outcome: Outcome) -> bool:
     match stored.finding.kind:
+        case Kind.ROUND_TRIP:
+            return is_still_broken(stored.finding, outcome.written)
+        case Kind.CHANGED if stored.finding.difference == WRITTEN:
+            return not outcome.written or outcome.written.digest.hex() != stored.expected
         case Kind.CHANGED:
             return outcome.digest.hex() != stored.expected
         case Kind.ACCEPTED:
@@ -53,6 +58,10 @@ def replay(config: Config, path: Path) -> Replayed:
     stored, data = read_finding(_folder(path))
     subject = config.only([stored.subject])
     finding = replace(stored.finding, trace=(), place=None, difference="")
+    if finding.kind == Kind.ROUND_TRIP or stored.finding.difference == WRITTEN:
+        finding = replace(finding, base="", difference=WRITTEN if finding.kind == Kind.CHANGED else "")
+        if not subject.rewrite:
+            raise CompasError(f"{subject.place}: this finding is about writing, and the subject has no `rewrite`.")
     sides = Sides(built_head(config, subject))
     try:
         with sides.runner({}, probes=()) as runner:

@@ -15,7 +15,7 @@ from compas_ci.execution.sides import Sides
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.generation.generator import Input
 from compas_ci.inputs.generations import generations
-from compas_ci.inputs.health import check_accepts, check_code_runs
+from compas_ci.inputs.health import check_accepts, check_code_runs, check_rewrites
 from compas_ci.inputs.pool import Focus, Pool
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.slices import Recipe, Slice
@@ -141,6 +141,7 @@ def observing(supply: Supply, layout: Layout, jobs: int, isolate: bool = True) -
 
     with sides.runner(points.numbers, supply.probes) as first:
         check_accepts(first, supply)
+        check_rewrites(first, supply)
         check_code_runs(first, supply)
         for key in layout.files:
             layout.source(key)  # Once, before the lanes are forked.

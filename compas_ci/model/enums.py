@@ -31,6 +31,8 @@ class Kind(OpenEnum):
     REJECTED = "rejected"
     CHANGED = "changed"
     ACCEPTED = "accepted"
+    SLOW = "slow"
+    ROUND_TRIP = "round-trip"
 
     @property
     def is_failure(self) -> bool:

@@ -12,6 +12,10 @@ FORMAT = 1
 RESULT_LIMIT_MB = 32
 LOADS = "loads"
 """What a finding says of the base if it is about a head that does not load. Stored findings are known by it."""
+WRITTEN = "the written bytes"
+"""The `difference` of a changed result where only the writer's output differs."""
+
+_NEVER_SLIGHT = (Kind.CRASH, Kind.HANG, Kind.SLOW, Kind.ROUND_TRIP)
 
 Terms = tuple[str, ...]
 """A slice, as its values."""
@@ -69,6 +73,25 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Cost:
+    size: int
+    """Of the input, in bytes."""
+    base: float
+    head: float
+
+
+@dataclass(frozen=True)
+class Growth:
+    """What ever larger inputs cost each side."""
+
+    costs: tuple[Cost, ...]
+    of_memory: bool = False
+    """The costs are bytes, not CPU seconds."""
+    yardstick: float = 0
+    """The CPU seconds of a fixed task on that machine."""
+
+
+@dataclass(frozen=True)
 class Finding:
     id: str
     kind: Kind
@@ -100,11 +123,14 @@ class Finding:
     """Equal for findings that go back to the same changed code."""
     id_if_old: str = ""
     """For a new crash on mutated inputs only: its id in a shard that sees the base crash there too."""
+    part: str = ""
+    """What grows in a slow input; or the entry of the result that a round trip loses, if others were lost before."""
+    growth: Growth | None = None
 
     @property
     def is_slight(self) -> bool:
         """Only malformed input is handled otherwise, and without a crash."""
-        return self.origin != Origin.VALID and not self.kind.is_failure
+        return self.origin != Origin.VALID and self.kind not in _NEVER_SLIGHT
 
     @property
     def is_load_failure(self) -> bool:

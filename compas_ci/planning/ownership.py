@@ -62,8 +62,7 @@ class Ownership:
         self._owned = [*(entry for entry in head.owned if entry not in head.installed), *old_sources]
         self._paths = Paths(head.files)
         self._spec = {relative(path, head.root) for path in spec_files(head.subject.spec, head.root)}
-        harness = head.harness_file()
-        self._harness = relative(harness, head.root) if harness else None
+        self._harnesses = {relative(file, head.root) for file in head.harness_files}
         self._named = _named_files(head)
 
     def key(self, file: FileChange) -> str | None:
@@ -94,7 +93,7 @@ class Ownership:
         return not self._spec.isdisjoint(file.paths)
 
     def is_harness(self, file: FileChange) -> bool:
-        return self._harness in file.paths
+        return not self._harnesses.isdisjoint(file.paths)
 
     def holds_sources(self, submodule: FileChange) -> bool:
         return any(_under(entry, submodule.paths) for entry in self._owned)
@@ -134,7 +133,7 @@ class Ownership:
     def is_reached_through(self, link: FileChange) -> bool:
         """Whether the link is a folder on the way to something of the subject's, or leads to its spec."""
         subject = self._head.subject
-        named = [*self._owned, *self._named, *subject.watch, *subject.seeds, subject.spec, self._harness or ""]
+        named = [*self._owned, *self._named, *subject.watch, *subject.seeds, subject.spec, *self._harnesses]
         if any(_under(os.path.normpath(path), link.paths) for path in named):
             return True
         root = self._head.root

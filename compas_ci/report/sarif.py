@@ -27,6 +27,8 @@ _RULES: dict[str, str] = {
     Kind.REJECTED: "The head refuses an input that the base accepts.",
     Kind.CHANGED: "The head returns another result for an input than the base does.",
     Kind.ACCEPTED: "The head accepts an input that the base refuses.",
+    Kind.SLOW: "As one part of an input grows, the head's CPU time or memory grows far more than the base's.",
+    Kind.ROUND_TRIP: "What the head writes is not read back as the same result, though it is on the base.",
     Gap.UNREACHED: "No input reached a changed line, and `fail-on` lists `unreached`.",
     Gap.FLAKY: "A failure did not repeat, and `fail-on` lists `flaky`.",
 }

@@ -1,11 +1,11 @@
 """The sentences that the comment and the terminal report share."""
 
 from compas_ci.model.enums import Compared, Kind, Mode, Origin, Stop, Verdict
-from compas_ci.model.result import ChangedLine, Finding, Reason, Result, SubjectResult
+from compas_ci.model.result import WRITTEN, ChangedLine, Finding, Reason, Result, SubjectResult
 from compas_ci.report.caveats import Quote, caveats
 from compas_ci.report.text import line_ranges, one_line, plural
 
-_TITLES = {Kind.CRASH: "Crash", Kind.HANG: "Hang", Kind.CHANGED: "Changed result"}
+_TITLES = {Kind.CRASH: "Crash", Kind.HANG: "Hang", Kind.CHANGED: "Changed result", Kind.ROUND_TRIP: "Broken round trip"}
 _STOPS = {Stop.BUDGET: "The time budget ended the run.", Stop.HANGS: "Too many hangs ended the run early."}
 
 
@@ -41,7 +41,10 @@ def title(finding: Finding) -> str:
         return "Valid input refused" if valid else "Mutated input now refused"
     if finding.kind == Kind.ACCEPTED:
         return "Valid input now accepted" if valid else "Mutated input now accepted"
-    return _TITLES.get(finding.kind, "Finding") + ("" if valid else " on a mutated input")
+    if finding.kind == Kind.SLOW:
+        return "More memory" if finding.growth and finding.growth.of_memory else "Slowdown"
+    name = "Changed output" if finding.difference == WRITTEN else _TITLES.get(finding.kind, "Finding")
+    return name + ("" if valid else " on a mutated input")
 
 
 def standing(finding: Finding) -> str:

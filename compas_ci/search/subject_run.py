@@ -26,7 +26,7 @@ from compas_ci.findings.policy import Policy, known_at
 from compas_ci.findings.publishing import publish
 from compas_ci.findings.storage import Stored, earlier_findings
 from compas_ci.findings.symptoms import Candidate, Symptoms
-from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs
+from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs, check_rewrites
 from compas_ci.model.enums import Compared, Kind, Origin, Stop
 from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectResult
 from compas_ci.planning.planned import Planned
@@ -168,6 +168,7 @@ class _Run:
     def _check_health(self) -> CompasError | None:
         """If only the base accepts any input, returns the error for a run that would otherwise pass."""
         useless = check_accepts(self._runner, self._supply, one_is_enough=True)
+        check_rewrites(self._runner, self._supply)
         if self._subject.has_map:
             check_code_runs(self._runner, self._supply, briefly=True)
         elif self._sides.base and self._job.tree.top:

@@ -75,7 +75,8 @@ class Tally:
         self.largest = max(self.largest, len(made.data))
         if not mutated:
             self._count_valid(made, pair, sides)
-        if head.status == OK and (not base or (base.status == OK and head.digest == base.digest)):
+        is_alike = not base or (base.status == OK and head.digest == base.digest and head.written == base.written)
+        if head.status == OK and is_alike:
             return  # Nearly all inputs end here, without the cost of asking the oracles.
         if head.status == HANG or (base and base.status == HANG):
             self.hangs += 1

@@ -8,16 +8,21 @@ import resource
 import signal
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
+from itertools import islice
 from types import FrameType
 from typing import Any, NamedTuple
 
 from . import atheris, processes
 from .awaiting import result_of
-from .canonical import digest, digest_as_if_at, encode
+from .canonical import LONGEST_ITERATOR, digest, digest_as_if_at, encode
 from .errors import Rejects, judge
 from .ledger import FINISHED, LOST_TRACE, OUT_OF_MEMORY, Ledger
 from .loops import SAMPLE_PAUSE, Samples
+from .measuring import Profile, cpu_time
+from .rewriting import Rewriter
 from .tracing import Tracer, guarded
 from .wire import HANG, OK
 
@@ -32,6 +37,7 @@ class Loaded(NamedTuple):
     harness: Callable[..., Any]
     rejects: Rejects
     tracer: Tracer
+    rewriter: Rewriter | None = None
 
 
 class _Plain(NamedTuple):
@@ -57,7 +63,7 @@ class Child:
     """Made before the fork, if there is one: a fork pays for each page that it touches."""
 
     def __init__(self, loaded: Loaded, setup: dict[str, Any], ledger: Ledger, faults: int) -> None:
-        self._harness, self._rejects, self._tracer = loaded
+        self._harness, self._rejects, self._tracer, self._rewriter = loaded
         self._ledger = ledger
         self._is_traced = False
         self._overdue: tuple[int, Samples] | None = None
@@ -92,15 +98,52 @@ class Child:
         self._ledger.write((HANG, b"", ("", "", samples.places()), arcs, None), time.monotonic())
         os._exit(0)
 
-    def _attempt(self, data: bytes, options: dict[str, Any]) -> tuple[str, Any, Any]:
-        """The status, the error and the canonical result, or `_Plain` if that can be made with the tracer off."""
+    def _attempt(self, data: bytes, options: dict[str, Any]) -> tuple[str, Any, Any, Any]:
+        """The status, the error, the canonical result, and what came of rewriting.
+
+        The result is `_Plain` if it can be made canonical with the tracer off.
+        """
         try:
             result = self._harness(data, **options)
             if type(result) not in _USUAL_RESULTS and isinstance(result, Awaitable):
                 result = result_of(result)
-            return OK, None, _Plain(result) if self._is_traced and _is_plain(result) else encode(result)
+            if self._rewriter:
+                tree = encode(result)
+                return OK, None, tree, self._rewriter.round_trip(data, options, tree)
+            return OK, None, _Plain(result) if self._is_traced and _is_plain(result) else encode(result), None
         except BaseException as raised:
-            return *judge(raised, self._rejects), None
+            return *judge(raised, self._rejects), None, None
+
+    def _work(self, data: bytes, options: dict[str, Any]) -> None:
+        """The subject's own work on an input, without ours on the result."""
+        result = self._harness(data, **options)
+        if isinstance(result, Awaitable):
+            result = result_of(result)
+        if isinstance(result, Iterator):
+            deque(islice(result, LONGEST_ITERATOR), maxlen=0)
+        if self._rewriter:
+            self._rewriter.write(data, options)
+
+    def _measure(self, inputs: list[Any], request: dict[str, Any]) -> int:
+        """A record's extra is the input's CPU time, the rise of the peak memory since the batch began, and lines."""
+        pid = os.getpid()
+        peak = _peak_memory()
+        for data, options, _ in inputs:
+            profile = Profile(request["profile"])
+            failure = None
+            began = cpu_time()
+            try:
+                profile.run(partial(self._work, data, options))
+            except BaseException as raised:
+                failure = raised
+            cost = (cpu_time() - began, _peak_memory() - peak, profile.lines)
+            if os.getpid() != pid:
+                os._exit(0)
+            status, error = judge(failure, self._rejects) if failure is not None else (OK, None)
+            now = time.monotonic()
+            if not self._ledger.write((status, b"", error, None, cost), now) or now > request["deadline"]:
+                break
+        return FINISHED
 
     def _encoded(self, result: Any) -> tuple[str, Any, Any]:
         try:
@@ -120,7 +163,8 @@ class Child:
             self._refuse_reservations()
         if request["careful"]:
             self._tracer.distrust()
-        self._ledger.give_reason(self._run(inputs, request))
+        run = self._measure if request["measure"] else self._run
+        self._ledger.give_reason(run(inputs, request))
         self._overdue = None
 
     def _run(self, inputs: list[Any], request: dict[str, Any]) -> int:
@@ -134,7 +178,7 @@ class Child:
             self._is_traced = traced
             if traced:
                 tracer.start()
-            status, error, tree = guarded(self._attempt, data, options)
+            status, error, tree, written = guarded(self._attempt, data, options)
             arcs = tracer.stop() if traced else None
             if os.getpid() != pid:  # The harness forked, and this is its copy.
                 os._exit(0)
@@ -146,7 +190,9 @@ class Child:
             extra = tree if detail else None
             if known:
                 extra = ([name for name in list(sys.modules) if name not in known], atheris.was_withheld(data))
-            record = (status, b"" if error else digested, error, arcs, extra)
+            if written and not detail:
+                written = written[:4]
+            record = (status, b"" if error else digested, error, arcs, extra, written)
             now = time.monotonic()
             if now - began > _QUICK and not request["strict"] and _peak_memory() > self._highest_peak:
                 return OUT_OF_MEMORY

@@ -33,10 +33,10 @@ class Ledger:
         _PROGRESS.pack_into(self._shared, 0, 0, time.monotonic())
 
     def write(self, record: tuple[Any, ...], now: float) -> bool:
-        """A record is (status, digest, error, arcs, extra). Returns whether there is room for another."""
+        """A record has the fields of an `Outcome`. Returns whether there is room for another."""
         data = marshal.dumps(record, 4)
         if len(data) > _LARGEST_RECORD:
-            data = marshal.dumps((*record[:4], None), 4)
+            data = marshal.dumps((*record[:4], None, *(written[:4] for written in record[5:6] if written)), 4)
         end = self._end + 4 + len(data)
         self._shared[self._end : end] = len(data).to_bytes(4, "big") + data
         self._end = end

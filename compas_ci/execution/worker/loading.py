@@ -82,13 +82,12 @@ def install(setup: dict[str, Any]) -> None:
         del sys.modules[name]
 
 
-def load_harness(file: str, module_name: str, function: str) -> Callable[..., Any]:
+def load_harness(file: str, module_name: str, function: str, name: str = "_compas_harness") -> Callable[..., Any]:
     from .atheris import stand_in
 
     sys.modules["atheris"] = stand_in()
     module: ModuleType
     if file:
-        name = "_compas_harness"
         spec = importlib.util.spec_from_file_location(name, file, loader=_Loader(name, file))
         assert spec and spec.loader
         module = sys.modules[name] = importlib.util.module_from_spec(spec)
@@ -96,7 +95,18 @@ def load_harness(file: str, module_name: str, function: str) -> Callable[..., An
             module.__package__, module.__spec__ = module_name.rpartition(".")[0], None
         spec.loader.exec_module(module)
     else:
-        module = sys.modules["_compas_harness"] = importlib.import_module(module_name)
+        module = sys.modules[name] = importlib.import_module(module_name)
+    return _function(module, function)
+
+
+def load_beside(wanted: Sequence[str], harness: Sequence[str]) -> Callable[..., Any]:
+    """Another function of the subject's, as `load_harness` takes it. The harness's own file is not run again."""
+    if wanted[:2] == harness[:2]:
+        return _function(sys.modules["_compas_harness"], wanted[2])
+    return load_harness(wanted[0], wanted[1], wanted[2], f"_compas_harness_{wanted[2]}".replace(".", "_"))
+
+
+def _function(module: ModuleType, function: str) -> Callable[..., Any]:
     found: Any = module
     for part in function.split("."):
         found = getattr(found, part)

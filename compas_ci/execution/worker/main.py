@@ -23,6 +23,7 @@ from .command import Refused, command_harness
 from .errors import describe
 from .hosts import Forks, Resident, Shared
 from .ledger import Ledger
+from .rewriting import Rewriter
 from .server import Server
 from .tracing import Tracer
 from .wire import receive, send
@@ -40,7 +41,9 @@ def _load(setup: dict[str, Any], tracer: Tracer, scratch: str) -> tuple[Loaded, 
     harness = loading.load_harness(*setup["harness"])
     found = {name: loading.find_exception(name) for name in setup["rejects"]}
     rejects = tuple(kind for kind in found.values() if kind)
-    return Loaded(harness, rejects, tracer), [name for name, kind in found.items() if not kind]
+    rewrite = loading.load_beside(setup["rewrite"], setup["harness"]) if setup["rewrite"] else None
+    rewriter = Rewriter(harness, rewrite, rejects) if rewrite else None
+    return Loaded(harness, rejects, tracer, rewriter), [name for name, kind in found.items() if not kind]
 
 
 def _import(names: Iterable[str]) -> None:

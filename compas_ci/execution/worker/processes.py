@@ -75,6 +75,11 @@ def activity(pids: list[int]) -> Activity:
     return Activity(ticks / os.sysconf("SC_CLK_TCK"), queued, is_busy)
 
 
+def cpu_time(pid: int) -> float:
+    """In seconds, and far finer than `activity` has it."""
+    return sum(int(field) for thread in _threads(pid) for field in _read(f"{thread}/schedstat").split()[:1]) / 1e9
+
+
 class Memory(NamedTuple):
     """In bytes."""
 

@@ -97,7 +97,7 @@ class Server:
         self._watch([case], request | {"isolate": True, "strict": True, "careful": True})
         self._last_frames()
         for record in self._shared.ledger.records():
-            _, _, error, arcs, _ = marshal.loads(record)
+            _, _, error, arcs, *_ = marshal.loads(record)
             if error and error[0].endswith("MemoryError"):
                 return _record(CRASH, (error[0], self._too_much, *error[2:]), arcs)
         return None

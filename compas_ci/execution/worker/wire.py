@@ -5,6 +5,10 @@ import os
 from typing import Any
 
 OK, REJECTED, CRASH, HANG = "ok", "rejected", "crash", "hang"
+DECLINED, UNREADABLE = "declined", "unreadable"
+"""Of rewriting: the writer refused the input, or the reader what was written."""
+WHOLE = ""
+"""Stands for all parts of a result."""
 
 
 def send(fd: int, message: Any) -> None:

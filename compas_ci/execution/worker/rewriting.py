@@ -1,0 +1,72 @@
+"""Writing an accepted input again, and reading back what was written."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from .awaiting import result_of
+from .canonical import digest, encode
+from .errors import Rejects, judge
+from .wire import CRASH, DECLINED, OK, UNREADABLE, WHOLE
+
+
+def _parts(tree: Any) -> dict[str, Any] | None:
+    """The entries of a result that is a dictionary with names as its keys."""
+    if type(tree) is not tuple or tree[0] != "dict" or type(tree[1]) is not tuple:
+        return None
+    return dict(tree[1]) if all(type(key) is str and key != WHOLE for key, _ in tree[1]) else None
+
+
+def lost_parts(before: Any, after: Any) -> tuple[str, ...]:
+    """The entries in which two canonical results differ, or else `WHOLE` if they differ at all."""
+    if digest(before) == digest(after):
+        return ()
+    old = _parts(before)
+    new = _parts(after)
+    if old is None or new is None:
+        return (WHOLE,)
+    both = old.keys() & new.keys()
+    return tuple(sorted(key for key in old | new if key not in both or digest(old[key]) != digest(new[key])))
+
+
+def _keywords(function: Callable[..., Any]) -> set[str] | None:
+    """The names that a function takes; None if it takes any."""
+    try:
+        parameters = inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        return set()
+    return None if any(one.kind == one.VAR_KEYWORD for one in parameters.values()) else set(parameters)
+
+
+def _awaited(result: Any) -> Any:
+    return result_of(result) if isinstance(result, Awaitable) else result
+
+
+class Rewriter:
+    def __init__(self, read: Callable[..., Any], rewrite: Callable[..., Any], rejects: Rejects) -> None:
+        self._read = read
+        self._rewrite = rewrite
+        self._keywords = _keywords(rewrite)
+        self._rejects = rejects
+
+    def write(self, data: bytes, options: dict[str, Any]) -> bytes:
+        taken = {name: value for name, value in options.items() if self._keywords is None or name in self._keywords}
+        written = _awaited(self._rewrite(data, **taken))
+        if isinstance(written, str):
+            return written.encode("utf-8", "surrogatepass")
+        if not isinstance(written, bytes | bytearray | memoryview):
+            raise TypeError(f"`rewrite` must return bytes, not {type(written).__name__}")
+        return bytes(written)
+
+    def round_trip(self, data: bytes, options: dict[str, Any], tree: Any) -> tuple[Any, ...]:
+        """The fields of a `Written`, for an input whose canonical result is `tree`. A crash is passed on."""
+        written = None
+        try:
+            written = self.write(data, options)
+            again = encode(_awaited(self._read(written, **options)))
+        except BaseException as raised:
+            status, error = judge(raised, self._rejects)
+            if status == CRASH:
+                raise
+            return DECLINED if written is None else UNREADABLE, digest(written), error, (), written, None
+        return OK, digest(written), None, lost_parts(tree, again), written, again
