@@ -16,7 +16,7 @@ _CHUNK = re.compile(rb"([^\s,;]+)[ \t]*")
 _QUOTED = re.compile(rb"""(["'`])((?:\\.|(?!\1)[^\\\n])*)\1""")
 _BRACKET = re.compile(rb"[][(){}<>]")
 _CLOSERS = {b")": b"(", b"]": b"[", b"}": b"{", b">": b"<"}
-_ITEM = re.compile(rb"\s*([^][(){},;\n]+)([,;]|(?=[])}]))")
+_ITEM = re.compile(rb"(?<![^][(){},;\n])\s*+([^][(){},;\n]++)([,;]|(?=[])}]))")
 _FENCE = re.compile(
     rb"<(?P<closing>/)?(?P<tag>[A-Za-z][\w:-]*)[^<>]*>|\b(?:(?P<end>end)|begin)\b(?:[:{][\w-]+\}?(?:\r?\n)?)?",
     re.IGNORECASE,

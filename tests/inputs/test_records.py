@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+import zlib
 from functools import cache
 from random import Random
 
@@ -15,7 +16,7 @@ from compas_ci.model.slices import Recipe, Slice
 from compas_ci.samples import binary_edits, part_edits
 from compas_ci.samples.cutting import cut
 from compas_ci.samples.editing import edited
-from compas_ci.samples.formats.spec_labels import told_mask
+from compas_ci.samples.formats.spec_labels import told_mask, told_values
 from compas_ci.samples.material import Draw, Material
 from compas_ci.samples.structure import Structure
 from tests.inputs.real_files import (
@@ -27,6 +28,7 @@ from tests.inputs.real_files import (
     read_program,
     read_song,
 )
+from tests.support import Repo
 
 
 def real(name):
@@ -279,3 +281,41 @@ def test_a_reduced_pdf_keeps_its_cross_references():
         return is_accepted("pdf", data) and b"/MediaBox" in data
 
     assert len(reduce_parts(real("pdf"), fails)) < len(real("pdf")) / 2
+
+
+def test_a_page_gets_the_labels_that_it_shows():
+    page = b"<!DOCTYPE html><PRE>a</PRE><svg></svg>"
+    assert told_values("builtin:html", page) == {"document=html5", "block=preformatted", "foreign_element=svg"}
+
+
+CHUNK_READER = """\
+import zlib
+
+
+def read(data):
+    at = 8
+    chunks = {}
+    while at < len(data):
+        end = at + 8 + int.from_bytes(data[at : at + 4], "big")
+        if zlib.crc32(data[at + 4 : end]).to_bytes(4, "big") != data[end : end + 4]:
+            raise ValueError("checksum")
+        chunks[data[at + 4 : at + 8]] = data[at + 8 : end]
+        at = end + 4
+    if b"prIv" in chunks:
+        return len(chunks[b"prIv"])
+"""
+
+
+def test_a_run_edits_a_seed_behind_its_checksums(tmp_path):
+    """Only the seed has this chunk, so no input of the spec can show the fault."""
+    repo = Repo.create(tmp_path / "repo")
+    last = record(real("png"), b"IEND").start
+    repo.write("seeds/one.png", real("png")[:last] + b"\0\0\0\4prIvtext" + zlib.crc32(b"prIvtext").to_bytes(4))
+    repo.write("reader.py", CHUNK_READER)
+    subject = "spec: builtin:png, seeds: [seeds], harness: 'reader.py:read', sources: [reader.py]"
+    repo.write("compas.yml", f"subjects:\n  chunks: {{{subject}, rejects: [ValueError]}}\n")
+    repo.commit()
+    repo.edit('return len(chunks[b"prIv"])', 'return len(chunks[b"prIv"]) + 0 * chunks[b"prIv"][3]', "reader.py")
+    finding = repo.run(status=1, inputs=1500)["findings"][0]
+    assert finding["kind"] == "crash" and finding["size"] == 8 + 12
+    assert finding["preview"].endswith("records: prIv")

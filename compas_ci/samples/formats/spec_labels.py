@@ -216,6 +216,24 @@ def _pdf(data: bytes) -> Iterator[str]:
     yield "revisions=incremental_update" if is_updated else "revisions=one_revision"
 
 
+_HTML_WORDS = {
+    rb"(?s)\A(?!.*xmlns).*?<!doctype\s+html\s*>": "document=html5",
+    rb"//DTD HTML 4": "document=html4",
+    rb"//DTD XHTML": "document=xhtml",
+    rb"<pre[\s>]": "block=preformatted",
+    rb"<svg[\s>]": "foreign_element=svg",
+    rb"<math[\s>]": "foreign_element=mathml",
+    rb"<template[\s>]": "normal_element=template",
+    rb"<iframe[\s>]": "raw_element=iframe",
+    rb"<textarea[\s>]": "raw_element=textarea",
+    rb"<noscript[\s>]": "metadata=noscript",
+}
+
+
+def _html(data: bytes) -> Iterator[str]:
+    return (value for pattern, value in _HTML_WORDS.items() if re.search(pattern, data, re.IGNORECASE))
+
+
 _TELLERS: dict[str, Callable[[_File], Iterator[str]]] = {
     "png": _png,
     "gif": _gif,
@@ -230,6 +248,8 @@ _TELLERS: dict[str, Callable[[_File], Iterator[str]]] = {
 def told_values(spec: str, data: bytes) -> set[str]:
     """`spec` is a name such as `builtin:png`. The set may have strings that are no values."""
     name = spec.removeprefix(BUILTIN)
+    if name == "html":
+        return set(_html(data))
     if name == "pdf":
         return set(_pdf(data)) if is_pdf(data) else set()
     return set(_TELLERS[name](_File(data))) if Records(data).format == name else set()
