@@ -138,8 +138,11 @@ def gather(observer: Observer, inputs: int, show: Progress, surveyed: Evidence |
     supply = observer.supply
     evidence = surveyed or Evidence()
 
+    first = [] if surveyed else survey(supply, inputs)
+    total = max(inputs, len(first))  # Every sample is run, however many there are.
+
     def advance(done: int) -> None:
-        show(f"Mapping {supply.subject.name}", min(len(evidence.recipes) + done, inputs), inputs)
+        show(f"Mapping {supply.subject.name}", min(len(evidence.recipes) + done, total), total)
 
     def observe(stage: str, recipes: list[Recipe]) -> None:
         evidence.extend(observer.observe(recipes, advance))
@@ -149,7 +152,7 @@ def gather(observer: Observer, inputs: int, show: Progress, surveyed: Evidence |
         return Attribution(evidence, supply.model.bit)
 
     if not surveyed:
-        observe("survey", survey(supply, inputs))
+        observe("survey", first)
     if not supply.has_spec:
         return evidence
     observe("confirm", _confirmations(attribution(), supply, inputs // _ONE_CONFIRMING_IN))

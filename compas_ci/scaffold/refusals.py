@@ -21,12 +21,13 @@ def refusals(offers: Sequence[Offer], outcomes: Sequence[Outcome], layout: Layou
     failures = [failure_of(outcome, layout) for outcome in outcomes if outcome.status == CRASH]
     seen = {failure.exception for failure in failures}
     errors = sorted((offer for offer in offers if offer.kind == "error"), key=lambda offer: offer.own_name not in seen)
-    own = [offer.path for offer in errors[:MOST_REJECTS]]
-    meant = Counter(one.exception for one in failures if one.place and one.place.text.startswith("raise"))
+    public = [offer for offer in errors if "._" not in offer.module or offer.own_name in seen]
+    own = [offer.path for offer in public or errors][:MOST_REJECTS]
+    meant = Counter(one.exception for one in failures if one.place and f"raise {one.exception}" in one.place.text)
     raised = [name for name in _FOR_BAD_INPUT if meant[name] >= _LEAST_SEEN]
-    reasons = [f"the package defines {', '.join(own)}"] if own else []
+    reasons = [f"the package defines {len(own)} of them"] if own else []
     reasons += [f"its code answers {meant[name]} inputs with `raise {name}`" for name in raised]
     if (decodes or _UNDECODABLE in seen) and "ValueError" not in raised:
         raised.append(_UNDECODABLE)
         reasons.append(f"the {'harness' if decodes else 'package'} decodes its input")
-    return Guess([*own, *raised], " and ".join(reasons))
+    return Guess([*own, *raised], " and ".join(reasons) if raised else "the package defines these exceptions")

@@ -59,6 +59,13 @@ def test_a_lazy_reader_of_a_file_with_a_built_in_error(repo):
     assert subject.rejects == ("ValueError",)
 
 
+def test_an_own_error_is_not_taken_for_its_built_in_namesake(repo):
+    repo.write("words/errors.py", "class SyntaxError(Exception): pass\n")
+    repo.write("words/_inner.py", "class Retry(Exception): pass\n")
+    code = "from words import errors\ndef parse(data):\n    if b'?' in data:\n        raise errors.SyntaxError\n"
+    assert init(repo, f"{code}    return data.split()\n")[0].rejects == ("words.errors.SyntaxError",)
+
+
 def test_a_fault_is_named_and_is_no_refusal(repo):
     subject, _ = init(repo, "def parse(text):\n    return _word(text.split(' ')[1] + '!')\n")
     assert "IndexError" not in subject.rejects and "It raises IndexError on 2" in repo.output
