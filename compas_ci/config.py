@@ -94,6 +94,8 @@ class Config:
     inputs: int | None = None
     budget: float | None = None
     seed: int = 0
+    loop_rounds: int = 2
+    """Paths through a changed function count as different up to so many rounds of a loop."""
     maps: str = "maps"
     """The folder of the maps and of the files beside them, from `root`."""
 
@@ -328,6 +330,7 @@ class _Reader:
             "subjects": self.subjects, "fail-on": self.kinds, "accept": self.ids, "disclose": self.flag,
             "mention-owners": self.flag, "python": self.path, "inputs": self.whole, "budget": self.seconds,
             "seed": lambda value, what: self.whole(value, what, 0), "maps": self.folder,
+            "loop-rounds": lambda value, what: self.whole(value, what, 1),
         }  # fmt: skip
         given = self.fields(node, "the config", readers)
         if not given.get("subjects"):

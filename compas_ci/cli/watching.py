@@ -84,7 +84,9 @@ def show_warnings(context: click.Context) -> None:
     handler = _Warnings()
     logger = logging.getLogger("compas_ci")
     logger.addHandler(handler)
+    logger.propagate = False  # A library may give the root logger a handler, which would print each line again.
     context.call_on_close(lambda: logger.removeHandler(handler))
+    context.call_on_close(lambda: setattr(logger, "propagate", True))
 
 
 def _start_log(context: click.Context, _option: click.Parameter, is_given: bool) -> None:

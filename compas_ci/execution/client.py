@@ -16,7 +16,9 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.commands import Invocation, invocation
 from compas_ci.execution.layout import Layout, subject_environment
 from compas_ci.execution.outcome import CRASH, HANG, Failure, Outcome, failure_of
+from compas_ci.execution.worker.instruments import LIGHT, PLAIN, Watched
 from compas_ci.execution.worker.limits import LOAD_LIMIT, Stopwatch
+from compas_ci.execution.worker.variants import Site
 from compas_ci.execution.worker.wire import receive, send
 from compas_ci.files import cache_folder
 from compas_ci.spec.locate import BUILTIN
@@ -64,6 +66,8 @@ class How(TypedDict, total=False):
     """The batch ends after so many."""
     deadline: float
     """The batch ends at this time of the monotonic clock."""
+    level: int
+    """What the watched functions report: `PLAIN` nothing, `LIGHT` their decisions, `CLOSE` their operands."""
     measure: bool
     """An outcome holds the input's cost in place of its result."""
     profile: dict[str, list[int]]
@@ -71,7 +75,7 @@ class How(TypedDict, total=False):
 
 
 USUALLY: How = {"isolate": False, "detail": False, "warm": False, "hangs": math.inf, "deadline": math.inf}
-USUALLY |= {"measure": False, "profile": {}}
+USUALLY |= {"level": PLAIN, "measure": False, "profile": {}}
 
 
 class Launch(NamedTuple):
@@ -145,6 +149,7 @@ class Worker:
         self.command = command or (invocation(layout) if layout.subject.command else Invocation([], {}))
         self.import_arcs: list[dict[int, bytes]] = []
         self.modules: dict[str, str] = {}
+        self._watched: Watched = {}
         self._is_ready, self._parent = False, os.getpid()
         self._traces_imports = trace_imports
         their_requests, self._requests = os.pipe()
@@ -269,14 +274,29 @@ class Worker:
         traces = self._traces or bool(how.get("everywhere"))
         inputs = [(data, options, traced and traces) for data, options, traced in cases]
         timeout = how.get("timeout") or self.timeout
-        with contextlib.suppress(BrokenPipeError):
-            send(self._requests, {**USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources})
+        watched = self._watched if how.get("level") else {}
+        self._send({**USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources, "watched": watched})
 
-    def collect(self) -> list[Outcome]:
+    def watch(self, watched: Watched) -> list[Site]:
+        """Names the functions that report at the higher levels. Returns their places of decision."""
+        self._watched = watched
+        if not watched:
+            return []
+        self.submit([], level=LIGHT)
+        return [Site(*site) for site in self._reply()["sites"]]
+
+    def _send(self, request: dict[str, Any]) -> None:
+        with contextlib.suppress(BrokenPipeError):
+            send(self._requests, request)
+
+    def _reply(self) -> Any:
         try:
-            reply = receive(self._replies)
+            return receive(self._replies)
         except EOFError:
             raise CompasError(f"{self.layout.subject.name}: a worker was lost: {self._last_words()}.") from None
+
+    def collect(self) -> list[Outcome]:
+        reply = self._reply()
         if "modules" in reply:
             self._note(reply)
         return [Outcome.load(record) for record in reply["records"]]

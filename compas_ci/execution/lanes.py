@@ -55,6 +55,7 @@ class Lanes(Generic[Task, Report]):
         self, count: int, make: Callable[[], AbstractContextManager[Lane[Task, Report]]], own: Lane[Task, Report]
     ) -> None:
         """With a `count` of one, `own` works in this process. Else the first fork borrows it; others call `make`."""
+        self.count = count
         self._own = own
         self._lanes: dict[Connection, int] = {}
         for number in range(count if count > 1 else 0):

@@ -34,6 +34,11 @@ class Written(NamedTuple):
     tree: Any = None
 
 
+Operand = bytes | int | tuple[int, ...]
+Operands = tuple[Operand, Operand | str, int]
+"""A value that was seen, one that would decide otherwise (a `str` is a regular expression), and the line or 0."""
+
+
 class Outcome(NamedTuple):
     status: str
     digest: bytes
@@ -47,6 +52,16 @@ class Outcome(NamedTuple):
     tree: Any
     """The canonical result, if it was asked for."""
     written: Written | None = None
+    logs: tuple[bytes, ...] = ()
+    """At the level `LIGHT`: the decisions of each call of a watched function."""
+    given: tuple[tuple[int, int], ...] = ()
+    """With them: each such function's number, and a digest of what it returned."""
+    operands: tuple[Operands, ...] = ()
+    """At the level `CLOSE`: what those functions compared."""
+    reads: tuple[tuple[bytes | int, int], ...] = ()
+    """With them: the values that the changed statements had at hand, each with a weight."""
+    compared: tuple[tuple[int, str], ...] = ()
+    """And for each line one comparison, in words."""
 
     @staticmethod
     def load(record: bytes) -> "Outcome":

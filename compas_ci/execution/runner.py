@@ -13,6 +13,7 @@ from typing import Unpack
 
 from compas_ci.execution.client import Case, How, Worker
 from compas_ci.execution.outcome import HANG, Outcome, failure_of
+from compas_ci.execution.worker.instruments import PLAIN
 
 Row = tuple[Outcome, ...]
 """What each worker made of one input."""
@@ -115,14 +116,20 @@ class Runner:
         return [worker.collect() for worker in self.workers]
 
     def run(
-        self, cases: Sequence[Case], *, most_hangs: float = math.inf, deadline: float = math.inf, detail: bool = False
+        self,
+        cases: Sequence[Case],
+        *,
+        most_hangs: float = math.inf,
+        deadline: float = math.inf,
+        detail: bool = False,
+        level: int = PLAIN,
     ) -> list[Row]:
         """A row for each case; fewer if so many hang, or the monotonic `deadline` comes."""
         rows: list[Row] = []
         hangs = 0
         while len(rows) < len(cases) and hangs < most_hangs:
             rest = cases[len(rows) :]
-            columns = self.ask_all(rest, briefly=True, hangs=most_hangs, deadline=deadline, detail=detail)
+            columns = self.ask_all(rest, briefly=True, hangs=most_hangs, deadline=deadline, detail=detail, level=level)
             if not all(columns):
                 break
             may_hang = any(hung(tuple(column)) for column in columns)

@@ -18,7 +18,7 @@ from compas_ci.generation.fallback import Fallback, can_relabel
 from compas_ci.generation.mutation import Mutator
 from compas_ci.generation.repair import Repairer, Unsolved
 from compas_ci.generation.steering import Steering
-from compas_ci.model.derivation import BYTES, KINDS, Node, whole_bytes
+from compas_ci.model.derivation import BYTES, KINDS, Node, Path, node_at, whole_bytes
 from compas_ci.model.grammar import Alt, Call, Pattern, Repeat
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.checking import Checker
@@ -141,6 +141,17 @@ class Generator:
             # A generator owes nothing to a damaged argument, so the input goes unmutated.
             self.runtime.began = monotonic()
             return self._make(replace(recipe, steps=()))
+
+    def rewritten(self, tree: Node, path: Path, data: bytes) -> bytes | None:
+        """The text of a derivation with any bytes at one node, and all computed again. None if a generator refuses."""
+        node = node_at(tree, path)
+        leaf = Node(node.expr, (), data, node.mask & ~KINDS | BYTES)
+        with nullcontext() if self.runtime.is_guarded else self.batch():
+            self.runtime.began = monotonic()
+            try:
+                return whole_bytes(self.editor.replace(tree, {path: leaf}).data)
+            except (Discard, Overdue):
+                return None
 
     def probe(self, recipe: Recipe, attempts: int | None = None) -> int | None:
         """The values of a drawn input, if so many attempts find it without Fandango's solver."""

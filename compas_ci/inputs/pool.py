@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from random import Random
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from compas_ci.generation.generator import Input
 
@@ -19,6 +19,9 @@ _MOST_PATHS = 3000
 _BURST = 6
 """Edits that an input gets at once if it reaches a new point: what lies behind that is the nearest news."""
 _NEWS_SHARE = 0.4
+_DIFFERING = 0.3
+"""The share of the change's parents on which the sides differ inside: one more step may bring that out."""
+_MOST_UNWATCHED = 64
 _RIVALS = 3
 """A parent is the best of so many, drawn at random."""
 _ON_THE_CHANGE, _IN_ITS_FUNCTIONS = 0.65, 0.85
@@ -31,6 +34,19 @@ class Focus:
     """The points of the change."""
     around: Set[int] = frozenset()
     """All points of the functions that hold them."""
+
+
+class Way(NamedTuple):
+    """How an input went through the changed functions, on both sides."""
+
+    arms: Set[int] = frozenset()
+    """Negative numbers, which a pool takes as points of those functions."""
+    paths: Sequence[int] = ()
+    differs: bool = False
+    """The sides decided otherwise, or returned other values."""
+
+
+_NO_WAY = Way()
 
 
 class _Smallest(Generic[K]):
@@ -71,20 +87,24 @@ class Pool:
         """Likewise, of those that reach it."""
         self._contexts = _Smallest[int]()
         """Their paths through all traced code. A change to a function without branches has only these."""
+        self._calls = _Smallest[int]()
+        """The paths of single calls, in which the order and the rounds of loops count."""
+        self._differing = _Smallest[int]()
         self._hits: Counter[int] = Counter()
         self._news: list[Input] = []
+        self._unwatched: list[Input] = []
 
     def __bool__(self) -> bool:
         return bool(self._hits)
 
     def _tables(self) -> Sequence[_Smallest[int]]:
-        return *self._points.values(), self._paths, self._aimed_paths, self._contexts
+        return *self._points.values(), self._paths, self._aimed_paths, self._contexts, self._calls, self._differing
 
     def add(self, other: "Pool") -> None:
         """What was news to the other is none here."""
         for ours, theirs in zip(self._tables(), other._tables(), strict=True):
             ours.add(theirs)
-        self._hits.update(other._hits)
+        self._hits |= other._hits
 
     def copy(self) -> "Pool":
         pool = Pool(self._focus)
@@ -98,21 +118,29 @@ class Pool:
             both.add(table)
         return both.holders
 
-    def offer(self, made: Input, points: Set[int], accepted: bool) -> None:
+    def offer(self, made: Input, points: Set[int], accepted: bool, way: Way = _NO_WAY) -> None:
         """The input must neither crash nor hang."""
+        points = points | way.arms
         table = self._points[accepted]
         holders = table.holders
         size = len(made.data)
         better = [point for point in points if point not in holders or size < len(holders[point].data)]
         is_news = sum(table.offer(point, made) for point in sorted(better)) > 0
         self._hits.update(points)
-        if inside := points & self._focus.around:
+        is_worth_watching = False
+        if inside := points & self._focus.around | way.arms:
             path = hash((frozenset(inside), accepted))
             if self._focus.aimed.isdisjoint(inside):
-                self._offer_path(self._paths, path, made)
+                is_worth_watching = self._offer_path(self._paths, path, made)
             else:
-                is_news |= self._offer_path(self._aimed_paths, path, made)
+                is_worth_watching = self._offer_path(self._aimed_paths, path, made)
+                is_news |= is_worth_watching
                 self._offer_path(self._contexts, hash(frozenset(points)), made)
+            if way.differs:
+                is_news |= self._offer_path(self._differing, path, made)
+        is_worth_watching |= sum(self._offer_path(self._calls, path, made) for path in way.paths) > 0
+        if is_worth_watching:
+            self._unwatched.append(made)
         if is_news:
             self._news += [made] * _BURST
 
@@ -120,12 +148,29 @@ class Pool:
     def _offer_path(table: _Smallest[int], path: int, made: Input) -> bool:
         return (len(table.keys) < _MOST_PATHS or path in table.holders) and table.offer(path, made)
 
+    def take_unwatched(self) -> list[Input]:
+        """The latest inputs with a new path through the changed functions."""
+        taken = self._unwatched[-_MOST_UNWATCHED:]
+        self._unwatched = []
+        return taken
+
+    def _is_around(self, point: int) -> bool:
+        return point < 0 or point in self._focus.around
+
+    def arms(self) -> set[int]:
+        return {point for point in self._hits if point < 0}
+
+    def frontier(self, most: int) -> list[Input]:
+        """The inputs at the rarest points of those functions."""
+        holders = self.smallest()
+        rarest = sorted(filter(self._is_around, holders), key=lambda point: (self._hits[point], point))
+        return list({holders[point].data: holders[point] for point in rarest}.values())[:most]
+
     def _at_rare_point(self, rng: Random, near: bool) -> Input:
         tables = [table for table in self._points.values() if table.keys]
         table = rng.choices(tables, [len(table.keys) for table in tables])[0]
         points = rng.choices(table.keys, k=_RIVALS * _RIVALS if near else _RIVALS)
-        around = self._focus.around
-        return table.holders[min(points, key=lambda point: (near and point not in around, self._hits[point]))]
+        return table.holders[min(points, key=lambda point: (near and not self._is_around(point), self._hits[point]))]
 
     def parent(self, rng: Random) -> Input:
         """The pool must not be empty."""
@@ -135,8 +180,11 @@ class Pool:
 
     def any(self, rng: Random) -> Input:
         roll = rng.random()
+        if roll < _ON_THE_CHANGE * _DIFFERING and self._differing.keys:
+            return self._differing.small(rng)
         if roll < _ON_THE_CHANGE and self._aimed_paths.keys:
-            return rng.choice((self._aimed_paths, self._contexts)).small(rng)
+            calls = self._calls if self._calls.keys else self._aimed_paths
+            return rng.choice((self._aimed_paths, self._contexts, calls)).small(rng)
         if roll < _IN_ITS_FUNCTIONS and self._paths.keys and rng.random() < 0.5:
             return self._paths.small(rng)
         return self._at_rare_point(rng, near=roll < _IN_ITS_FUNCTIONS)

@@ -79,6 +79,7 @@ class Stop(OpenEnum):
     BUDGET = "budget"
     REACHED = "exercised"
     GAVE_UP = "exhausted"
+    FAILED = "failed"
     HANGS = "hangs"
     DOES_NOT_LOAD = "does not load"
 
@@ -90,7 +91,8 @@ class Stop(OpenEnum):
 _REASONS = {
     Stop.INPUTS: "as many ran as were asked for",
     Stop.BUDGET: "the time budget is spent",
-    Stop.REACHED: "the change got its usual number of inputs",
+    Stop.REACHED: "the changed code has shown nothing new for long",
+    Stop.FAILED: "a failing finding is confirmed",
     Stop.GAVE_UP: "a changed line stayed out of reach",
     Stop.HANGS: "too many inputs hung",
 }

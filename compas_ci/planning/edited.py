@@ -53,6 +53,7 @@ class EditedFile:
             if not statement.is_silent:
                 self._selection.edit(self._key, self._edits.changed_line(statement), statement)
         for statement in self._edits.removed:
+            self._selection.removed.append((self._key, self.old_key, statement))
             self._note_deletion(statement)
 
     def _note_deletion(self, gone: Statement, is_dead: bool = False) -> None:

@@ -56,6 +56,8 @@ class Selection:
     changed: dict[tuple[str, int], Statement] = field(default_factory=dict)
     """The head's new and edited statements, by file and line."""
     deleted: dict[tuple[str, int], Deletion] = field(default_factory=dict)
+    removed: list[tuple[str, str, Statement]] = field(default_factory=list)
+    """The base's statements that are gone or edited, each with its file's key on the head and on the base."""
     aims: dict[Aim, None] = field(default_factory=dict)
     witnesses: dict[str, None] = field(default_factory=dict)
     """Recipes of inputs that are known to reach rare lines."""

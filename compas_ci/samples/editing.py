@@ -8,7 +8,8 @@ from compas_ci.samples.cutting import as_binary, as_text, cut
 from compas_ci.samples.formats.pdf import Pdf
 from compas_ci.samples.material import Draw
 from compas_ci.samples.part_edits import PART_EDITS
-from compas_ci.samples.structure import is_binary
+from compas_ci.samples.structure import Structure, is_binary
+from compas_ci.samples.text import Text
 from compas_ci.samples.text_edits import TEXT_EDITS, TextEdit
 
 T = TypeVar("T")
@@ -44,6 +45,12 @@ def _stacked(data: bytes, draw: Draw, binary: bool) -> bytes:
                 data = new
                 break
     return data
+
+
+def edited_once(structure: Structure, draw: Draw) -> bytes | None:
+    if isinstance(structure, Text):
+        return draw.one(_FOR_TEXT)(structure, draw)
+    return draw.one(_FOR_BINARY)(structure, draw)
 
 
 def edited(data: bytes, draw: Draw) -> bytes:

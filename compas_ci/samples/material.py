@@ -21,6 +21,8 @@ _KIN = 0.6
 """The share of donors that a search has kept. The others are samples, which have all the format's variety."""
 _MOST_SOUGHT = 200
 """Near words that are looked for in each input."""
+_AROUND_A_SPOT = 12
+"""In bytes: the operands before an operator, or the length before a record."""
 _MOST_REDRAWN = 6
 _WINDOW = 512
 """In bytes: a dozen lines, which hold most constructs whole."""
@@ -60,11 +62,18 @@ def cheap(draw: Callable[[], T], size: Callable[[T], int], handy: int, rng: Rand
 class Draw:
     """The random choices of one edit."""
 
-    def __init__(self, material: Material, rng: Random, kin: Callable[[], bytes] | None = None) -> None:
-        """`kin` draws one of the inputs that a search has kept."""
+    def __init__(
+        self, material: Material, rng: Random, kin: Callable[[], bytes] | None = None, spot: Span | None = None
+    ) -> None:
+        """`kin` draws one of the inputs that a search has kept. With a `spot`, all places are drawn around that."""
         self.material = material
         self.random = rng.random
+        self._rng = rng
         self._kin = kin
+        self._spot = spot
+
+    def at(self, spot: Span) -> "Draw":
+        return Draw(self.material, self._rng, self._kin, spot)
 
     def chance(self, share: float) -> bool:
         return self.random() < share
@@ -108,6 +117,10 @@ class Draw:
         return start, data.find(b"\n", end, end + _WINDOW // 2) + 1 or end
 
     def _hot_spot(self, data: bytes) -> int | None:
+        if self._spot:
+            start, end = self._spot
+            margin = _AROUND_A_SPOT if self.chance(0.4) else 0
+            return min(max(start - margin + self.below(end - start + 2 * margin), 0), len(data))
         pattern = self.material.near_pattern
         if not pattern or not self.chance(_AT_A_NEAR_WORD):
             return None

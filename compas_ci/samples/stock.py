@@ -137,11 +137,14 @@ class Stock:
         self._seed(recipe)
         return self.edit(parent, recipe, self._rng, recipe.slice)
 
+    def draw(self, rng: Random, kin: Callable[[], bytes] | None = None) -> Draw:
+        return Draw(self._material, rng, kin)
+
     def edit(
         self, parent: Input, recipe: Recipe, rng: Random, chosen: Slice, kin: Callable[[], bytes] | None = None
     ) -> Input:
         """An edit that stays in a slice. With a spec, it keeps its parent's labels, as every mutant does."""
-        draw = Draw(self._material, rng, kin)
+        draw = self.draw(rng, kin)
         mask = parent.mask
         if self.options and draw.chance(_OTHER_OPTIONS):
             mask = mask & ~self._setting_bits | sum(map(draw.one, self._settings(chosen)))

@@ -1,14 +1,15 @@
-"""Running a mix: a few common rounds that steer, then a list of independent searches.
+"""Running a mix: a few common rounds that steer, then searches with feedback.
 
-A search is a function of the seed, its place in the list and the common rounds. Each shard repeats
-those rounds and takes whole searches, as each lane does. So any number of them gives the same result.
+With a set number of inputs, a search is a function of the seed, its place in the list and the common rounds. Each
+shard repeats those rounds and takes whole searches, as each lane does. So any number of them gives the same result.
+Without one, the searches come in waves that build on each other, until the evidence says that more would add little.
 """
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compas_ci.execution.lanes import Lanes
 from compas_ci.featuremap.attribution import Attribution
@@ -22,11 +23,13 @@ from compas_ci.progress import Progress, silent
 from compas_ci.search import schedule as rules
 from compas_ci.search.lane import HANGS_IN_A_BATCH, Batch, Report
 from compas_ci.search.mix import Mix
-from compas_ci.search.schedule import Cutoff, Goal, Schedule, pieces, search_sizes
+from compas_ci.search.schedule import Cutoff, Schedule, Standing, pieces, search_sizes, wave_sizes
 from compas_ci.search.steering import steer
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
 
+_LEAST_WIDTH = 2
+"""Searches of a wave, so that one core and two give the same result."""
 _log = logging.getLogger(__name__)
 
 
@@ -64,28 +67,75 @@ class Campaign:
         self._own = Tally()
         self._evidence = Evidence()
         self._issued = 0
+        self._owed = 0
+        self._news_at = 0
+        self._searches_made = 0
+        self._replayed: Sequence[Candidate] = ()
         self._stopped: Stop | None = None
 
-    def run(self, replayed: Sequence[Candidate] = ()) -> Searched:
-        """`replayed` are earlier findings that still show. They stand back for the run's own."""
+    def run(self, is_failed: Callable[[Searched], bool], replayed: Sequence[Candidate] = ()) -> Searched:
+        """`is_failed` confirms what was seen so far. `replayed` are earlier findings that still show."""
+        self._replayed = replayed
         self._run_rounds()
-        misses = bool(self._watch.missed(self._tally.reached))
-        goal = self._schedule.goal(
-            self._tally.candidates,
-            misses=misses,
-            wide_values=len(self._mix.values) if self._mix.is_wide else None,
-            least=self._issued + self._mix.waiting,
-        )
-        expected = 0 if goal.stop == Stop.BUDGET else goal.inputs
-        _log.info("going on to %s: %s", f"{expected} inputs" if expected else "the end of the budget", goal.why)
-        self._run(self._searches(goal.inputs) if self._watch.files else self._bulk(goal.inputs), expected)
-        stopped = self._why_stopped(goal)
+        self._owed = self._issued + self._mix.waiting
+        least = self._schedule.least(self._standing())
+        expected = 0 if least == rules.UNBOUNDED else least
+        _log.info("going on to %s", f"{expected} inputs" if expected else "the end of the budget")
+        if not self._watch.files:
+            self._run(self._bulk(least), expected)
+        elif self._schedule.inputs:
+            self._run(self._searches(search_sizes(least - self._issued)), expected)
+        elif failed := self._run_waves(is_failed, expected):
+            return failed
+        return self._searched(self._why_stopped(least))
+
+    def _searched(self, stopped: Stop) -> Searched:
+        """Earlier findings stand back for the run's own."""
         _log.info("stopped after %d inputs: %s", self._tally.inputs, stopped.reason)
-        for candidate in replayed:
+        for candidate in self._replayed:
             if not self._tally.symptoms[candidate.symptom, candidate.mutated]:
                 self._own.symptoms[candidate.symptom, candidate.mutated] = 1
                 self._tally.keep(candidate)
         return Searched(self._tally, self._own, self._attribution(), stopped)
+
+    def _standing(self) -> Standing:
+        return Standing(
+            inputs=self._issued,
+            quiet=self._issued - self._news_at,
+            misses=bool(self._watch.missed(self._tally.reached)),
+            wide_values=len(self._mix.values) if self._mix.is_wide else None,
+            owed=self._owed,
+        )
+
+    def _seems_failed(self) -> bool:
+        least = rules.USUAL_INPUTS if self._standing().misses else rules.INPUTS_OF_A_BROKEN_CHANGE
+        return self._issued >= least and self._schedule.may_fail(self._tally.candidates)
+
+    def _run_waves(self, is_failed: Callable[[Searched], bool], expected: int) -> Searched | None:
+        """Returns early if the check fails. If the first suspicion comes to nothing, no later one is tested here."""
+        is_open = True
+        width = max(self._lanes.count, _LEAST_WIDTH) * self._schedule.shard.parts
+        for size in wave_sizes():
+            if is_open and self._seems_failed():
+                searched = self._searched(Stop.FAILED)
+                if is_failed(searched):
+                    return searched
+                is_open = False
+            before = self._issued
+            if self._schedule.has_enough(self._standing()):
+                break
+            if self._schedule.took_long(self._tally.inputs):
+                self._stopped = Stop.BUDGET
+            ends_at = (
+                self._schedule.may_fail if is_open and not self._schedule.may_fail(self._tally.candidates) else None
+            )
+            # All are made before any reports, so that none depends on which lane is first.
+            start = self._pool.copy()
+            wave = [replace(one, pool=start, hands_on=True, ends_at=ends_at) for one in self._searches([size] * width)]
+            self._run(iter(wave), expected)
+            if self._issued == before:
+                break
+        return None
 
     def _attribution(self) -> Attribution:
         return self._supply.attribution(self._evidence)
@@ -137,9 +187,11 @@ class Campaign:
             if self._schedule.is_ours(number):
                 yield from (Batch(order, recipes, traced=False) for order, recipes in cut)
 
-    def _searches(self, end: int) -> Iterator[Batch]:
+    def _searches(self, sizes: Iterable[int]) -> Iterator[Batch]:
         edited = rules.EDITED if self._supply.has_spec else rules.EDITED_WITHOUT_A_SPEC
-        for number, size in enumerate(search_sizes(end - self._issued)):
+        for size in sizes:
+            number = self._searches_made
+            self._searches_made += 1
             if not self._goes_on:
                 return
             recipes = self._mix.take(min(max(size - int(edited * size), self._mix.waiting), size))
@@ -162,13 +214,15 @@ class Campaign:
     def _run(self, batches: Iterator[Batch], expected: int, steering: bool = False) -> None:
         with closing(self._lanes.map(batches)) as reports:
             for tally, evidence, pool in reports:
+                if tally.marks - self._tally.marks:
+                    self._news_at = self._issued
                 self._tally.add(tally, self._mix.home)
                 self._cutoff.note(self._tally.candidates)
                 if not steering or self._schedule.shard.part == 1:
                     self._own.add(tally, self._mix.home)
                 if steering:
                     self._evidence.extend(evidence)
-                    self._pool.add(pool)
+                self._pool.add(pool)
                 self._show(f"Testing {self._supply.subject.name}", self._tally.inputs, expected)
                 if self._tally.hangs >= rules.MOST_HANGS:
                     self._stopped = Stop.HANGS
@@ -176,10 +230,14 @@ class Campaign:
         if self._cutoff.is_past:
             self._stopped = Stop.BUDGET
 
-    def _why_stopped(self, goal: Goal) -> Stop:
-        is_short = self._tally.inputs < goal.inputs
+    def _why_stopped(self, least: int) -> Stop:
+        is_short = self._tally.inputs < least
         if self._stopped == Stop.HANGS or (self._stopped and is_short):
             return self._stopped
         if is_short and self._tally.hangs >= HANGS_IN_A_BATCH and self._schedule.shard.parts == 1:
             return Stop.HANGS
-        return Stop.BUDGET if self._cutoff.is_past else goal.stop
+        if self._cutoff.is_past:
+            return Stop.BUDGET
+        if self._schedule.inputs:
+            return Stop.INPUTS
+        return Stop.GAVE_UP if self._standing().misses else Stop.REACHED

@@ -1,6 +1,6 @@
 """One lane of a run: it makes a batch of inputs, runs them on both sides, and sums up."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from heapq import nlargest
@@ -9,8 +9,10 @@ from typing import NamedTuple
 from compas_ci.execution.outcome import OK, REJECTED
 from compas_ci.execution.runner import Row, Runner
 from compas_ci.execution.sides import Pair, Sides
+from compas_ci.execution.worker.instruments import CLOSE, LIGHT, PLAIN
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.generation.generator import Input
+from compas_ci.inputs.aiming import Aimer
 from compas_ci.inputs.generations import generations
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
@@ -18,7 +20,8 @@ from compas_ci.model.derivation import NO_TREE, Node
 from compas_ci.model.grammar import Ref
 from compas_ci.model.slices import Recipe
 from compas_ci.samples.stock import Trust
-from compas_ci.search.schedule import Cutoff
+from compas_ci.search.decisions import Decisions
+from compas_ci.search.schedule import Candidates, Cutoff
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
 
@@ -33,7 +36,7 @@ class Report(NamedTuple):
     tally: Tally
     evidence: Evidence
     pool: Pool
-    """Like the evidence, it is filled only by a batch that steers."""
+    """Empty unless the batch hands it on."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,10 @@ class Batch:
     seed: int = 0
     confined: bool = False
     """Its edits must stay in their slices."""
+    hands_on: bool = False
+    """Later searches start from its pool."""
+    ends_at: Callable[[Candidates], bool] | None = None
+    """It ends early once this holds."""
 
 
 def _depth(node: Node) -> int:
@@ -67,6 +74,7 @@ class SearchLane:
     watch: Watch
     runner: Runner
     cutoff: Cutoff
+    decisions: Decisions
 
     def _make(self, recipes: Sequence[Recipe], depths: list[int]) -> list[Input]:
         """The inputs without their derivations. `depths` gets those of the first and of the largest."""
@@ -95,11 +103,28 @@ class SearchLane:
         points = self.watch.points.reached(pair.head.arcs)
         watched = points & self.watch.watched
         report.tally.reached.update(watched)
+        way, paths = self.decisions.of(row)
+        report.tally.marks |= points & self.watch.focus.around | way.arms
+        report.tally.paths.update(paths)
         accepted = pair.head.status == OK
         if batch.steers:
             self.supply.record(report.evidence, made, watched, accepted)
         if (batch.steers or batch.edits) and all(outcome.status in _SURVIVED for outcome in row):
-            report.pool.offer(made, points, accepted)
+            report.pool.offer(made, points, accepted, way)
+
+    def _inspect(self, made: Sequence[Input], tally: Tally) -> list[Row]:
+        """These have run before, so this run is not counted, and none of them fails."""
+        rows = self.runner.run(self.supply.cases(made), most_hangs=1, deadline=self.cutoff.at, level=CLOSE)
+        tally.note_compared(one for row in rows for one in row[0].compared)
+        return rows
+
+    def _aimer(self, batch: Batch, report: Report) -> Aimer | None:
+        """Its edits may leave a slice."""
+        if not batch.edits or not self.watch.chains or (batch.confined and not self.supply.has_spec):
+            return None
+        inspect = partial(self._inspect, tally=report.tally)
+        known = report.pool.arms()
+        return Aimer(self.supply, report.pool, inspect, lambda: self.decisions.open_lines(known | report.tally.marks))
 
     def do(self, batch: Batch) -> Report:
         pool = batch.pool.copy() if batch.pool else Pool(self.watch.focus)
@@ -109,15 +134,17 @@ class SearchLane:
         seed = f"{batch.seed} {batch.order}"
         order = batch.order
         make = partial(self._make, depths=depths)
-        for made in generations(self.supply, pool, batch.recipes, batch.edits, seed, make, batch.confined):
+        aimer = self._aimer(batch, report)
+        level = LIGHT if batch.traced else PLAIN
+        for made in generations(self.supply, pool, batch.recipes, batch.edits, seed, make, batch.confined, aimer):
             cases = self.supply.cases(made, batch.traced)
-            rows = self.runner.run(cases, most_hangs=HANGS_IN_A_BATCH - tally.hangs, deadline=self.cutoff.at)
+            hangs = HANGS_IN_A_BATCH - tally.hangs
+            rows = self.runner.run(cases, most_hangs=hangs, deadline=self.cutoff.at, level=level)
             for at, (one, row) in enumerate(zip(made, rows, strict=False), order):
                 self._take(batch, at, one, row, report)
             order += len(made)
             self.cutoff.note(tally.candidates)
-            if len(rows) < len(made) or self.cutoff.is_past:
+            if len(rows) < len(made) or self.cutoff.is_past or (batch.ends_at and batch.ends_at(tally.candidates)):
                 break
-        return Report(
-            replace(tally, depth=max(depths)), report.evidence, pool if batch.steers else Pool(self.watch.focus)
-        )
+        handed_on = pool.copy() if batch.steers or batch.hands_on else Pool(self.watch.focus)
+        return Report(replace(tally, depth=max(depths)), report.evidence, handed_on)

@@ -3,41 +3,50 @@
 import math
 import mmap
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise, repeat
 
-from compas_ci.findings.symptoms import Symptom
-from compas_ci.model.enums import Kind, Stop
+from compas_ci.findings.symptoms import Candidate, Symptom
+from compas_ci.model.enums import Kind
 from compas_ci.model.shards import WHOLE, Shard
 
 DEFAULT_BUDGET = 60
 """Seconds for each subject: a bound for slow parsers, which the others never come near."""
+_USUAL_SECONDS, _ENOUGH_FOR_A_SLOW_PARSER = 15, 1000
+"""Without a budget, a search ends after so long, once so many inputs have run."""
 USUAL_INPUTS = 2000
 """For a change that is reached: four times the 500 with which a plan finds 99% of planted faults."""
-INPUTS_WITHOUT_A_SPEC = 12_000
+_INPUTS_WITHOUT_A_SPEC = 5000
 """Beside the samples. Edits are made far more quickly than derivations, and far fewer of them get deep."""
 INPUTS_FOR_A_VALUE = 30
 """In a wide plan, so that a large format does not get less for each value than a small one."""
 INPUTS_BEFORE_GIVING_UP = 12_000
-"""For a line that none reaches: twice the inputs of the largest map."""
+"""For a line that none reaches, or news without end: twice the inputs of the largest map."""
+_QUIET = 0.75
+"""A search goes on until this share of its least inputs in a row have shown nothing new."""
+_WITH_A_BUDGET = 5
+"""Who gives a budget has the time for so many times as many."""
+INPUTS_OF_A_BROKEN_CHANGE = 500
+"""With a failing finding in hand, more would seldom show a second one."""
 MOST_HANGS = 150
 """Each costs a tenth of a second or more."""
-ROUNDS = (64, 128, 192, 256, 384, 512, 768, 1024)
-"""The inputs of each steering round. A line that the early ones miss is rare, and takes more to show."""
+ROUNDS = (64, 128, 192, 256)
+"""The inputs of each steering round. Feedback gets to a line that they miss sooner than further rounds do."""
 ROUNDS_WITHOUT_A_SPEC = ROUNDS[:2]
-"""Feedback gets to a rare line sooner than slices of samples do."""
 _SEARCHES = (250, 250, 500, 500, 1000, 1000, 2000, 2000)
 _LONGEST_SEARCH = 4000
 """Small searches keep all lanes busy in a short run, and large ones get deeper in a long one."""
-EDITED, EDITED_WITHOUT_A_SPEC = 0.4, 0.85
+_WAVES, _LATER_WAVES = (200, 300, 500, 500), 1000
+"""The size of each search of a wave. They start from what the waves before them kept, so none has to be long."""
+EDITED, EDITED_WITHOUT_A_SPEC = 0.65, 0.85
 """The share of a search's inputs that feedback makes. The others come from the mix."""
 STEERING_BATCH = 64
 """Small, so that all lanes have a part in the early rounds."""
 BULK_BATCH = 250
 """Large, so that the fork that each batch takes costs little for each input."""
 _FIRST_BATCH = 16
-_UNBOUNDED = 10**12
+UNBOUNDED = 10**12
 
 # The shares of the budget that are kept from the search.
 _KEPT_TO_REPORT = 0.02
@@ -48,12 +57,21 @@ _KEPT_FOR_NEW, _KEPT_FOR_EACH = 0.28, 0.02
 _MOST_KEPT = 0.5
 
 
-@dataclass(frozen=True)
-class Goal:
-    inputs: int
-    stop: Stop
-    """What to say once so many have run."""
-    why: str
+Candidates = Mapping[Symptom, Sequence[Candidate]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """How far a run has come."""
+
+    inputs: int = 0
+    quiet: int = 0
+    """The last so many inputs took no new arm and reached no new point of the changed functions."""
+    misses: bool = False
+    wide_values: int | None = None
+    """The number of values, if each has its turn."""
+    owed: int = 0
+    """Inputs that run in any case."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,8 +86,7 @@ class Schedule:
     """The user gave a budget, so a wide plan goes on until it is spent."""
     shard: Shard = WHOLE
     has_spec: bool = True
-    waives: bool = False
-    """Some failures are accepted or known, so one that shows is no reason to look less."""
+    fail_on: Collection[str] = ()
 
     def end_of_search(self, symptoms: Collection[Symptom]) -> float:
         """Once there is something to confirm and reduce, a part of the time is kept for that."""
@@ -83,19 +100,37 @@ class Schedule:
         for_hangs = self.timeout if any(symptom.kind == Kind.HANG for symptom in to_confirm) else 0
         return self.deadline - kept * (self.deadline - self.began) - for_hangs
 
-    def goal(self, symptoms: Collection[Symptom], *, misses: bool, wide_values: int | None, least: int) -> Goal:
-        """After steering. `wide_values` counts the values if each has its turn; `least` inputs are owed anyway."""
+    def may_fail(self, candidates: Candidates) -> bool:
+        """Whether one of them would fail the check, if it were confirmed and not accepted."""
+        return any(
+            symptom.kind.is_failure or not all(one.mutated for one in some)
+            for symptom, some in candidates.items()
+            if symptom.new and symptom.kind in self.fail_on
+        )
+
+    def least(self, standing: Standing) -> int:
+        """The inputs that a change gets even if none shows anything new."""
         if self.inputs:
-            return Goal(self.inputs, Stop.INPUTS, "so many were asked for")
-        is_broken = not self.waives and any(symptom.new and symptom.kind.is_failure for symptom in symptoms)
-        if self.fills_budget and not is_broken and (misses or wide_values is not None or not self.has_spec):
-            return Goal(_UNBOUNDED, Stop.BUDGET, "a wide plan, an unreached line or samples use the whole budget")
+            return self.inputs
+        if self.fills_budget and (standing.misses or standing.wide_values is not None or not self.has_spec):
+            return UNBOUNDED
+        if standing.misses:
+            return standing.owed + INPUTS_BEFORE_GIVING_UP
         if not self.has_spec:
-            return Goal(least + INPUTS_WITHOUT_A_SPEC, Stop.GAVE_UP if misses else Stop.REACHED, "there is no spec")
-        if misses:
-            return Goal(INPUTS_BEFORE_GIVING_UP, Stop.GAVE_UP, "a changed line is not reached yet")
-        inputs = max(USUAL_INPUTS, INPUTS_FOR_A_VALUE * (wide_values or 0), least)
-        return Goal(inputs, Stop.REACHED, "no changed line is out of reach")
+            return standing.owed + _INPUTS_WITHOUT_A_SPEC
+        return max(USUAL_INPUTS, INPUTS_FOR_A_VALUE * (standing.wide_values or 0), standing.owed)
+
+    def has_enough(self, standing: Standing) -> bool:
+        least = self.least(standing)
+        patience = _WITH_A_BUDGET if self.fills_budget else 1
+        if standing.inputs < least:
+            return False
+        is_long = not self.fills_budget and standing.inputs >= standing.owed + INPUTS_BEFORE_GIVING_UP
+        return is_long or standing.quiet >= _QUIET * patience * (least - standing.owed)
+
+    def took_long(self, inputs: int) -> bool:
+        is_late = time.monotonic() - self.began > _USUAL_SECONDS
+        return is_late and not self.fills_budget and inputs >= _ENOUGH_FOR_A_SLOW_PARSER
 
     def is_ours(self, batch: int) -> bool:
         """Whether this shard runs the batch with this number, from 0."""
@@ -130,6 +165,10 @@ def search_sizes(total: int) -> Iterator[int]:
         size = min(size, max(total // 4, _SEARCHES[0]), total)
         yield size
         total -= size
+
+
+def wave_sizes() -> Iterator[int]:
+    return chain(_WAVES, repeat(_LATER_WAVES))
 
 
 def pieces(size: int, issued: int, end: int) -> list[tuple[int, int]]:

@@ -141,6 +141,8 @@ class _Run:
         self._watch = watch
         self._subject = started.supply.subject
         self._kept = time_to_check(job.deadline)
+        self._decisions = watch.decisions(runner, job.config.loop_rounds)
+        self._failing: Grouped | None = None
 
     def result(self) -> SubjectResult:
         useless = self._check_health()
@@ -150,7 +152,7 @@ class _Run:
         searched = self._search(mix, earlier)
         if searched.tally.inputs > _ENOUGH_TO_TELL and not searched.tally.accepted and self._supply.has_spec:
             raise CompasError(f"{self._subject.name}: the harness accepted none of the slices' valid inputs.")
-        grouped = self._group(searched)
+        grouped = self._failing or self._group(searched)
         findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
         if useless and not any(finding.fails for finding in findings):
             raise useless  # Neither `accept` nor `fail-on` makes that a pass.
@@ -190,7 +192,8 @@ class _Run:
     @contextmanager
     def _new_lane(self, cutoff: Cutoff) -> Iterator[SearchLane]:
         with self._sides.runner(self._watch.files, self._runner.probes) as runner:
-            yield SearchLane(self._supply, self._sides, self._watch, runner, cutoff)
+            decisions = self._watch.decisions(runner, self._job.config.loop_rounds)
+            yield SearchLane(self._supply, self._sides, self._watch, runner, cutoff, decisions)
 
     def _search(self, mix: Mix, earlier: list[tuple[Stored, bytes]]) -> Searched:
         options = self._job.options
@@ -205,13 +208,20 @@ class _Run:
             fills_budget=options.budget is not None,
             shard=options.shard,
             has_spec=self._supply.has_spec,
-            waives=bool(self._job.config.accept or self._job.policy.known),
+            fail_on=self._job.config.fail_on,
         )
         cutoff = Cutoff(schedule)
-        own = SearchLane(self._supply, self._sides, self._watch, self._runner, cutoff)
+        own = SearchLane(self._supply, self._sides, self._watch, self._runner, cutoff, self._decisions)
+        replayed = list(self._replayed(earlier))
         with Lanes(count, partial(self._new_lane, cutoff), own) as lanes:
             campaign = Campaign(self._supply, mix, self._watch, lanes, schedule, cutoff, self._job.show)
-            return campaign.run(list(self._replayed(earlier)))
+            return campaign.run(self._is_failed, replayed)
+
+    def _is_failed(self, searched: Searched) -> bool:
+        grouped = self._group(searched)
+        if any(found.finding.fails for found in grouped.found):
+            self._failing = grouped
+        return self._failing is not None
 
     def _group(self, searched: Searched) -> Grouped:
         candidates = searched.tally.candidates

@@ -1,7 +1,7 @@
 """What some inputs came to, in a size that does not grow with their number."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from compas_ci.execution.outcome import HANG, OK, REJECTED, failure_of
@@ -12,6 +12,7 @@ from compas_ci.generation.generator import Input
 from compas_ci.model.derivation import bits_of
 from compas_ci.model.enums import Kind
 from compas_ci.model.slices import Slice
+from compas_ci.search.decisions import Path
 
 _KEPT = 4
 """Candidates of a symptom, valid and mutated each: some may not repeat."""
@@ -30,6 +31,12 @@ class Tally:
     candidates: dict[Symptom, list[Candidate]] = field(default_factory=dict)
     reached: Counter[int] = field(default_factory=Counter)
     """Of the traced inputs, how many reached each watched point."""
+    marks: set[int] = field(default_factory=set)
+    """The points and arms of the changed functions that some input took, on either side."""
+    paths: set[Path] = field(default_factory=set)
+    """Through them, on the head."""
+    compared: dict[int, str] = field(default_factory=dict)
+    """For some of their lines, what was compared there."""
     accepted: int = 0
     """Valid inputs that a side accepted."""
     refused: int = 0
@@ -59,6 +66,11 @@ class Tally:
 
     def shown_by(self, symptom: Symptom) -> int:
         return self.symptoms[symptom, False] + self.symptoms[symptom, True]
+
+    def note_compared(self, compared: Iterable[tuple[int, str]]) -> None:
+        """Which one is kept does not depend on their order."""
+        for line, text in compared:
+            self.compared[line] = min(self.compared.get(line, text), text)
 
     def keep(self, candidate: Candidate) -> None:
         kept = self.candidates.setdefault(candidate.symptom, [])
@@ -111,6 +123,9 @@ class Tally:
                 self.keep(candidate)
         self.symptoms.update(other.symptoms)
         self.reached.update(other.reached)
+        self.marks |= other.marks
+        self.paths |= other.paths
+        self.note_compared(other.compared.items())
         self.refusals.update(other.refusals)
         self.accepted += other.accepted
         self.refused += other.refused

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Mapping
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import Outcome
 from compas_ci.execution.points import Points
+from compas_ci.execution.runner import Runner
 from compas_ci.inputs.pool import Focus
 from compas_ci.planning.selection import Aim, Selection
+from compas_ci.search.decisions import Decisions
+from compas_ci.search.functions import Functions
 
 
 def _chain(aim: Aim, points: Points) -> list[int]:
@@ -41,6 +44,7 @@ class Watch:
         }
         self._changed = set(self.changed.values())
         self.watched = self._changed.union(*self.chains.values())
+        self.functions = Functions(selection)
         self.focus = Focus({chain[0] for chain in self.chains.values()}, self._around(self.chains))
 
     def _around(self, aims: Iterable[Aim]) -> set[int]:
@@ -51,6 +55,13 @@ class Watch:
             for statement in source.scopes[scope] if source else ():
                 points |= {self.points.of(key, statement), self.points.of(key, statement, skipped=True)}
         return points
+
+    def decisions(self, runner: Runner, rounds: int) -> Decisions:
+        """Has the workers watch the changed functions. Loops count up to so many rounds."""
+        head, *base = runner.workers
+        sides = [head.watch(self.functions.on_head(head.layout))]
+        sides += [worker.watch(self.functions.on_base(worker.layout)) for worker in base]
+        return Decisions(sides, rounds)
 
     def changes_reached(self, outcome: Outcome) -> set[int]:
         return self._changed & self.points.reached(outcome.arcs)

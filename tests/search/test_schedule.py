@@ -4,34 +4,51 @@ import math
 
 import pytest
 
-from compas_ci.findings.symptoms import Symptom
-from compas_ci.model.enums import Kind, Stop
+from compas_ci.findings.symptoms import Candidate, Symptom
+from compas_ci.model.enums import Kind
 from compas_ci.model.shards import Shard
-from compas_ci.search.schedule import Schedule, pieces
+from compas_ci.search.schedule import UNBOUNDED, Schedule, Standing, pieces
 
 NEW_CRASH, OLD_CRASH = Symptom(Kind.CRASH, True), Symptom(Kind.CRASH, False)
 
 
-def goal(schedule, symptoms=(), misses=False, wide_values=None, least=0):
-    found = schedule.goal(symptoms, misses=misses, wide_values=wide_values, least=least)
-    return found.inputs, found.stop
-
-
 def test_a_set_number_of_inputs_overrules_all_else():
-    assert goal(Schedule(inputs=70, fills_budget=True), misses=True, wide_values=900) == (70, Stop.INPUTS)
+    assert Schedule(inputs=70, fills_budget=True).least(Standing(misses=True, wide_values=900)) == 70
 
 
-def test_the_goal_follows_what_steering_left():
-    assert goal(Schedule()) == (2000, Stop.REACHED)
-    assert goal(Schedule(), wide_values=200) == (6000, Stop.REACHED)
-    assert goal(Schedule(), least=2500) == (2500, Stop.REACHED)
-    assert goal(Schedule(), misses=True) == (12_000, Stop.GAVE_UP)
+def test_the_least_inputs_follow_what_steering_left():
+    least = Schedule().least
+    assert least(Standing()) == 2000
+    assert least(Standing(wide_values=200)) == 6000
+    assert least(Standing(owed=2500)) == 2500
+    assert least(Standing(misses=True)) == 12_000
 
 
 def test_a_given_budget_is_filled_only_while_there_is_something_to_find():
-    given = Schedule(fills_budget=True)
-    assert goal(given, wide_values=0)[1] == goal(given, [OLD_CRASH], misses=True)[1] == Stop.BUDGET
-    assert goal(given) == goal(given, [NEW_CRASH], wide_values=5) == (2000, Stop.REACHED)
+    least = Schedule(fills_budget=True).least
+    assert least(Standing(wide_values=0)) == least(Standing(misses=True)) == UNBOUNDED
+    assert least(Standing()) == 2000
+
+
+def test_a_search_goes_on_while_it_finds_news_but_not_for_ever():
+    has_enough = Schedule().has_enough
+    assert not has_enough(Standing(inputs=1900, quiet=1900))
+    assert has_enough(Standing(inputs=2000, quiet=1500))
+    assert not has_enough(Standing(inputs=5000, quiet=1000))
+    assert has_enough(Standing(inputs=12_000, quiet=0))
+    assert not Schedule(fills_budget=True).has_enough(Standing(inputs=12_000, quiet=1500))
+
+
+def test_only_what_would_fail_the_check_ends_a_search_early():
+    def may_fail(symptom, mutated):
+        candidate = Candidate(0, symptom, None, b"", 0, mutated)
+        return Schedule(fail_on=("crash", "rejected")).may_fail({symptom: [candidate]})
+
+    assert may_fail(NEW_CRASH, mutated=True)
+    assert may_fail(Symptom(Kind.REJECTED, True), mutated=False)
+    assert not may_fail(Symptom(Kind.REJECTED, True), mutated=True)
+    assert not may_fail(OLD_CRASH, mutated=False)
+    assert not may_fail(Symptom(Kind.CHANGED, True), mutated=False)
 
 
 def test_time_is_kept_for_what_there_is_to_confirm():

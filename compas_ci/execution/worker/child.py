@@ -19,6 +19,7 @@ from . import atheris, processes
 from .awaiting import result_of
 from .canonical import LONGEST_ITERATOR, digest, digest_as_if_at, encode
 from .errors import Rejects, judge
+from .instruments import INSTRUMENTS
 from .ledger import FINISHED, LOST_TRACE, OUT_OF_MEMORY, Ledger
 from .loops import SAMPLE_PAUSE, Samples
 from .measuring import Profile, cpu_time
@@ -163,6 +164,8 @@ class Child:
             self._refuse_reservations()
         if request["careful"]:
             self._tracer.distrust()
+        INSTRUMENTS.prepare(request)
+        INSTRUMENTS.switch(request["level"])
         run = self._measure if request["measure"] else self._run
         self._ledger.give_reason(run(inputs, request))
         self._overdue = None
@@ -192,7 +195,7 @@ class Child:
                 extra = ([name for name in list(sys.modules) if name not in known], atheris.was_withheld(data))
             if written and not detail:
                 written = written[:4]
-            record = (status, b"" if error else digested, error, arcs, extra, written)
+            record = (status, b"" if error else digested, error, arcs, extra, written, *INSTRUMENTS.notes.take())
             now = time.monotonic()
             if now - began > _QUICK and not request["strict"] and _peak_memory() > self._highest_peak:
                 return OUT_OF_MEMORY

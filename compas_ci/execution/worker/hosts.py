@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from . import processes
 from .child import Child, Loaded
+from .instruments import INSTRUMENTS
 from .ledger import Ledger
 from .limits import LOAD_LIMIT, Stopwatch
 from .tracing import Tracer
@@ -84,6 +85,7 @@ class Forks:
 
     def begin(self, inputs: list[Any], request: dict[str, Any]) -> Running:
         shared = self._shared
+        INSTRUMENTS.prepare(request)
 
         def work(_pipe: int) -> None:
             child = self._child

@@ -22,6 +22,7 @@ from .child import Loaded
 from .command import Refused, command_harness
 from .errors import describe
 from .hosts import Forks, Resident, Shared
+from .instruments import INSTRUMENTS
 from .ledger import Ledger
 from .rewriting import Rewriter
 from .server import Server
@@ -71,6 +72,14 @@ def _imported(names: list[str], tracer: Tracer, setup: dict[str, Any]) -> dict[s
     return {"arcs": tracer.stop(), "modules": loading.loaded_files()}
 
 
+def _answer(server: Server, request: dict[str, Any]) -> dict[str, Any]:
+    """A request without inputs asks for the sites of the watched functions."""
+    if request["inputs"] or not request["watched"]:
+        return {"records": server.run(request)}
+    INSTRUMENTS.compile(request["watched"])
+    return {"records": [], "sites": list(map(tuple, INSTRUMENTS.sites))}
+
+
 def _serve_by_forks(shared: Shared, tracer: Tracer, scratch: str) -> list[str] | None:
     """Returns the modules that were imported late, as soon as there are threads; None if the harness does not load."""
     setup = shared.setup
@@ -88,7 +97,7 @@ def _serve_by_forks(shared: Shared, tracer: Tracer, scratch: str) -> list[str] |
     while not processes.has_threads():
         server = Server(shared, Forks(shared, loaded))  # Anew, since an import may set a signal's handler.
         while not (request := receive(shared.requests))["warm"]:
-            send(shared.replies, {"records": server.run(request)})
+            send(shared.replies, _answer(server, request))
         records = server.run(request)
         lazy += _lazy_modules(records)
         report = _imported(lazy, tracer, setup)
@@ -180,7 +189,7 @@ class _Keeper:
         server = Server(self._shared, Resident(self._shared, self._load_resident))
         while True:
             request = receive(self._shared.requests)
-            reply = {"records": server.run(request)}
+            reply = _answer(server, request)
             if request["warm"] and (lazy := _lazy_modules(reply["records"])):
                 self._lazy += lazy
                 reply |= self._in_fork(self._late_imports)[1] or {}

@@ -1,0 +1,128 @@
+"""What the variants of the changed functions report while one input runs."""
+
+import contextlib
+import io
+import marshal
+import sys
+import zlib
+from array import array
+from collections import deque
+from collections.abc import Callable
+from itertools import islice
+from typing import Any
+
+from .wishing import NAMED, NEARBY, Wishes, plain
+
+_MOST_CALLS = 300
+"""Whose decisions are logged, for one input. Later ones mostly repeat them."""
+_LONGEST_LOG = 400
+"""Decisions of one call. A path takes a few rounds of each loop."""
+_MOST_LOOKS, _MOST_SEEN = 24, 3000
+"""For one input. Each takes some microseconds, and a hot statement runs a million times."""
+_MOST_READS = 160
+_MOST_ITEMS = 12
+"""Of one container."""
+_BEFORE_THE_CURSOR = 24
+"""Bytes of a stream: the last few fields that were read."""
+_FORGET = deque[int](maxlen=0).append
+_COMPARABLE = frozenset([int, str, bytes, bool, float, type(None)])
+
+
+class Notes:
+    def __init__(self) -> None:
+        self._logs: list[array[int]] = []
+        self._given: dict[int, int] = {}
+        self._operands: dict[int, list[Any]] = {}
+        self._wishes = Wishes()
+        self._looks = 0
+        self._seen = 0
+
+    def enter(self, function: int) -> Callable[[int], None]:
+        if len(self._logs) >= _MOST_CALLS:
+            return _FORGET
+        log = array("H", [function])
+        self._logs.append(log)
+        return log.append
+
+    def give(self, function: int, value: Any) -> Any:
+        """Only plain values are digested: looking at others could run the subject's code."""
+        if len(self._logs) < _MOST_CALLS and type(value) in _COMPARABLE:
+            self._given[function] = zlib.crc32(marshal.dumps(value, 2), self._given.get(function, 0))
+        return value
+
+    def see(self, place: int, position: int, operation: str, line: int, value: Any) -> Any:
+        """One operand. The last of an operation names it."""
+        if not position:
+            self._operands[place] = []
+        operands = self._operands.setdefault(place, [])
+        operands.append(value)
+        if operation and self._seen < _MOST_SEEN:
+            self._seen += 1
+            with contextlib.suppress(Exception):
+                self._wishes.take(operation, operands, line)
+        return value
+
+    def match(self, line: int, constants: tuple[Any, ...], value: Any) -> Any:
+        self.see(0, 0, "", line, value)
+        self.see(0, 1, "In", line, constants)
+        return value
+
+    def look(self, first: int, last: int, names: tuple[str, ...]) -> None:
+        """Before a changed statement on these lines, which reads these names."""
+        self._wishes.changed.update(range(first, last + 1))
+        self._looks += 1
+        if self._looks > _MOST_LOOKS:
+            return
+        variables = sys._getframe(1).f_locals
+        with contextlib.suppress(Exception):
+            for name in names:
+                owner, _, attribute = name.partition(".")
+                value = variables.get(owner)
+                self._read(_attributes(value).get(attribute) if attribute else value, NAMED)
+            for value in list(variables.values()):
+                self._read(value, NEARBY)
+
+    def _read(self, value: Any, weight: int, depth: int = 0) -> None:
+        if isinstance(value, io.BytesIO):
+            at = value.tell()
+            self._wishes.read(value.getvalue()[max(at - _BEFORE_THE_CURSOR, 0) : at + 4], 2 * NEARBY)
+        elif (found := plain(value)) is not None:
+            self._wishes.read(found, weight)
+        elif depth < 2:
+            for item in islice(_items(value, depth), _MOST_ITEMS):
+                self._read(item, max(weight // 3, NEARBY), depth + 1)
+
+    def take(self) -> tuple[Any, ...]:
+        """The last fields of an outcome. What follows belongs to the next input."""
+        if not self._logs:
+            return ()
+        paths = tuple(dict.fromkeys(log[:_LONGEST_LOG].tobytes() for log in self._logs))
+        given = tuple(self._given.items())
+        self._logs = []
+        self._given = {}
+        if not self._seen and not self._looks:
+            return paths, given
+        wishes = self._wishes
+        self._wishes = Wishes()
+        self._operands = {}
+        self._looks = self._seen = 0
+        reads = sorted(wishes.reads.items(), key=lambda read: -read[1])[:_MOST_READS]
+        return (), (), tuple(wishes.operands), tuple(reads), tuple(wishes.compared.items())
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    try:
+        return object.__getattribute__(value, "__dict__")  # type: ignore[no-any-return]
+    except AttributeError:
+        return {}
+
+
+def _items(value: Any, depth: int) -> Any:
+    """Through the built-in types' own methods. Of any other object, only the streams that it holds."""
+    kinds = type(value).__mro__
+    if dict in kinds:
+        return (part for item in dict.items(value) for part in item)
+    for kind in (list, tuple):
+        if kind in kinds:
+            return kind.__iter__(value)
+    return () if depth else (item for item in _attributes(value).values() if isinstance(item, io.BytesIO))

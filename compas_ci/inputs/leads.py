@@ -1,0 +1,131 @@
+"""A *lead* is an input that was watched closely: what the change read and compared, and where the input has that."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import islice
+from typing import NamedTuple
+
+from compas_ci.execution.outcome import Operands, Outcome
+from compas_ci.execution.worker.wishing import LOOKED_UP, LOOKED_UP_BY_THE_CHANGE, NAMED
+from compas_ci.generation.editing import editable
+from compas_ci.generation.generator import Input
+from compas_ci.inputs.supply import Supply
+from compas_ci.model.grammar import Call
+from compas_ci.samples.cutting import cut
+from compas_ci.samples.spellings import Value, places
+from compas_ci.samples.structure import Span, Structure, is_binary
+from compas_ci.samples.text import Text
+
+_MOST_WINDOWS = 24
+_SHORTEST_ARGUMENT = 2
+_TELLING = 3
+"""In bytes. A shorter value stands in many places by chance."""
+_MOST_PLACES_OF_A_NUMBER = 8
+_MOVED_WEIGHT = 6
+
+
+@dataclass(frozen=True)
+class Window:
+    """The input, or a part of it as it is before it is packed."""
+
+    data: bytes
+    put: Callable[[bytes], bytes | None]
+    """The whole input with other bytes here."""
+    is_derived: bool = False
+    """It is an argument of one of the spec's generators, which may have a notation of its own."""
+
+    @cached_property
+    def structure(self) -> Structure:
+        if not self.is_derived:
+            return cut(self.data)
+        return Text(self.data) if self.is_text else Structure(self.data)
+
+    @cached_property
+    def is_text(self) -> bool:
+        """Some formats are text with binary data in between."""
+        if not is_binary(self.data):
+            return True
+        return len(self.data.translate(None, _PRINTABLE)) < len(self.data) * (1 - _MOSTLY_TEXT)
+
+
+_PRINTABLE = bytes(range(0x20, 0x7F)) + b"\r\n\t"
+_MOSTLY_TEXT = 0.6
+"""Of random bytes, 38% are printable."""
+
+
+class Spot(NamedTuple):
+    window: Window
+    spans: Sequence[Span]
+    weight: float
+    is_key: bool = False
+
+
+def _windows(made: Input, supply: Supply) -> Iterator[Window]:
+    yield Window(made.data, lambda data: data)
+    tree = supply.derivation(made.recipe, made.data)
+    calls = [(path, node) for path, node in editable(tree) if type(node.expr) is Call] if tree else []
+    for path, node in calls:
+        for at, argument in enumerate(node.kids[:-1]):
+            if tree and isinstance(argument.data, bytes) and len(argument.data) >= _SHORTEST_ARGUMENT:
+                yield Window(argument.data, partial(supply.generator.rewritten, tree, (*path, at)), is_derived=True)
+    if not calls:
+        yield from (Window(view.data, view.put) for view in cut(made.data).views())
+
+
+class Lead:
+    def __init__(self, made: Input, outcomes: Sequence[Outcome], supply: Supply, moved: int | None) -> None:
+        """`moved` is where the input differs from its parent, if that changed the trace."""
+        self.input = made
+        self._supply = supply
+        self._moved = moved
+        self.operands: list[Operands] = list(dict.fromkeys(one for side in outcomes for one in side.operands))
+        self._reads: dict[Value, int] = {}
+        for value, weight in (read for side in outcomes for read in side.reads):
+            self._reads[value] = max(self._reads.get(value, 0), weight)
+
+    @property
+    def reaches_change(self) -> bool:
+        return NAMED in self._reads.values() or LOOKED_UP_BY_THE_CHANGE in self._reads.values()
+
+    @cached_property
+    def windows(self) -> list[Window]:
+        """Of a large derivation, first those that hold what was read."""
+        whole, *others = _windows(self.input, self._supply)
+        telling = [value for value in self._reads if isinstance(value, bytes) and len(value) >= _TELLING]
+        if len(others) > _MOST_WINDOWS:
+            others.sort(key=lambda window: -sum(value in window.data for value in telling))
+        return [whole, *others[:_MOST_WINDOWS]]
+
+    def _spots_of(self, value: Value, weight: int) -> Iterator[Spot]:
+        found = []
+        for window in self.windows:
+            for _, spans in islice(places(window.data, value, window.is_text), 1):
+                if isinstance(value, bytes) or len(spans) <= _MOST_PLACES_OF_A_NUMBER:
+                    found.append((window, spans))
+        for window, spans in found:
+            is_telling = spans[0][1] - spans[0][0] >= _TELLING
+            share = weight * (1 if is_telling else 0.3) / len(found) / len(spans) ** 0.5
+            yield Spot(window, spans, share, is_key=weight >= LOOKED_UP and isinstance(value, bytes))
+
+    @cached_property
+    def spots(self) -> list[Spot]:
+        """The places that the change may read."""
+        spots = [spot for value, weight in self._reads.items() for spot in self._spots_of(value, weight)]
+        if self._moved is not None and self._moved < len(self.input.data):
+            spots.append(Spot(self.windows[0], [(self._moved, self._moved + 1)], _MOVED_WEIGHT))
+        return spots
+
+    def nearest_first(self, window: Window, spans: Sequence[Span]) -> list[Span]:
+        """Those within a longer value that was read, if there are any."""
+        regions = self._regions.get(id(window), ())
+        within = [span for span in spans if any(start <= span[0] and span[1] <= end for start, end in regions)]
+        return within or list(spans)
+
+    @cached_property
+    def _regions(self) -> dict[int, list[Span]]:
+        regions: dict[int, list[Span]] = {}
+        for spot in self.spots:
+            if len(spot.spans) == 1 and spot.spans[0][1] - spot.spans[0][0] > _TELLING:
+                regions.setdefault(id(spot.window), []).append(spot.spans[0])
+        return regions

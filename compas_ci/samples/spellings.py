@@ -1,0 +1,93 @@
+"""The ways in which a value that the parser holds may be written in an input."""
+
+import base64
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from compas_ci.samples.structure import Span
+
+Value = bytes | int
+Spelling = Callable[[Value], bytes | None]
+_MOST_FOUND = 200
+"""Of one spelling in one input. Beyond these, any place is as good as another."""
+_WIDTHS = (8, 4, 3, 2, 1)
+
+
+def _fixed(width: int, order: str) -> Spelling:
+    def spell(value: Value) -> bytes | None:
+        if not isinstance(value, int) or not -(1 << 8 * width - 1) <= value < 1 << 8 * width:
+            return None
+        return (value % (1 << 8 * width)).to_bytes(width, "big" if order == ">" else "little")
+
+    return spell
+
+
+def _sevens(value: int, count: int) -> list[int]:
+    return [value >> 7 * at & 0x7F for at in range(count)]
+
+
+def _leb128(value: Value) -> bytes | None:
+    if not isinstance(value, int) or value < 0:
+        return None
+    *first, last = _sevens(value, max((value.bit_length() + 6) // 7, 1))
+    return bytes([*(group | 0x80 for group in first), last])
+
+
+def _synchsafe(value: Value) -> bytes | None:
+    return bytes(reversed(_sevens(value, 4))) if isinstance(value, int) and 0 <= value < 1 << 28 else None
+
+
+def _digits(form: bytes) -> Spelling:
+    return lambda value: form % value if isinstance(value, int) else None
+
+
+def _character(value: Value) -> bytes | None:
+    return chr(value).encode("utf-8", "surrogatepass") if isinstance(value, int) and 0 <= value <= 0x10FFFF else None
+
+
+def _recoded(encoding: str) -> Spelling:
+    def spell(value: Value) -> bytes | None:
+        try:
+            return value.decode().encode(encoding) if isinstance(value, bytes) else None
+        except UnicodeError:
+            return None
+
+    return spell
+
+
+def _changed(change: Callable[[bytes], bytes]) -> Spelling:
+    return lambda value: change(value) if isinstance(value, bytes) else None
+
+
+_DECIMAL = _digits(b"%d")
+_OF_STRINGS = [
+    _changed(bytes),
+    *map(_recoded, ("latin-1", "utf-16-be", "utf-16-le")),
+    *map(_changed, (bytes.upper, bytes.lower, bytes.title)),
+    *map(_changed, (base64.b16encode, lambda value: value.hex().encode(), base64.b64encode)),
+    _changed(lambda value: value[::-1]),
+]
+_IN_TEXT = [_DECIMAL, _character, _digits(b"%x"), _digits(b"%X"), _digits(b"%o")]
+_IN_BINARY = [_fixed(width, order) for width in _WIDTHS for order in "><"[:width]] + [_synchsafe, _leb128, _DECIMAL]
+
+
+def _spans(data: bytes, needle: bytes, is_number: bool) -> list[Span]:
+    if needle not in data:
+        return []
+    pattern = re.escape(needle)
+    if is_number:
+        pattern = rb"(?<![0-9])0*" + pattern + rb"(?![0-9])"
+    return [found.span() for found in islice(re.finditer(pattern, data), _MOST_FOUND)]
+
+
+def places(data: bytes, value: Value, in_text: bool) -> Iterator[tuple[Spelling, list[Span]]]:
+    """Where the value stands, spelling by spelling. A string counts only in the first spelling that the input has."""
+    spellings = _OF_STRINGS if isinstance(value, bytes) else _IN_TEXT if in_text else _IN_BINARY
+    for spelling in spellings:
+        needle = spelling(value)
+        spans = _spans(data, needle, is_number=spelling is _DECIMAL) if needle else []
+        if spans:
+            yield spelling, spans
+            if isinstance(value, bytes):
+                return
