@@ -46,6 +46,8 @@ class Route:
     """Narrower slices that got here more often."""
     witnesses: tuple[str, ...] = field(default=(), metadata=stored_as("seeds"))
     """Where few inputs get here: recipes of some that did."""
+    left_out: bool = False
+    """No input can get here: the build made no code of it."""
 
     @property
     def slices(self) -> tuple[Terms, ...]:

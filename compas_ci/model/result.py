@@ -56,6 +56,8 @@ class ChangedLine:
     """How many of the traced inputs reached it."""
     finding: str | None = None
     """The id of a finding that has this line on its stack."""
+    left_out: bool = False
+    """The build made no code of it."""
 
 
 @dataclass(frozen=True)

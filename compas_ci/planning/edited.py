@@ -6,7 +6,7 @@ from compas_ci.changes.change import FileChange
 from compas_ci.changes.edits import Edits
 from compas_ci.featuremap.model import UNREACHED
 from compas_ci.languages.source import Statement
-from compas_ci.planning.routes import Located, Router, Ways
+from compas_ci.planning.routes import EVERYONE, Located, Router, Ways
 from compas_ci.planning.selection import Deletion, Selection
 
 _MOST_AIMED_USERS = 40
@@ -50,11 +50,17 @@ class EditedFile:
     def aim(self) -> None:
         """Aims at the new and edited statements. That needs no map."""
         for statement in self._edits.added:
-            if not statement.is_silent:
+            if not statement.is_silent or self._is_on_the_way(statement):
                 self._selection.edit(self._key, self._edits.changed_line(statement), statement)
         for statement in self._edits.removed:
             self._selection.removed.append((self._key, self.old_key, statement))
             self._note_deletion(statement)
+
+    def _is_on_the_way(self, silent: Statement) -> bool:
+        """A trace of compiled code shows a function's own table or variable by the statements that follow it."""
+        if not self._edits.new.language.is_compiled or silent.at_import or not silent.parent:
+            return False
+        return silent is not silent.parent.block(silent.arm)[-1]
 
     def _note_deletion(self, gone: Statement, is_dead: bool = False) -> None:
         if gone.at_import or gone.is_silent or gone.scope in self._grown:
@@ -107,9 +113,12 @@ class EditedFile:
             ways = _ways(router, located, edits.before.get(statement))
         else:
             return  # It was edited in place, and what it was has been followed.
-        self._take(ways, edits.changed_line(statement))
-        for user in ways.users[:_MOST_AIMED_USERS]:
-            self._selection.aim_near(user.key, user.statement)
+        line = edits.changed_line(statement)
+        self._take(ways, line)
+        aims = [self._selection.aim_near(user.key, user.statement) for user in ways.users[:_MOST_AIMED_USERS]]
+        is_definition = edits.new.language.is_compiled and statement.at_import and statement.is_silent
+        if is_definition and aims and len(aims) == len(ways.users) and EVERYONE not in ways.own:
+            self._selection.definitions[self._key, line] = aims
 
     def _take(self, ways: Ways, line: int) -> None:
         self._selection.follow(ways, self._path, line)

@@ -55,6 +55,8 @@ class Selection:
     map: FeatureMap | None
     changed: dict[tuple[str, int], Statement] = field(default_factory=dict)
     """The head's new and edited statements, by file and line."""
+    definitions: dict[tuple[str, int], list[Aim]] = field(default_factory=dict)
+    """Changed macros, types and tables. They have no code, so each is reached where one of its users is."""
     deleted: dict[tuple[str, int], Deletion] = field(default_factory=dict)
     removed: list[tuple[str, str, Statement]] = field(default_factory=list)
     """The base's statements that are gone or edited, each with its file's key on the head and on the base."""
@@ -95,9 +97,11 @@ class Selection:
         if deletion.next_to:
             self.aims[Aim(key, deletion.next_to)] = None
 
-    def aim_near(self, key: str, statement: Statement) -> None:
+    def aim_near(self, key: str, statement: Statement) -> Aim:
         """Aims at a statement that the change acts through, but that the run may miss."""
-        self.aims[Aim(key, statement, needed=False)] = None
+        aim = Aim(key, statement, needed=False)
+        self.aims[aim] = None
+        return aim
 
     def count_fit(self, known: int, total: int) -> None:
         """Of a changed file's `total` statements, the map knows `known`."""
@@ -113,6 +117,8 @@ class Selection:
         self.wants_mutants |= route.by == MUTATED
         if route.by == COMMON:
             self.widen(Mode.COVER, f"{why}, which most inputs pass", file, [line])
+        elif route.left_out:
+            self.widen(Mode.ALL, f"{why}, in code that was not compiled for the map", file, [line])
         elif route.by not in (VALUES, SOME, MUTATED) or not route.slices:
             self.widen(Mode.ALL, f"{why}, which no slice of the map reached", file, [line])
         elif not route.needs and not route.via:

@@ -54,8 +54,12 @@ def _short_runs(subjects: Sequence[SubjectResult]) -> Iterator[Caveat]:
 
 def _unreached(subjects: Sequence[SubjectResult], has_base: bool) -> Iterator[Caveat]:
     advice = "extend the spec, the harness or the samples to get there"
-    if lines := sum(len(subject.unreached) for subject in subjects):
-        yield Caveat(f"{plural(lines, 'changed line' if has_base else 'line')} not reached", advice)
+    noun = "changed line" if has_base else "line"
+    left_out = sum(line.left_out for subject in subjects for line in subject.unreached)
+    if lines := sum(len(subject.unreached) for subject in subjects) - left_out:
+        yield Caveat(f"{plural(lines, noun)} not reached", advice)
+    if left_out:
+        yield Caveat(f"{plural(left_out, noun)} not compiled", "have `build` switch that code on")
     if places := sum(len(subject.unreached_deletions) for subject in subjects):
         yield Caveat(f"{plural(places, 'deletion')} not reached", advice)
 

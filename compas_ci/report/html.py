@@ -41,6 +41,7 @@ def _route(view: MapView, route: Route) -> dict[str, Any]:
     own = view.map.exclusive_to(route)
     return {
         "by": route.by,
+        "leftOut": route.left_out,
         "text": route_text(route),
         "owner": owner(view.map, route),
         "slices": route.slices,

@@ -28,7 +28,7 @@ def route_text(route: Route) -> str:
         return f"some valid inputs, of no single feature{best}"
     if route.by == MUTATED:
         return "only mutated inputs" + (f", of {slice_list((route.needs,))}" if route.needs else best)
-    return "no input of the map"
+    return "no input: it was not compiled" if route.left_out else "no input of the map"
 
 
 def why_lines(answer: Why) -> Iterator[Line]:

@@ -4,7 +4,7 @@ import posixpath
 from dataclasses import dataclass, replace
 
 from compas_ci.model.enums import Gap
-from compas_ci.model.result import Finding, Result, SubjectResult
+from compas_ci.model.result import ChangedLine, Finding, Result, SubjectResult
 from compas_ci.report import words
 from compas_ci.report.text import one_line, plural
 
@@ -72,12 +72,12 @@ def finding_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
 
 def _unreached_marks(subject: SubjectResult, prefix: str, level: str) -> list[Mark]:
     """One for each run of changed lines that no input reached."""
-    runs: list[tuple[str, tuple[str, ...], list[int]]] = []
+    runs: list[tuple[ChangedLine, list[int]]] = []
     for line in sorted(subject.unreached if subject.inputs else (), key=lambda line: (line.file, line.line)):
-        if runs and (runs[-1][0], runs[-1][2][-1] + 1) == (line.file, line.line):
-            runs[-1][2].append(line.line)
+        if runs and (runs[-1][0].file, runs[-1][1][-1] + 1) == (line.file, line.line):
+            runs[-1][1].append(line.line)
         else:
-            runs.append((line.file, line.nearest, [line.line]))
+            runs.append((line, [line.line]))
 
     def mark(text: str, file: str, first: int, last: int) -> Mark:
         title = f"{one_line(subject.name)}: Not reached"
@@ -85,10 +85,11 @@ def _unreached_marks(subject: SubjectResult, prefix: str, level: str) -> list[Ma
         return Mark(Gap.UNREACHED, level, title, text, _from_top(prefix, file), first, last, identity)
 
     marks = []
-    for file, nearest, lines in runs:
+    for first, lines in runs:
         text = f"No input reached {'this changed line' if len(lines) == 1 else 'these changed lines'}."
-        text += f" Nearest feature: {one_line(' and '.join(nearest[:3]))}." if nearest else ""
-        marks.append(mark(text, file, lines[0], lines[-1]))
+        text += " This code was not compiled." if first.left_out else ""
+        text += f" Nearest feature: {one_line(' and '.join(first.nearest[:3]))}." if first.nearest else ""
+        marks.append(mark(text, first.file, lines[0], lines[-1]))
     text = "No input reached the lines that were deleted here."
     return marks + [mark(text, line.file, line.line, line.line) for line in subject.unreached_deletions]
 

@@ -48,10 +48,7 @@ def aimed_lines(subject: SubjectResult) -> Iterator[Line]:
         elif line.reached:
             yield "", f"{place} reached {plural(line.hits, 'time') if line.hits else 'at import'} without failure"
         else:
-            yield (
-                "warn",
-                f"{place} not reached" + (f" (nearest feature: {', '.join(line.nearest)})" if line.nearest else ""),
-            )
+            yield "warn", f"{place} not reached{words.why_unreached(line, one_line)}"
 
 
 def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Iterator[Line]:

@@ -95,14 +95,18 @@ def reach(subject: SubjectResult) -> str:
     return f"{ran} reached {reached:,} of {plural(len(subject.changed), 'changed line')}."
 
 
+def why_unreached(line: ChangedLine, quote: Quote) -> str:
+    if line.left_out:
+        return " (not compiled)"
+    return f" (nearest feature: {' and '.join(map(quote, line.nearest[:3]))})" if line.nearest else ""
+
+
 def unreached(subject: SubjectResult, quote: Quote) -> list[str]:
-    groups: dict[tuple[str, tuple[str, ...]], list[ChangedLine]] = {}
+    groups: dict[tuple[str, str], list[ChangedLine]] = {}
     for line in subject.unreached if subject.inputs else ():
-        groups.setdefault((line.file, line.nearest), []).append(line)
+        groups.setdefault((line.file, why_unreached(line, quote)), []).append(line)
     return [
-        quote(f"{file}:{line_ranges(line.line for line in lines)}")
-        + (f" (nearest feature: {' and '.join(map(quote, nearest[:3]))})" if nearest else "")
-        for (file, nearest), lines in groups.items()
+        quote(f"{file}:{line_ranges(line.line for line in lines)}") + why for (file, why), lines in groups.items()
     ] + [f"the lines deleted at {quote(f'{line.file}:{line.line}')}" for line in subject.unreached_deletions]
 
 

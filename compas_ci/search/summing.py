@@ -36,7 +36,11 @@ def changed_lines(
         nearest = () if reached else _nearest(chains.get(statement, ()), searched.attribution)
         hits = searched.own.reached[point]
         lines.append(ChangedLine(key, line, reached or bool(failed), nearest=nearest, hits=hits, finding=failed))
-    return tuple(lines)
+    for (key, line), users in selection.definitions.items():
+        points = [watch.points.of(user.key, user.statement) for user in users]
+        reached = any(searched.tally.reached[point] for point in points)
+        lines.append(ChangedLine(key, line, reached, hits=max(searched.own.reached[point] for point in points)))
+    return tuple(sorted(lines, key=lambda line: (line.file, line.line)))
 
 
 def joined_runs(runs: Iterable[SliceRun]) -> tuple[SliceRun, ...]:

@@ -246,4 +246,4 @@ def test_a_trace_shows_statements_by_their_columns_and_those_on_the_way():
 
 def test_a_section_without_code_is_left_out():
     source = C.parse(b"int f() {\nNOTHING();\n#if A\na();\n#else\nb();\n#endif\n}\nint g() { return 1; }\n")
-    assert sorted(one.line for one in source.left_out({1, 6})) == [4, 9, 9]
+    assert sorted(one.line for one in source.left_out({1, 6})) == [2, 4, 9, 9]

@@ -131,15 +131,13 @@ class CompiledSource(Source):
         return list(dict.fromkeys(statement for _, statement in row if statement))
 
     def left_out(self, code_lines: Collection[int]) -> set[Statement]:
-        """Those of a function or of a conditional section in which the compiler made no code at all.
-
-        A lone statement without code, as a macro that stands for nothing, does not count.
-        """
-        sections = {(one.scope, one.guards) for line in code_lines for one in self.with_code_at(line, 0)}
-        sections |= {(one.opens, one.guards) for line in code_lines for one in self.with_code_at(line, 0)}
+        """Those that should have code and have none, and all in a function or an `#if` that has none."""
+        with_code = {one for line in code_lines for one in self.with_code_at(line, 0)}
+        sections = {(one.opens or one.scope, one.guards) for one in with_code}
         built = {(scope, guards[:depth]) for scope, guards in sections for depth in range(len(guards) + 1)}
-        functions = (one for one in self.compiled if not one.at_import or one.role is Role.FUNCTION)
-        return {one for one in functions if (one.opens or one.scope, one.guards) not in built}
+        in_functions = [one for one in self.compiled if not one.at_import or one.role is Role.FUNCTION]
+        simple = {one for one in in_functions if one.role is Role.OTHER and not one.inside}
+        return {*(simple - with_code), *(one for one in in_functions if (one.opens or one.scope, one.guards) not in built)}
 
 
 def _own_tokens(span: Span, tokens: Sequence[Token]) -> list[Token]:

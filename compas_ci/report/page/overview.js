@@ -115,7 +115,9 @@ function gapTable(subject, places) {
 }
 
 function unreachedView(subject) {
-  const places = subject.places((route) => route.by === "unreached").sort((a, b) => b.statements.length - a.statements.length);
+  const largestFirst = (a, b) => b.statements.length - a.statements.length;
+  const places = subject.places((route) => route.by === "unreached" && !route.leftOut).sort(largestFirst);
+  const leftOut = subject.places((route) => route.leftOut).sort(largestFirst);
   const isEntered = ({ fn }) => fn.statements.some(([, , route]) => !["unreached", "unknown"].includes(subject.route(route).by));
   const total = sum(places.map((place) => place.statements.length));
   return el("div.column", null,
@@ -129,5 +131,9 @@ function unreachedView(subject) {
     el("section", { id: "uncalled" },
       el("h2", null, "Functions that are never called"),
       el("p.quiet", null, "Look here for what the harness does not ask of the library."),
-      gapTable(subject, places.filter((place) => !isEntered(place)))));
+      gapTable(subject, places.filter((place) => !isEntered(place)))),
+    leftOut.length ? el("section", { id: "left-out" },
+      el("h2", null, "Not compiled"),
+      el("p.quiet", null, "Look here for what the build switches off."),
+      gapTable(subject, leftOut)) : null);
 }
