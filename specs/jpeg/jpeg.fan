@@ -189,7 +189,11 @@ import struct
 <coarse_dc> ::= <any_bytes> := segment(b"\xda", <first_apart>, b"\x00\x00\x01", <seed>)
 <coarse_ac> ::= <any_bytes> := segment(b"\xda", <apart>, b"\x01\x3f\x01", <seed>)
 <refined_dc> ::= <any_bytes> := segment(b"\xda", <together>, b"\x00\x00\x10", <seed>)
-<refined_ac> ::= <any_bytes> := segment(b"\xda", <apart>, b"\x01\x3f\x10", <seed>)
+<refined_ac> ::= <any_bytes> := segment(b"\xda", <apart>, b"\x01\x3f\x10", <refinement>, <seed>)
+<refinement> ::= <corrections_only> | <new_coefficients> | <end_of_band_runs>
+<corrections_only> ::= b"\x00"
+<new_coefficients> ::= b"\x01"
+<end_of_band_runs> ::= b"\x02"
 <lossless_scan> ::= <any_bytes> := segment(b"\xda", <together>, <prediction>, <seed>)
 <prediction> ::= rb"[\x01-\x07]" b"\x00" rb"[\x00-\x02]"
 
@@ -391,21 +395,44 @@ def differences(codes):
 
 @functools.lru_cache(maxsize=64)
 def bands(codes, length):
-    """For any byte, the bits of a band of AC coefficients and how many of them are not zero."""
+    """For any byte, the bits of a band of AC coefficients, how many are not zero, and how many of those lead it."""
     code = dict(codes)
     found = []
     for groups in BLOCKS:
         bits = ""
         used = 0
         count = 0
+        leading = 0
         for group in groups:
             span = sum([symbol // 16 + 1 for symbol in group])
             if used + span <= length:
                 bits += "".join([code.get(symbol, "") + "10"[count % 2] * (symbol % 16) for symbol in group])
                 used += span
                 count += 1
-        found.append((bits + code.get(0, "") * (used < length), count))
+                leading += used == count
+        found.append((bits + code.get(0, "") * (used < length), count, leading))
     return (found * 37)[:256]
+
+
+def refined_bands(code, method, earlier, drawn, interval):
+    """The bits of each block in a refinement scan. Each coefficient of an `earlier` band gets a correction bit."""
+    bits = []
+    is_in_run = False
+    for at, (byte, (_, count, leading)) in enumerate(zip(drawn, earlier)):
+        has_next = at + 1 < len(drawn) and (not interval or (at + 1) % interval > 0)
+        if is_in_run:
+            bits.append("1" * count)
+            is_in_run = False
+        elif method == 2 and has_next:
+            bits.append(code.get(0x10, "") + "0" + "1" * count)
+            is_in_run = True
+        elif method == 1 and count < 62:
+            # It takes the place of the first zero, and its sign comes before the corrections up to there.
+            new = code.get(1, "") + "01"[byte % 2] + "1" * leading
+            bits.append(new + code.get(0, "") + "1" * (count - leading))
+        else:
+            bits.append(code.get(0, "") + "1" * count)
+    return bits
 
 
 def stuffed(bits):
@@ -436,7 +463,8 @@ def coded_data(process, frame, members, draft, tables, interval, history):
         drawn = noise[at::len(blocks)]
         bits = [""] * count
         if approximation > 15 and first:
-            bits = [dict(ac).get(0, "") + "1" * earlier for earlier in history.get(member, [0] * count)]
+            earlier = (history.get(member, []) + [("", 0, 0)] * count)[:count]
+            bits = refined_bands(dict(ac), number(draft[4:5]), earlier, drawn, interval)
         elif approximation > 15:
             bits = ["01"[byte % 2] for byte in drawn]
         else:
@@ -444,9 +472,9 @@ def coded_data(process, frame, members, draft, tables, interval, history):
                 bits = list(map(differences(dc).__getitem__, drawn))
             if last:
                 chosen = list(map(bands(ac, last + 1 - max(first, 1)).__getitem__, drawn))
-                history[member] = [band[1] for band in chosen]
+                history[member] = chosen
                 bits = [before + band[0] for before, band in zip(bits, chosen)]
-            if first and last and count > 1 and interval != 1 and history[member][:2] == [0, 0]:
+            if first and last and count > 1 and interval != 1 and [band[1] for band in chosen[:2]] == [0, 0]:
                 bits[:2] = [dict(ac).get(0x10, "") + "0", ""]
         coded[at::len(blocks)] = bits
     step = max((interval or count) * len(blocks), 1)

@@ -2,10 +2,12 @@
 #
 # The rules draw a draft: chunks, each behind a byte that says where in the file it goes. `layout` puts them in
 # order and works out what depends on another chunk: pixels, palette length, frame regions, sequence numbers.
-# Left out: large images, sTER (it forbids most small widths), dSIG, and the deprecated or undefined gIFt and fRAc.
+# Left out: images of over 1,024 pixels, sTER (it forbids most small widths), dSIG, and the deprecated or
+# undefined gIFt and fRAc.
 
 import functools
 import hashlib
+import itertools
 import struct
 import zlib
 
@@ -30,7 +32,11 @@ import zlib
 
 # ---- IHDR
 
-<size> ::= <small> | <whole_blocks> | <one_pixel> | <one_row> | <one_column>
+# Only a large image outgrows a decoder's first buffer. It is slow to make, so the others are listed more often.
+<size> ::= (<small> | <small> | <small> | <small> | <small> | <small> | <small> | <small> | <whole_blocks>
+    | <whole_blocks> | <whole_blocks> | <whole_blocks> | <one_pixel> | <one_pixel> | <one_pixel> | <one_pixel>
+    | <one_row> | <one_row> | <one_row> | <one_row> | <one_column> | <one_column> | <one_column> | <one_column> | <large>)
+<large> ::= b"\x00\x00\x00\x21" b"\x00\x00\x00\x1f"
 <small> ::= rb"\x00\x00\x00[\x02-\x09]" rb"\x00\x00\x00[\x02-\x09]"
 <whole_blocks> ::= b"\x00\x00\x00\x08" b"\x00\x00\x00\x08"
 <one_pixel> ::= b"\x00\x00\x00\x01" b"\x00\x00\x00\x01"
@@ -195,7 +201,13 @@ import zlib
 <idat> ::= b"IDAT" <idat_split> <pixels>
 <frame_data> ::= <any_bytes> := placed(<in_image>, <fdat>)
 <fdat> ::= b"fdAT" <counted> <fdat_split> <pixels>
-<pixels> ::= <filter> <compression> <window> <seed>
+<pixels> ::= <compression> <window> <texture> <seed> <filter>
+
+# Only bytes that repeat make a deflate stream refer back.
+<texture> ::= <noise> | <flat> | <repeating>
+<noise> ::= b"\x00"
+<flat> ::= b"\x01"
+<repeating> ::= b"\x02"
 
 <idat_split> ::= <one_chunk> | <several_chunks> | <empty_first> | <empty_inside> | <empty_last> | <checksum_apart>
 <fdat_split> ::= <one_chunk> | <several_chunks> | <empty_first> | <empty_inside> | <empty_last> | <checksum_apart>
@@ -212,13 +224,18 @@ import zlib
 <up> ::= b"\x02"
 <average> ::= b"\x03"
 <paeth> ::= b"\x04"
-<by_row> ::= b"\x05"
+# The rows take these in turns.
+<by_row> ::= <filter> <filter>
 
-<compression> ::= <stored> | <fixed_codes> | <best> | <several_blocks>
+<compression> ::= <stored> | <fixed_codes> | <best> | <several_blocks> | <dynamic_codes>
 <stored> ::= b"\x00"
 <fixed_codes> ::= b"\x01"
 <best> ::= b"\x02"
 <several_blocks> ::= b"\x03"
+# zlib seldom finds a table of codes worth its size in so small an image, so `dynamic_block` writes these.
+<dynamic_codes> ::= <even_lengths> | <longest_codes>
+<even_lengths> ::= b"\x04"
+<longest_codes> ::= b"\x05"
 <window> ::= rb"[\x09-\x0f]"
 
 # ---- Ancillary chunks that fit every colour type
@@ -318,6 +335,8 @@ CHANNELS = {0: 1, 2: 3, 3: 1, 4: 2, 6: 4}
 # First column, first row, column step and row step of each pass.
 ADAM7 = [(0, 0, 8, 8), (4, 0, 8, 8), (0, 4, 4, 8), (2, 0, 4, 4), (0, 2, 2, 4), (1, 0, 2, 2), (0, 1, 1, 2)]
 IN_IMAGE = 4
+# In which a dynamic block lists the lengths of the codes for its code lengths.
+LENGTH_ORDER = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15]
 # A header that claims more pixels than this gets too little data.
 MOST_PIXELS = 1024
 
@@ -432,8 +451,13 @@ def filtered(kind, row, above, step):
     return bytes([(byte - guess) & 255 for byte, guess in zip(row, guesses)])
 
 
-def scanlines(width, height, form, method, seed):
-    """Filtered rows of noise. Every other row starts with the transparent colour, if there is one."""
+def samples(texture, seed, length):
+    period = length if texture == 0 else 1 if texture == 1 else 2 + seed[0] % 60
+    return (noise(seed, period) * (length // max(period, 1) + 1))[:length]
+
+
+def scanlines(width, height, form, methods, texture, seed):
+    """Filtered rows. Every other row starts with the transparent colour, if there is one."""
     bits, interlace, table, key = form
     width = min(width, MOST_PIXELS)
     height = min(height, MOST_PIXELS // max(width, 1))
@@ -441,19 +465,109 @@ def scanlines(width, height, form, method, seed):
     for x, y, across, down in (ADAM7 if interlace else [(0, 0, 1, 1)]):
         length = (len(range(x, width, across)) * bits + 7) // 8
         rows = len(range(y, height, down)) if length else 0
-        source = noise(seed + bytes([x, y]), length * rows).translate(table)
+        source = samples(texture, seed + bytes([x, y]), length * rows).translate(table)
         above = bytes(length)
         for at in range(rows):
             row = source[at * length:(at + 1) * length]
             if at % 2:
                 row = (key + row)[:length]
-            kind = (seed[0] + len(lines)) % 5 if method == 5 else method
+            kind = methods[len(lines) % len(methods)]
             lines.append(bytes([kind]) + filtered(kind, row, above, (bits + 7) // 8))
             above = row
     return b"".join(lines)
 
 
+def ranged(value, plain):
+    """Deflate's symbol for a length or a distance, counted from 0, and its extra bits. `plain` symbols have none."""
+    extra = max(value.bit_length() - plain.bit_length() + 1, 0)
+    return extra * plain // 2 + (value >> extra), (value % 2 ** extra, extra)
+
+
+def matched(data, farthest):
+    """Each byte or reference as its symbols: their alphabet (1 for distances), number and extra bits."""
+    symbols = []
+    latest = {}
+    at = 0
+    while at < len(data):
+        start = latest.get(data[at:at + 3])
+        latest[data[at:at + 3]] = at
+        if start is None or at - start > farthest:
+            symbols.append((0, data[at], (0, 0)))
+            at += 1
+            continue
+        length = 3
+        while length < 258 and at + length < len(data) and data[start + length] == data[at + length]:
+            length += 1
+        symbol, extra = (28, (0, 0)) if length == 258 else ranged(length - 3, 8)
+        symbols += [(0, 257 + symbol, extra), (1,) + ranged(at - start - 1, 4)]
+        at += length
+    return symbols
+
+
+def code_lengths(used, deepest):
+    """Of a complete code. With `deepest`, the first symbols get 1, 2, 3... bits, so that the others need so many."""
+    symbols = sorted(set(used) | set(range(deepest + 2)))
+    short = 0
+    while short + (len(symbols) - short - 1).bit_length() < deepest:
+        short += 1
+    rest = len(symbols) - short
+    bits = (rest - 1).bit_length()
+    ranks = list(range(1, short + 1)) + [short + bits - (at < 2 ** bits - rest) for at in range(rest)]
+    lengths = dict(zip(symbols, ranks))
+    return [lengths.get(symbol, 0) for symbol in range(symbols[-1] + 1)]
+
+
+def huffman_codes(lengths):
+    """Each symbol's code as text, in the order in which its bits are read."""
+    codes = {}
+    code = 0
+    for length, symbol in sorted([(length, symbol) for symbol, length in enumerate(lengths) if length]):
+        codes[symbol] = format(code >> (15 - length), "0%db" % length)
+        code += 1 << (15 - length)
+    return codes
+
+
+def with_runs(lengths):
+    """Code lengths as symbols with their extra bits: 16 repeats the last one, 17 and 18 stand for zeros."""
+    symbols = []
+    for length, run in itertools.groupby(lengths):
+        left = len(list(run)) - (length > 0)
+        symbols += [(length, (0, 0))] * (length > 0)
+        while left >= 3:
+            symbol, least, bits = (16, 3, 2) if length else (17, 3, 3) if left < 11 else (18, 11, 7)
+            count = min(left, least + 2 ** bits - 1)
+            symbols.append((symbol, (count - least, bits)))
+            left -= count
+        symbols += [(length, (0, 0))] * left
+    return symbols
+
+
+def low_first(value, count):
+    return bin(value + (1 << count))[:2:-1]
+
+
+def dynamic_block(data, farthest, deepest):
+    """A last block with dynamic Huffman codes, after RFC 1951."""
+    symbols = matched(data, farthest) + [(0, 256, (0, 0))]
+    tables = [code_lengths([symbol for alphabet, symbol, _ in symbols if alphabet == own], deepest) for own in (0, 1)]
+    runs = with_runs(tables[0] + tables[1])
+    run_lengths = code_lengths([symbol for symbol, _ in runs], 0) + [0] * 19
+    listed = bytes([run_lengths[symbol] for symbol in LENGTH_ORDER]).rstrip(b"\x00")
+    fields = [(1, 1), (2, 2), (len(tables[0]) - 257, 5), (len(tables[1]) - 1, 5), (len(listed) - 4, 4)]
+    bits = [low_first(*field) for field in fields + [(length, 3) for length in listed]]
+    run_codes = huffman_codes(run_lengths)
+    bits += [run_codes[symbol] + low_first(*extra) for symbol, extra in runs]
+    codes = [huffman_codes(lengths) for lengths in tables]
+    bits += [codes[alphabet][symbol] + low_first(*extra) for alphabet, symbol, extra in symbols]
+    text = "".join(bits)
+    return int(text[::-1], 2).to_bytes((len(text) + 7) // 8, "little")
+
+
 def deflated(data, compression, window):
+    if compression in (4, 5):
+        header = zlib.compress(b"", 9, window)[:2]
+        block = dynamic_block(data, 2 ** window, 15 if compression == 5 else 0)
+        return header + block + struct.pack(">I", zlib.adler32(data))
     strategy = zlib.Z_FIXED if compression == 1 else zlib.Z_DEFAULT_STRATEGY
     packer = zlib.compressobj(9 if compression else 0, zlib.DEFLATED, window, 4, strategy)
     first = b""
@@ -465,8 +579,8 @@ def deflated(data, compression, window):
 
 def pieces(recipe, width, height, form):
     """The data of each IDAT or fdAT chunk of one image."""
-    split, method, compression, window = recipe[:4]
-    stream = deflated(scanlines(width, height, form, method, recipe[4:]), compression, window)
+    split, compression, window, texture = recipe[:4]
+    stream = deflated(scanlines(width, height, form, recipe[8:], texture, recipe[4:8]), compression, window)
     cut = 1 + recipe[4] % (len(stream) - 1)
     end = len(stream)
     cuts = [0] + [[], [1, (cut + end) // 2], [0], [cut, cut], [end], [end - 4]][split] + [end]
@@ -496,9 +610,9 @@ def image_chunks(drafts, width, height, form):
                 data = data[:4] + struct.pack(">4I", *region) + data[20:]
             chunks.append(kind + counted(data, sequence))
             sequence += 1
-        elif kind == b"IDAT" and len(data) > 4:
+        elif kind == b"IDAT" and len(data) > 8:
             chunks += [kind + piece for piece in pieces(data, width, height, form)]
-        elif kind == b"fdAT" and len(data) > 8:
+        elif kind == b"fdAT" and len(data) > 12:
             for piece in pieces(data[4:], region[0], region[1], form):
                 chunks.append(kind + counted(data[:4], sequence) + piece)
                 sequence += 1

@@ -73,6 +73,39 @@ def test_filtered_indices_stay_in_the_palette(files, method, interlace):
         assert max(image.tobytes()) < len(dict(chunks(data))[b"PLTE"]) // 3
 
 
+def image_stream(data):
+    return b"".join(body for kind, body in chunks(data) if kind == b"IDAT")
+
+
+@pytest.mark.parametrize("texture", ["noise", "flat", "repeating"])
+@pytest.mark.parametrize("codes", ["even_lengths", "longest_codes"])
+def test_zlib_reads_the_dynamic_codes(files, codes, texture):
+    values = f"dynamic_codes={codes}", f"texture={texture}", "animation=still"
+    for data in files(*values) + files(*values, "size=large", count=3):
+        stream = image_stream(data)
+        assert stream[2] & 7 == 0b101  # The last block, of type 2.
+        assert zlib.decompress(stream, wbits=0)
+        assert read(data)["frames"]
+
+
+@pytest.mark.parametrize("compression", ["fixed_codes", "dynamic_codes"])
+def test_bytes_that_repeat_are_referred_to(files, compression):
+    values = "texture=repeating", "size=large", "color=truecolor", "animation=still", "interlace=sequential"
+    for data in files(*values, f"compression={compression}", "filter=unfiltered", "filter!=by_row", count=3):
+        assert len(image_stream(data)) < 33 * 31
+
+
+@pytest.mark.parametrize(("method", "number"), [("sub", 1), ("up", 2), ("average", 3), ("paeth", 4)])
+def test_a_row_has_a_filter_only_if_the_labels_say_so(files, method, number):
+    def filters(term):
+        for data in files(term, "size=whole_blocks", "interlace=sequential", "animation=still"):
+            rows = zlib.decompress(image_stream(data))
+            yield rows[:: len(rows) // 8]
+
+    assert all(number in used for used in filters(f"filter={method}"))
+    assert not any(number in used for used in filters(f"filter!={method}"))
+
+
 def test_the_transparent_color_is_used(files):
     values = "truecolor.rgb_key=present", "truecolor_depth=eight_bits", "size=small", "interlace=sequential"
     for data in files(*values):

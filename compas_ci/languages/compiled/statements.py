@@ -137,7 +137,10 @@ class CompiledSource(Source):
         built = {(scope, guards[:depth]) for scope, guards in sections for depth in range(len(guards) + 1)}
         in_functions = [one for one in self.compiled if not one.at_import or one.role is Role.FUNCTION]
         simple = {one for one in in_functions if one.role is Role.OTHER and not one.inside}
-        return {*(simple - with_code), *(one for one in in_functions if (one.opens or one.scope, one.guards) not in built)}
+        return {
+            *(simple - with_code),
+            *(one for one in in_functions if (one.opens or one.scope, one.guards) not in built),
+        }
 
 
 def _own_tokens(span: Span, tokens: Sequence[Token]) -> list[Token]:
