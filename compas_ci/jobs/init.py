@@ -12,7 +12,8 @@ from compas_ci.execution.layout import relative
 from compas_ci.files import write_atomically
 from compas_ci.github.workflows import workflow_files, workflow_using
 from compas_ci.progress import Progress, silent
-from compas_ci.scaffold.environment import environment
+from compas_ci.scaffold.environment import NATIVE_ENVIRONMENT, environment
+from compas_ci.scaffold.native import fuzzed_tree, native_starter
 from compas_ci.scaffold.package import files_of, main_package
 from compas_ci.scaffold.starter import spec_reference, starter
 from compas_ci.scaffold.texts import HARNESS_FILE
@@ -73,12 +74,13 @@ def set_up(root: Path, argument: str | None, progress: Progress = silent) -> Set
     repository = _repository(root)
     top = repository.top if repository else root
     package = main_package(root)
+    fuzzed = fuzzed_tree(root, package.value if package else None)
     code = files_of(package.value) if package else []
     files = {config: ""}
     report = []
     used = [package.value.relative_to(root).as_posix()] if package else []
     if not os.path.lexists(config):
-        start = starter(root, package, spec, progress)
+        start = native_starter(root, fuzzed, spec) if fuzzed else starter(root, package, spec, progress)
         files = dict(start.files)
         report += start.report
         code.append(start.harness)
@@ -95,7 +97,7 @@ def set_up(root: Path, argument: str | None, progress: Progress = silent) -> Set
     if own := workflow_using(top, folder):
         report.append(f"Wrote no workflows, because {os.path.relpath(own)} already runs this config.")
     else:
-        needs = environment(root, package.value if package else None, code)
+        needs = NATIVE_ENVIRONMENT if fuzzed else environment(root, package.value if package else None, code)
         texts = workflow_files(needs.install, needs.python, folder, bool(submodules))
         workflows = {top / name: text for name, text in texts.items()}
         files |= workflows

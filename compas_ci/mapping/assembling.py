@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from compas_ci.execution.native.left_out import left_out
 from compas_ci.execution.points import Points
 from compas_ci.featuremap.anchor import Anchors, short
 from compas_ci.featuremap.attribution import Attribution, coarse
@@ -23,6 +24,7 @@ class _Entries:
     def __init__(self, attribution: Attribution, points: Points, previous: FeatureMap | None) -> None:
         self._attribution = attribution
         self._points = points
+        self._left_out = left_out(points.layout, points.keys)
         self._previous = Anchors(previous) if previous else None
 
     def of_function(self, key: str, source: Source, name: str, words: Mapping[int, set[str]]) -> tuple[Entry, ...]:
@@ -37,12 +39,14 @@ class _Entries:
 
     def _route(self, hits: int, old: Route | None, words: Collection[str]) -> Route:
         new = self._attribution.route(hits, words)
-        return old if old and old != new and self._attribution.still_holds(old, new, hits) else new
+        return old if old and old != new and not old.left_out and self._attribution.still_holds(old, new, hits) else new
 
     def _entry(
         self, key: str, statements: Sequence[Statement], at: int, old: Entry | None, words: Collection[str]
     ) -> Entry:
         statement = statements[at]
+        if statement in self._left_out and not self._hits(key, statement):
+            return Entry(short(statement), Route(left_out=True))
         # A statement without code is wherever the next one with code is.
         later = (statements[number] for number in range(at, len(statements)))
         hits = self._hits(key, statement) or self._hits(key, next((s for s in later if not s.is_silent), statement))

@@ -13,7 +13,8 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout, relative
 from compas_ci.featuremap.anchor import Paths, same_file
 from compas_ci.files import read_bytes
-from compas_ci.languages.lookup import is_side_file
+from compas_ci.languages.compiled.skimming import is_fuzz_target
+from compas_ci.languages.lookup import is_compiled, is_side_file
 from compas_ci.languages.source import SOURCE_LIMIT_MB
 from compas_ci.spec.locate import spec_files
 
@@ -93,7 +94,15 @@ class Ownership:
         return not self._spec.isdisjoint(file.paths)
 
     def is_harness(self, file: FileChange) -> bool:
+        if self._head.subject.fuzzer and is_compiled(file.path):
+            path = self._head.root / file.path
+            return path.is_file() and is_fuzz_target(read_bytes(path, "source", SOURCE_LIMIT_MB))
         return not self._harnesses.isdisjoint(file.paths)
+
+    def is_beside_sources(self, file: FileChange) -> bool:
+        """Where `sources` lists compiled files one by one, a new one in their folder is likely built with them."""
+        folders = {os.path.dirname(entry) for entry in self._owned if is_compiled(entry)}
+        return bool(self._head.subject.build) and is_compiled(file.path) and os.path.dirname(file.path) in folders
 
     def holds_sources(self, submodule: FileChange) -> bool:
         return any(_under(entry, submodule.paths) for entry in self._owned)

@@ -96,6 +96,8 @@ class Planner:
             widen(Mode.ALL, "a file that `command` or `build` names changed", file.path)
         elif ownership.is_watched(file) and file.differs:
             widen(Mode.COVER if has_map else Mode.ALL, "a watched file changed", file.path)
+        elif ownership.is_beside_sources(file) and file.differs:
+            widen(Mode.COVER if has_map else Mode.ALL, "a file beside those in `sources` changed", file.path)
         elif ownership.decides_checkout(file) and file.differs:
             widen(Mode.COVER if has_map else Mode.ALL, "the rules for checking out the sources changed", file.path)
 
@@ -109,8 +111,9 @@ class Planner:
     def _harness(self, file: FileChange) -> None:
         if file.hunks is None:
             with suppress(SyntaxError):
-                edits = compare_files(HARNESS_LANGUAGE.run_by(self.head.python), file.old(), file.new())
-                if edits.is_empty and file.old_path == file.new_path:
+                language = language_of(file.path, bool(self.head.subject.fuzzer)) or HARNESS_LANGUAGE
+                edits = compare_files(language.run_by(self.head.python), file.old(), file.new())
+                if edits.is_empty and edits.old.wording == edits.new.wording and file.old_path == file.new_path:
                     self._docstrings.append((file.path, edits, Mode.ALL))
                     return
         self.selection.widen(Mode.ALL, "the harness changed", file.path)

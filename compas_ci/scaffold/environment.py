@@ -35,6 +35,11 @@ class Environment:
     report: list[str]
 
 
+NATIVE_ENVIRONMENT = Environment(
+    _USUAL_PYTHON, "", ["The workflows install nothing: add a step for the packages that `build` needs."]
+)
+
+
 def _python(declared: Metadata) -> Guess[str] | None:
     try:
         allowed = SpecifierSet(declared.python)

@@ -27,17 +27,17 @@ def function_in(file: Path, name: str) -> Existing | None:
     return next((Existing(file, found) for found in outline.functions(file) if found.name == name), None)
 
 
-def _python_files(root: Path) -> Iterator[Path]:
+def own_files(root: Path) -> Iterator[Path]:
     for folder, names, files in os.walk(root):
         own = (name for name in names if name not in (*_NOT_ITS_CODE, ".git"))
         names[:] = sorted(n for n in own if not any(os.path.exists(Path(folder, n, m)) for m in _MARKS_OF_OTHERS))
-        yield from (Path(folder, file) for file in sorted(files) if file.endswith(SUFFIX))
+        yield from (Path(folder, file) for file in sorted(files))
 
 
 def atheris_harnesses(root: Path, package: Path) -> list[Guess[Existing]]:
     """Those that import the package. Hidden folders count, since ClusterFuzzLite keeps its harnesses in one."""
     found = []
-    for file in islice(_python_files(root), _MOST_FILES):
+    for file in islice((file for file in own_files(root) if file.name.endswith(SUFFIX)), _MOST_FILES):
         if "atheris" not in outline.text(file):
             continue
         imported = outline.imports(file)

@@ -25,11 +25,14 @@ _INNER_WORDS = {
 
 
 def bundled_formats(package: Path) -> list[Guess[str]]:
+    return formats_in(package.stem, "\n".join(map(outline.text, files_of(package))))
+
+
+def formats_in(package: str, code: str) -> list[Guess[str]]:
     """Those that there is evidence for. The package's name outweighs its code."""
     for name in _INNER_WORDS:
-        if re.fullmatch(_NAMED_AFTER.format(name), package.stem.lower()):
-            return [Guess(name, f"the package is named `{package.stem}`")]
-    code = "\n".join(map(outline.text, files_of(package)))
+        if re.fullmatch(_NAMED_AFTER.format(name), package.lower()):
+            return [Guess(name, f"the package is named `{package}`")]
     found = []
     for name, patterns in _INNER_WORDS.items():
         matches = [re.search(pattern, code, re.IGNORECASE) for pattern in patterns]

@@ -35,7 +35,9 @@ def _format(tree: NativeTree, harness: str, project: str) -> Guess[str] | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _inputs(tree: NativeTree, harness: str, project: str, spec: str | None) -> tuple[dict[str, texts.Setting], list[str]]:
+def _inputs(
+    tree: NativeTree, harness: str, project: str, spec: str | None
+) -> tuple[dict[str, texts.Setting], list[str]]:
     settings: dict[str, texts.Setting] = {}
     report = []
     if spec:
@@ -73,6 +75,5 @@ def native_starter(root: Path, tree: NativeTree, spec: str | None) -> Starter:
     if others := tree.harnesses[_MOST_SUBJECTS:]:
         report.append(f"Left out {', '.join(others)}: add a subject for each that matters.")
     report.append("A harness that prints nothing can show only crashes: have it print what it read.")
-    report.append("The workflows install nothing: add a step for the packages that `build` needs.")
     files = {root / FILE_NAME: texts.subjects_text(subjects)}
-    return Starter(files, root / tree.harnesses[0], list(dict.fromkeys(report)))
+    return Starter(files, root / tree.harnesses[0], [*sources.value, *tree.tests], list(dict.fromkeys(report)))

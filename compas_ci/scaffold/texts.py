@@ -27,6 +27,10 @@ Setting = str | Sequence[str] | Mapping[str, Sequence[Scalar]]
 
 
 def config_text(name: str, settings: Mapping[str, Setting]) -> str:
-    config = {"maps": MAPS_FOLDER, "subjects": {name: dict(settings)}}
+    return subjects_text({name: settings})
+
+
+def subjects_text(subjects: Mapping[str, Mapping[str, Setting]]) -> str:
+    config = {"maps": MAPS_FOLDER, "subjects": {name: dict(settings) for name, settings in subjects.items()}}
     text = yaml.safe_dump(config, default_flow_style=None, sort_keys=False, allow_unicode=True, width=math.inf)
     return text.replace("\n    rejects:", f"\n    {_ON_REJECTS}\n    rejects:")

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from compas_ci.execution.client import Worker
+from compas_ci.execution.native.left_out import left_out
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.findings.examining import Found
 from compas_ci.model.result import ChangedLine, SliceRun, Terms
@@ -27,6 +28,9 @@ def changed_lines(
 ) -> tuple[ChangedLine, ...]:
     imported = set[int]().union(*map(watch.points.reached, head.import_arcs))
     chains = {aim.statement: chain for aim, chain in watch.chains.items() if aim.needed}
+    layout = watch.points.layout
+    keys = {key for key, _ in selection.changed if key in watch.files}
+    uncompiled = {watch.points.of(key, one) for key in keys for one in left_out(layout, [key])}
     lines = []
     for (key, line), statement in sorted(selection.changed.items()):
         point = watch.changed.get((key, line), -1)
@@ -35,7 +39,10 @@ def changed_lines(
         failed = next((one.finding.id for one in found if not spots.isdisjoint(one.stack)), None)
         nearest = () if reached else _nearest(chains.get(statement, ()), searched.attribution)
         hits = searched.own.reached[point]
-        lines.append(ChangedLine(key, line, reached or bool(failed), nearest=nearest, hits=hits, finding=failed))
+        if reached or failed or point not in uncompiled:
+            lines.append(ChangedLine(key, line, reached or bool(failed), nearest=nearest, hits=hits, finding=failed))
+        else:
+            lines.append(ChangedLine(key, line, reached=False, left_out=True))
     for (key, line), users in selection.definitions.items():
         points = [watch.points.of(user.key, user.statement) for user in users]
         reached = any(searched.tally.reached[point] for point in points)

@@ -15,10 +15,10 @@ from compas_ci.execution.native.products import Products
 from compas_ci.execution.native.staging import Tree, builds_folder, claimed, link_sources
 from compas_ci.execution.native.toolchain import NoToolchain, Toolchain, rust_version, toolchain
 from compas_ci.execution.shell import BuildFailure, build
+from compas_ci.languages.compiled.skimming import is_fuzz_target
 from compas_ci.languages.lookup import is_compiled
 
 _DRIVER_MARK = b"COMPAS_DRIVER_DESCRIPTORS"
-_HARNESS_MARK = re.compile(rb"LLVMFuzzerTestOneInput|fuzz_target!")
 _log = logging.getLogger(__name__)
 
 
@@ -114,7 +114,7 @@ def _heads_harness(head: Layout, top: Path, tree: Tree) -> dict[str, Path]:
             found[name] = path
         elif is_compiled(name) and path.is_file() and os.path.realpath(top / name) not in head.keys:
             text = path.read_bytes()
-            if _HARNESS_MARK.search(text) and not (theirs and theirs.is_file() and theirs.read_bytes() == text):
+            if is_fuzz_target(text) and not (theirs and theirs.is_file() and theirs.read_bytes() == text):
                 found[name] = path
     return found
 
