@@ -43,6 +43,7 @@ read_row(image *im, int kind, int n)
     switch (kind) {
     case GREY: case 1:
         EACH(i) { im->rows[i] = 0; } break;
+    CASE(2) n++;
     default:
         if (!n) return -1; else n--;
     }
@@ -118,6 +119,7 @@ def test_macros_and_directives_leave_a_function_its_statements():
     assert outline(source, "read_row") == [
         *("inti;", 'trace("in read_row");', "if(n>LIMIT){}", " if(n>8){", " gotoout;"),
         *("switch(kind){}", " caseGREY:", " case1:", "  EACH(i){}", "   im->rows[i]=0;", "  break;"),
+        *("  CASE(2)", "  n++;"),
         *(" default:", "  if(!n)else", "   return-1;", "   n--;"),
         *("do{}while;", " n/=2;", " (n)", "don't{", "parse", "if(kind)", " clear(im);", "out:", "returnn;"),
     ]
@@ -241,6 +243,7 @@ def test_a_trace_shows_statements_by_their_columns_and_those_on_the_way():
     assert ran == ["inti;", 'trace("in read_row");', "switch(kind){}", "default:", "if(!n)else", "n--;"]
     assert skipped == ["if(!n)else"]
     assert {"caseGREY:", "case1:"} < set(reached(source, "rows[i]")[0])
+    assert reached(source, "n++")[0] == ["CASE(2)", "n++;"]
     assert reached(source, "return n")[0] == ["out:", "returnn;"]
 
 

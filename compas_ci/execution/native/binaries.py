@@ -16,8 +16,10 @@ from compas_ci.files import write_atomically
 
 Line = tuple[str, int]
 """A file's real path, and a line in it."""
-Row = tuple[int, int, str, int]
-"""The addresses from the first up to the second are code of this file and line."""
+Spot = tuple[str, int, int]
+"""The same with a column, which tells apart the statements of one line. It is 0 if unknown."""
+Row = tuple[int, int, str, int, int]
+"""The addresses from the first up to the second are code of this file, line and column."""
 
 _SYMBOL = struct.Struct("<IBBHQQ")
 _FUNCTION = 2
@@ -44,7 +46,7 @@ def _rows(program: Any, files: Mapping[int, str]) -> Iterator[Row]:
         if last is None:
             is_dropped = state.address == 0  # The linker has left this function out.
         elif last.line and last.file in files and last.address < state.address and not is_dropped:
-            yield last.address, state.address, files[last.file], last.line
+            yield last.address, state.address, files[last.file], last.line, last.column
         last = None if state.end_sequence else state
 
 
@@ -53,7 +55,7 @@ class Binary:
         """Only the lines of `sources`, which are real paths, are read."""
         self.path = path
         self._sources = sources
-        name = hashlib.sha256(repr((str(path), sorted(sources))).encode()).hexdigest()[:16]
+        name = hashlib.sha256(repr((str(path), sorted(sources), Row)).encode()).hexdigest()[:16]
         self._cached = cache_folder / name
 
     @contextlib.contextmanager
@@ -99,7 +101,7 @@ class Binary:
             yield self.rows[at]
 
     def line_at(self, address: int) -> Line | None:
-        return next((row[2:] for row in self.rows_within(address, address + 1)), None)
+        return next((row[2:4] for row in self.rows_within(address, address + 1)), None)
 
     @cached_property
     def _functions(self) -> list[tuple[int, int]]:

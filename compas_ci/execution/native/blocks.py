@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from compas_ci.execution.native.binaries import Binary, Line
+from compas_ci.execution.native.binaries import Binary, Spot
 
 _X86_CALL = re.compile(rb"(?=(\xe8|\xff\x15)(....))", re.S)
 """A direct one, or one through the table of a library's functions."""
@@ -40,13 +40,13 @@ def _arm_calls(code: bytes, address: int) -> Iterator[Call]:
 CALLS = {"EM_X86_64": _x86_calls, "EM_AARCH64": _arm_calls}
 
 
-def _lines(binary: Binary, start: int, hook: Call, end: int, is_last: bool) -> frozenset[Line]:
+def _lines(binary: Binary, start: int, hook: Call, end: int, is_last: bool) -> frozenset[Spot]:
     """The next block may restore registers before its call. A row that runs on into that call is the next block's."""
     rows = binary.rows_within(start, end)
     return frozenset(row[2:] for row in rows if is_last or row[1] <= end or row[0] < hook.end)
 
 
-def blocks_around(binary: Binary, address: int) -> dict[int, frozenset[Line]]:
+def blocks_around(binary: Binary, address: int) -> dict[int, frozenset[Spot]]:
     """The lines of each block of the function that has this one, by the address that its hook returns to."""
     start, end = binary.function_at(address - 1) or (address - 1, address)
     if not any(binary.rows_within(start, end)):

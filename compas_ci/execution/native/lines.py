@@ -12,9 +12,9 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from compas_ci.execution.layout import Layout
-from compas_ci.execution.native.binaries import Binary, Line
+from compas_ci.execution.native.binaries import Binary, Line, Spot
 from compas_ci.execution.native.blocks import blocks_around
-from compas_ci.execution.worker.tracing import FROM_OUTSIDE, LINE_BITS
+from compas_ci.execution.points import line_arc
 from compas_ci.languages.lookup import is_compiled
 
 _ADDRESS_BITS = 32
@@ -37,9 +37,9 @@ class Code:
     def __init__(self, folder: Path, program: Path | None, sources: frozenset[str]) -> None:
         paths = [*([program] if program else []), *_libraries(folder)]
         self.binaries = {path.stat().st_ino & _LOW: Binary(path, sources, folder / "lines") for path in paths}
-        self._blocks: dict[int, frozenset[Line]] = {}
+        self._blocks: dict[int, frozenset[Spot]] = {}
 
-    def block(self, place: int) -> frozenset[Line]:
+    def block(self, place: int) -> frozenset[Spot]:
         if place not in self._blocks:
             binary = self.binaries.get(place >> _ADDRESS_BITS)
             found = blocks_around(binary, place & _LOW) if binary else {place & _LOW: frozenset()}
@@ -70,7 +70,7 @@ def code_lines(layout: Layout) -> Mapping[str, frozenset[int]] | None:
     binaries = code_of(layout).binaries.values() if layout.products else ()
     found: dict[str, set[int]] = defaultdict(set)
     for binary in binaries:
-        for _, _, path, line in binary.rows:
+        for _, _, path, line, _ in binary.rows:
             found[layout.keys[path]].add(line)
     return {key: frozenset(lines) for key, lines in found.items()} or None
 
@@ -86,9 +86,9 @@ class Arcs(dict[int, tuple[tuple[int, bytes], ...]]):
 
     def __missing__(self, place: int) -> tuple[tuple[int, bytes], ...]:
         arcs: dict[int, list[int]] = defaultdict(list)
-        for path, line in sorted(self._code.block(place)):
+        for path, line, column in sorted(self._code.block(place)):
             if path in self._files:
-                arcs[self._files[path]].append(FROM_OUTSIDE | line << LINE_BITS)
+                arcs[self._files[path]].append(line_arc(line, column))
         self[place] = found = tuple((number, array("q", some).tobytes()) for number, some in arcs.items())
         return found
 

@@ -162,14 +162,16 @@ def _predecessor(statement: CompiledStatement, before: Sequence[CompiledStatemen
     """`before` are the earlier ones with its parent. Not every statement has code that could show it ran."""
     if statement.at_import or statement.form == LABEL:
         return None
-    for other in reversed(before if statement.role is not Role.CASE and statement.form != UNPARSED else ()):
+    parent = statement.parent
+    # A macro may hide a label, so what stands right in a switch, or after a `break`, is taken to have one.
+    is_jumped_to = statement.role is Role.CASE or (parent and parent.form == "switch_statement")
+    for other in reversed(() if is_jumped_to or statement.form == UNPARSED else before):
         if other.arm != statement.arm or other.role is Role.CASE:
             break
         if other.is_compiled_with(statement) and other.form != UNPARSED:
-            return other
+            return None if other.role is Role.EXIT else other
         if other.form == LABEL:
             return None
-    parent = statement.parent
     return parent if isinstance(parent, CompiledStatement) and parent.is_compiled_with(statement) else None
 
 
