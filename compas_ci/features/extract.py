@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from compas_ci.config import FeatureRules
 from compas_ci.errors import CompasError, did_you_mean
 from compas_ci.features.model import Feature, FeatureModel
 from compas_ci.features.naming import Namer, constant_name, distinct, signature
+from compas_ci.features.telling import TellingNamer
 from compas_ci.model.grammar import Alt, Bit, Expr, Grammar, Literal, Pattern, Ref, Repeat, Rule, Seq, sites
 from compas_ci.model.shape import Shape
 from compas_ci.spec.patterns import characters, fixed_text, width
@@ -31,6 +32,8 @@ class _Choice:
     """An expression, or the number of a hidden choice."""
     is_data: bool = False
     keys: list[str] = field(default_factory=list)
+    former: list[str] = field(default_factory=list)
+    """The sides as release 1 named them, if it did otherwise."""
 
 
 def _is_character_data(shape: Shape, expr: Alt, rule: Rule) -> bool:
@@ -54,7 +57,13 @@ def _is_character_data(shape: Shape, expr: Alt, rule: Rule) -> bool:
     return is_range and len(points) > 2
 
 
-def _is_data(shape: Shape, expr: Alt, rule: Rule) -> bool:
+def _is_data(shape: Shape, expr: Alt, rule: Rule, namer: Namer) -> bool:
+    if isinstance(namer, TellingNamer):
+        keywords = sum(map(namer.is_keyword, expr.items))
+        if keywords > MOST_LITERALS and keywords > 0.9 * len(expr.items):
+            return True
+        if expr.name or any(expr.labels) or (keywords and not all(characters(shape, item) for item in expr.items)):
+            return False
     if rule.standard or _is_character_data(shape, expr, rule):
         return True
     if all(isinstance(item, Pattern) and fixed_text(item) is None for item in expr.items):
@@ -73,24 +82,35 @@ def _repeats_data(shape: Shape, expr: Repeat) -> bool:
     return isinstance(item, Bit) and expr.high != 1
 
 
+def _sides(namer: Namer, site: Alt) -> list[str]:
+    labels = site.labels or [""] * len(site.items)
+    unlabelled = iter(namer.branches([item for item, label in zip(site.items, labels, strict=True) if not label]))
+    names = [label or next(unlabelled) for label in labels]
+    return [
+        f"plain_{name}" if name in labels and not label else name for name, label in zip(names, labels, strict=True)
+    ]
+
+
 def _grammar_choices(shape: Shape) -> list[_Choice]:
-    namer, found = Namer(shape), []
+    namer = TellingNamer(shape) if shape.grammar.is_borrowed else Namer(shape)
+    found = []
     for rule in shape.grammar.rules.values():
         if rule.body not in shape.below:
             continue
         symbol, inside = namer.symbol(rule.name), sites(rule.body)
         groups = [site for site in inside if isinstance(site, Alt)]
-        data = {group: _is_data(shape, group, rule) for group in groups}
+        data = {group: _is_data(shape, group, rule, namer) for group in groups}
         is_sole = len({signature(group) for group in groups if not data[group]}) == 1
         for site in inside:
             if isinstance(site, Alt):
                 own = site is rule.body or (is_sole and not data[site])
-                name = symbol if own else f"{symbol}.{namer.words(site)[0]}"
-                sides = namer.branches(site.items)
+                name = site.name or (symbol if own else f"{symbol}.{namer.words(site)[0]}")
+                sides = _sides(namer, site)
                 found.append(_Choice(name, sides, rule.name, site, data[site] or len(set(sides)) < 2))
-            elif isinstance(site, Repeat) and site.low == 0 and not site.bounds:
+            elif isinstance(site, Repeat) and site.low == 0 and not site.bounds and not site.is_data:
                 name = f"{symbol}.{namer.optional(site.item)}"
                 is_data = rule.standard or _repeats_data(shape, site)
+                is_data |= isinstance(namer, TellingNamer) and namer.is_spacing(site.item)
                 found.append(_Choice(name, ["absent", "present"], rule.name, site, is_data))
     # `("a" | "b")?` is two choices that their words alone do not tell apart.
     optional = {choice.name for choice in found if isinstance(choice.site, Repeat)}
@@ -98,6 +118,28 @@ def _grammar_choices(shape: Shape) -> list[_Choice]:
         if isinstance(choice.site, Alt) and choice.name in optional:
             choice.name += ".kind"
     return found
+
+
+def _improve_names(shape: Shape, choices: list[_Choice]) -> None:
+    """In a `.fan` file only a poor name gives way, and only if each value stays the value that it was."""
+    namer = TellingNamer(shape)
+    features: dict[str, list[_Choice]] = {}
+    for choice in choices:
+        features.setdefault(choice.name, []).append(choice)
+    for group in features.values():
+        wishes: dict[str, set[str]] = {}
+        for choice in group:
+            items = choice.site.items if isinstance(choice.site, Alt) else ()
+            is_poor = [namer.is_poor(side, item) for side, item in zip(choice.sides, items, strict=False)]
+            better = namer.branches(items) if any(is_poor) else []
+            for at, side in enumerate(choice.sides):
+                is_better = better and is_poor[at] and not namer.is_poor(better[at], items[at])
+                wishes.setdefault(side, set()).add(better[at] if is_better else side)
+        taken = Counter([*wishes, *(name for names in wishes.values() for name in names)])
+        renamed = {side: name for side, (name, *others) in wishes.items() if not others and taken[name] == 1}
+        for choice in group if renamed else ():
+            choice.former = choice.sides
+            choice.sides = [renamed.get(side, side) for side in choice.sides]
 
 
 def _hidden_choices(python: SpecPython, taken: set[str]) -> list[_Choice]:
@@ -118,15 +160,21 @@ def _hidden_choices(python: SpecPython, taken: set[str]) -> list[_Choice]:
     return found
 
 
+def _given_name(rules: FeatureRules, feature: str, sides: Sequence[str]) -> str:
+    """What the config calls a value that is known by any of these sides. Empty if it leaves the name alone."""
+    given = (rules.rename.get(f"{feature}={side}") for side in sides)
+    return next(filter(None, given), "").rpartition("=")[2]
+
+
 def _overrule(choices: list[_Choice], rules: FeatureRules) -> None:
     names = {choice.name for choice in choices}
-    values = {f"{choice.name}={side}" for choice in choices for side in choice.sides}
-    for key, given, known in (
+    values = {f"{choice.name}={side}" for choice in choices for side in (*choice.sides, *choice.former)}
+    for key, listed, known in (
         ("ignore", rules.ignore, names),
         ("keep", rules.keep, names),
         ("rename", rules.rename, names | values),
     ):
-        for name in given:
+        for name in listed:
             if name not in known:
                 raise CompasError(
                     f"{rules.place}: `{key}` names `{name}`, which is no choice of the spec."
@@ -134,8 +182,10 @@ def _overrule(choices: list[_Choice], rules: FeatureRules) -> None:
                 )
     for choice in choices:
         choice.is_data = choice.name in rules.ignore or (choice.is_data and choice.name not in rules.keep)
-        renamed = (rules.rename.get(f"{choice.name}={side}", side) for side in choice.sides)
-        choice.sides = [side.rpartition("=")[2] for side in renamed]
+        sides, former = choice.sides, choice.former or choice.sides
+        given = [_given_name(rules, choice.name, names) for names in zip(sides, former, strict=True)]
+        choice.sides = [name or side for name, side in zip(given, sides, strict=True)]
+        choice.former = [name or side for name, side in zip(given, former, strict=True)]
         choice.name = rules.rename.get(choice.name, choice.name)
 
 
@@ -156,6 +206,8 @@ def extract(
     shape = Shape(grammar)
     python = SpecPython(shape)
     choices = _grammar_choices(shape)
+    if not grammar.is_borrowed:
+        _improve_names(shape, choices)
     choices += _hidden_choices(python, {choice.name for choice in choices})
     if rules:
         _overrule(choices, rules)
@@ -169,11 +221,12 @@ def extract(
     features = []
     for name, group in places.items():
         first = group[0].site
+        is_optional = isinstance(first, Repeat) or (isinstance(first, Alt) and first.labels == ("absent", "present"))
         features.append(
             Feature(
                 name,
                 tuple(dict.fromkeys(side for choice in group for side in choice.sides)),
-                "python" if isinstance(first, int) else "optional" if isinstance(first, Repeat) else "alternative",
+                "python" if isinstance(first, int) else "optional" if is_optional else "alternative",
                 group[0].rule,
                 once=len(group) == 1 and not isinstance(first, int) and shape.once(first),
             )
@@ -184,4 +237,8 @@ def extract(
     told = {*places, *vocabularies, *(rules.ignore if rules else ())}
     own = (c for c in choices if not isinstance(c.site, int) and c.rule not in standard and len(set(c.sides)) > 1)
     data_choices = list(dict.fromkeys(c.name for c in own if c.name not in told))
-    return FeatureModel(shape, python, features, sides, vocabularies, data_choices)
+    model = FeatureModel(shape, python, features, sides, vocabularies, data_choices)
+    for choice in (choice for choice in choices if not choice.is_data):
+        for side, old in zip(choice.sides, choice.former, strict=False):
+            model.also_call(f"{choice.name}={side}", f"{choice.name}={old}")
+    return model

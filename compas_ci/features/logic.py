@@ -25,6 +25,7 @@ class Logic:
         self.model = model
         self._fresh = count(1)
         self.variable = {value: next(self._fresh) for value in model.values}
+        self.variable |= {former: self.variable[value] for value, former in model.former.items()}
         self._site = {expr: next(self._fresh) for expr in model.shape.order}
         self._solver = Minisat22()
         self._implied: dict[tuple[Slice, str], bool] = {}
@@ -64,7 +65,8 @@ class Logic:
                 for bit in bits_of(self.model.call_masks[expr]):
                     sources[bit].append(perhaps := next(self._fresh))
                     add([-perhaps, this])
-        for value, variable in self.variable.items():
+        for value in self.model.values:
+            variable = self.variable[value]
             add([-variable, *sources[self.model.bit[value]]])
             for side in sources[self.model.bit[value]]:
                 add([-side, variable])
@@ -138,7 +140,7 @@ class Logic:
         self.check(chosen)
         given = self._literals(chosen)
         self._solve(given)
-        size = len(self.variable)
+        size = len(self.model.values)
         undecided, certain = set(self._solver.get_model()[:size]), []
         while undecided:
             literal = undecided.pop()

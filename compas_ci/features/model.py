@@ -1,6 +1,6 @@
 """The features of one spec, and the masks that stand for their values in a derivation."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -32,6 +32,20 @@ class Feature:
         return [f"{self.name}={side}" for side in self.sides]
 
 
+class _Bits(dict[str, int]):
+    """A value's name in release 1 can be looked up too, but is not listed."""
+
+    def __init__(self, values: Sequence[str]) -> None:
+        super().__init__((value, 1 << at) for at, value in enumerate(values, FIRST_VALUE_BIT))
+        self.current: dict[str, str] = {}
+
+    def __missing__(self, value: str) -> int:
+        return self[self.current[value]]
+
+    def __contains__(self, value: object) -> bool:
+        return super().__contains__(value) or value in self.current
+
+
 class Values:
     """Some features, with a bit for each of their values."""
 
@@ -39,7 +53,17 @@ class Values:
         self.name = name
         self.features = {feature.name: feature for feature in features}
         self.values = [value for feature in features for value in feature.values]
-        self.bit = {value: 1 << at for at, value in enumerate(self.values, FIRST_VALUE_BIT)}
+        self.bit = _Bits(self.values)
+        self.former: dict[str, str] = {}
+        """The name that release 1 had for a value, where that was another. Maps and users' slices may have it."""
+
+    def also_call(self, value: str, former: str) -> None:
+        if former not in self.bit:
+            self.former[value] = former
+            self.bit.current[former] = value
+
+    def current(self, value: str) -> str:
+        return self.bit.current.get(value, value)
 
     def mask(self, values: Iterable[str]) -> int:
         mask = 0
@@ -89,6 +113,15 @@ class FeatureModel(Values):
     @cached_property
     def runtime(self) -> Runtime:
         return Runtime(self.shape, self.python, self.marks, self.hidden)
+
+    @cached_property
+    def schema_fault(self) -> Callable[[bytes], str | None]:
+        """Gives the keyword of the JSON Schema that an input breaks, though it follows the rules."""
+        if not self.grammar.schemas:
+            return lambda _data: None
+        from compas_ci.spec.notations.schema_check import SchemaCheck  # Importing the validator takes a while.
+
+        return SchemaCheck(self.grammar.schemas).fault
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:

@@ -88,7 +88,7 @@ def signature(expr: Expr) -> str:
 
 class Namer:
     def __init__(self, shape: Shape) -> None:
-        self._stems = unrolled_rules(shape)
+        self._stems = {} if shape.grammar.is_borrowed else unrolled_rules(shape)
         self._shape = shape
 
     def symbol(self, name: str) -> str:

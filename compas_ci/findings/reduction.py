@@ -20,7 +20,7 @@ from compas_ci.model.derivation import KINDS, Node, Path, assemble, node_at, who
 from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat
 from compas_ci.model.slices import Slice
 from compas_ci.spec.parsing import terminal_kind
-from compas_ci.spec.patterns import pattern_drawer
+from compas_ci.spec.patterns import site_drawer
 from compas_ci.spec.runtime import Discard
 
 Test = Callable[[bytes, int], bool]
@@ -173,7 +173,7 @@ class Reducer:
         if isinstance(expr, Literal | Bit):
             node = literal_node(expr)
         elif isinstance(expr, Pattern):
-            text = pattern_drawer(expr.source, drawer.state.rng, drawer.rule(expr), least=True)
+            text = site_drawer(expr, drawer.state.rng, drawer.rule(expr), least=True)
             node = Node(expr, (), text(), terminal_kind(expr))
         elif isinstance(expr, Alt):
             at = min(self._steering.branches(expr), key=lambda at: self._steering.sizes[expr.items[at]])

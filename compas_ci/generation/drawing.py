@@ -18,7 +18,7 @@ from compas_ci.generation.tables import Tables
 from compas_ci.model.derivation import BITS, Node, assemble, bits_of, concatenate
 from compas_ci.model.grammar import Alt, Call, Expr, Pattern, Ref, Repeat, Seq
 from compas_ci.spec.parsing import terminal_kind
-from compas_ci.spec.patterns import characters, draw_count, pattern_drawer, run_drawer
+from compas_ci.spec.patterns import characters, draw_count, run_drawer, site_drawer
 from compas_ci.spec.runtime import Discard, describe
 from compas_ci.spec.views import View
 
@@ -94,7 +94,7 @@ class Drawer:
 
     def _pattern(self, expr: Pattern) -> Draw:
         try:
-            text, kind = pattern_drawer(expr.source, self.state.rng, self.rule(expr)), terminal_kind(expr)
+            text, kind = site_drawer(expr, self.state.rng, self.rule(expr)), terminal_kind(expr)
         except (KeyError, ValueError) as error:
             raise SpecError(f"<{self.rule(expr)}>: cannot draw from {expr.source!r}: {error}") from None
 

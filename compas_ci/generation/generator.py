@@ -15,9 +15,11 @@ from compas_ci.features.model import FeatureModel
 from compas_ci.generation.drawing import Drawer, State
 from compas_ci.generation.editing import Editor, editable
 from compas_ci.generation.fallback import Fallback, can_relabel
+from compas_ci.generation.lean import Habits, LeanDrawer, LeanSteering
 from compas_ci.generation.mutation import Mutator
 from compas_ci.generation.repair import Repairer, Unsolved
 from compas_ci.generation.steering import Steering
+from compas_ci.generation.vocabulary import Vocabulary
 from compas_ci.model.derivation import BYTES, KINDS, Node, Path, node_at, whole_bytes
 from compas_ci.model.grammar import Alt, Call, Pattern, Repeat
 from compas_ci.model.slices import Recipe, Slice
@@ -73,8 +75,23 @@ class Generator:
         self.state = State()
         self._light_tools = lru_cache(maxsize=2 * len(model.values) + 256)(self._tools)
         self._heavy_tools = lru_cache(maxsize=256)(self._tools)
-        self._drawer = lru_cache(maxsize=64)(lambda forbidden: Drawer(Steering(model, forbidden), self.state))
+        self._drawer = lru_cache(maxsize=64)(self._new_drawer)
         self._parent = lru_cache(maxsize=256)(self._make)
+        self.habits = Habits()
+        self._vocabulary = Vocabulary(model, ())
+
+    def adopt(self, habits: Habits) -> None:
+        """From here on, a recipe gives another input. Only for a grammar in another notation."""
+        if habits.words != self.habits.words:
+            self._vocabulary = Vocabulary(self.model, habits.words)
+        self.habits = habits
+        for cached in (self._light_tools, self._heavy_tools, self._drawer, self._parent):
+            cached.cache_clear()
+
+    def _new_drawer(self, forbidden: int) -> Drawer:
+        if not self.model.grammar.is_borrowed:
+            return Drawer(Steering(self.model, forbidden), self.state)
+        return LeanDrawer(LeanSteering(self.model, forbidden, self.habits.refused), self.state, self._vocabulary)
 
     @cached_property
     def logic(self) -> Logic:
@@ -106,7 +123,7 @@ class Generator:
             forbidden = model.mask(self.logic.propagate(chosen).forbidden)
         self._shed(self._drawer(forbidden))
         is_shared = len(chosen.required) <= _MOST_SHARED
-        drawer = self._drawer(forbidden) if is_shared else Drawer(Steering(model, forbidden), self.state)
+        drawer = self._drawer(forbidden) if is_shared else self._new_drawer(forbidden)
         if not drawer.steering.can_hold(model.grammar.start, required):
             self.logic.check(chosen)
             named = chosen.required or chosen.forbidden
@@ -122,6 +139,13 @@ class Generator:
         digest = hashlib.blake2b(f"{self._salt}|{text}".encode("utf-8", "replace"), digest_size=8).digest()
         self.state.rng.seed(int.from_bytes(digest))
         self.runtime.seed_clauses(int.from_bytes(digest[::-1]))
+
+    def _seed_for(self, recipe: Recipe) -> None:
+        """A value that got a better name gives the inputs that it gave before."""
+        if former := self.model.former:
+            sides = (recipe.slice.required, recipe.slice.forbidden)
+            recipe = replace(recipe, slice=Slice(*(tuple(sorted(former.get(v, v) for v in side)) for side in sides)))
+        self.seed(str(recipe))
 
     def batch(self) -> AbstractContextManager[None]:
         """Around many calls of `make`, this saves each from setting up its own guard."""
@@ -173,7 +197,7 @@ class Generator:
             tree = self._valid(recipe, tools, ATTEMPTS, self._fallback)
             return Input(recipe, tree, whole_bytes(tree.data), tree.mask & ~KINDS)
         parent = self._parent(Recipe(recipe.seed, recipe.slice, recipe.index, recipe.steps[:-1], recipe.sample))
-        self.seed(str(recipe))
+        self._seed_for(recipe)
         self.state.last.clear()
         if recipe.mutated:
             tree = self._mutator.mutate(parent.tree, tools.required, tools.repairer if self.checker.is_needed else None)
@@ -198,6 +222,8 @@ class Generator:
             raise Discard(f"{self._place(missing)} did not come up")
         if stray := tools.drawer.steering.forbidden & tree.mask:
             raise Discard(f"{self._place(stray)} came up all the same")
+        if self.model.grammar.schemas and (keyword := self.model.schema_fault(whole_bytes(tree.data))):
+            raise Discard(f"the schema's `{keyword}` was not met")
         return tree
 
     def _place(self, mask: int) -> str:
@@ -206,7 +232,7 @@ class Generator:
         return f"`{value}` (in {feature.rule}())" if feature.kind == "python" else f"`{value}` (in <{feature.rule}>)"
 
     def _valid(self, recipe: Recipe, tools: Tools, attempts: int, fallback: Fallback | None) -> Node:
-        self.seed(str(recipe))
+        self._seed_for(recipe)
         state, start, chosen = self.state, self.model.grammar.start, recipe.slice
         reasons: Counter[str] = Counter()
         repairs = 0

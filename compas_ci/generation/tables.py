@@ -34,7 +34,7 @@ class Tables(dict[Expr, Table | None]):
     def _build(self, expr: Expr) -> Table | None:
         if isinstance(expr, Literal | Bit):
             return Table([literal_node(expr)], False)
-        if isinstance(expr, Pattern) and (texts := listed_matches(expr.source)):
+        if isinstance(expr, Pattern) and not expr.unless and (texts := listed_matches(expr.source)):
             return Table([Node(expr, (), text, terminal_kind(expr)) for text in texts], len(texts) > 1)
         if isinstance(expr, Alt):
             return self._either(expr)

@@ -21,6 +21,8 @@ class Bit:
 @dataclass(frozen=True, eq=False, slots=True)
 class Pattern:
     source: str | bytes
+    unless: str = ""
+    """A text that begins with a match of this is never drawn, as a keyword is not for a name."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -40,6 +42,12 @@ class Seq:
 @dataclass(frozen=True, eq=False, slots=True)
 class Alt:
     items: tuple["Expr", ...]
+    name: str = ""
+    """Of the feature, where the notation has one."""
+    labels: tuple[str, ...] = ()
+    """Likewise for the branches. An empty one is left to the branch's own words."""
+    weights: tuple[float, ...] = ()
+    """How often each branch is drawn, if not equally."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -49,6 +57,8 @@ class Repeat:
     high: int | None
     bounds: tuple[Code, Code] | None = None
     """For a computed repetition: the code that gives the least and the greatest count."""
+    is_data: bool = False
+    """Never a feature."""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -96,6 +106,10 @@ class Grammar:
     """Each statement of `python` as it stands there, and as the spec has it, with its comments."""
     warnings: tuple[str, ...] = ()
     """What reading the spec found doubtful. Each is a sentence that starts with its place."""
+    is_borrowed: bool = False
+    """Some rules were written for a parser, in another notation. They allow more than anyone wants generated."""
+    schemas: tuple[tuple[str, str], ...] = ()
+    """Where rules cannot say all that a JSON Schema does: the schema to check by, then each document by its address."""
 
 
 def parts(expr: Expr) -> tuple[Expr, ...]:

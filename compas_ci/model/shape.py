@@ -84,12 +84,16 @@ class Shape:
         return bool(self.symbols[expr] & self.symbol_bit[self.grammar.rules[self.owner[expr]].name])
 
     def sizes(
-        self, allowed: Callable[[Expr, int], bool] = lambda _expr, _side: True, overhead: float = 1 / 64
+        self,
+        allowed: Callable[[Expr, int], bool] = lambda _expr, _side: True,
+        overhead: float = 1 / 64,
+        extra: Callable[[Expr, int], float] = lambda _expr, _side: 0,
     ) -> dict[Expr, float]:
         """The size of each site's smallest derivation: its bytes, plus `overhead` for each node.
 
         `allowed(site, side)` can rule out a branch of an alternative, or the empty (0) or
         non-empty (1) side of a repetition. A site without a derivation gets infinity.
+        `extra(site, side)` is added for a branch, or for a pattern, which counts as one byte.
         """
 
         def step(expr: Expr, table: Mapping[Expr, float]) -> float:
@@ -97,9 +101,9 @@ class Shape:
             if isinstance(expr, Literal):
                 size = len(expr.value)
             elif isinstance(expr, Pattern | Bit):
-                size = 1
+                size = 1 + extra(expr, 0)
             elif isinstance(expr, Alt):
-                branches = (table[item] for at, item in enumerate(expr.items) if allowed(expr, at))
+                branches = (table[item] + extra(expr, at) for at, item in enumerate(expr.items) if allowed(expr, at))
                 size = min(branches, default=math.inf)
             elif isinstance(expr, Repeat):
                 if expr.low == 0 and allowed(expr, 0):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,16 +12,22 @@ from compas_ci.errors import SpecError
 from compas_ci.model.clauses import Code, Compare, Formula, Junction, Quantified, Search, Test
 from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, Rule, Seq
 from compas_ci.spec.limits import RULE_LIMIT
+from compas_ci.spec.notations.draft import rebuilt, uses
 
 
 @dataclass(frozen=True)
 class Definition:
-    """One production, still in Fandango's types."""
+    """One production, still in Fandango's types; or in ours, if it is from another notation."""
 
     body: Any
     generator: tuple[str, Mapping[str, Any]] | None
     place: str
     standard: bool
+
+    @property
+    def uses(self) -> list[str]:
+        searches = self.generator[1].values() if self.generator else ()
+        return [*_symbols(self.body), *(name for search in searches for name in _search(search).names())]
 
 
 def _name(symbol: Any) -> str:
@@ -156,6 +162,10 @@ class _Rules:
         return rules
 
     def _expr(self, node: Any, path: frozenset[str] | None, place: str) -> Expr:
+        if isinstance(node, Expr):
+            return rebuilt(
+                node, lambda leaf: self.ref(leaf.name, path, place) if isinstance(leaf, Ref) else replace(leaf)
+            )
         match type(node).__name__:
             case "TerminalNode":
                 return _terminal(node.symbol, place)
@@ -175,6 +185,8 @@ class _Rules:
 
 
 def _symbols(node: Any) -> list[str]:
+    if isinstance(node, Expr):
+        return uses(node)
     if type(node).__name__ == "NonTerminalNode":
         return [_name(node.symbol)]
     return [name for child in node.children() for name in _symbols(child)]

@@ -10,14 +10,15 @@ from pathlib import Path
 from compas_ci.errors import CompasError, SpecError
 from compas_ci.files import cache_folder, write_atomically
 from compas_ci.model.grammar import Grammar
-from compas_ci.spec.locate import encoding_warnings, read_spec, spec_path
+from compas_ci.spec.locate import ReadFile, encoding_warnings, read_spec, spec_path
+from compas_ci.spec.notations.kinds import notation_of, split_start
 from compas_ci.version import __version__
 
-_CACHE_LAYOUT = 5
+_CACHE_LAYOUT = 8
 
 
 def load(reference: str, root: Path = Path()) -> Grammar:
-    """The grammar of `builtin:NAME` or of a `.fan` file. None of the spec's Python runs."""
+    """The grammar of `builtin:NAME` or of a file in any notation. None of the spec's Python runs."""
     grammar = _cached(reference, root)
     # The cache goes by a file's text, whatever its encoding.
     warnings = [warning for file, _ in grammar.files for warning in encoding_warnings(Path(file))]
@@ -33,16 +34,29 @@ def _cached(reference: str, root: Path) -> Grammar:
         if all(read_spec(Path(file))[1] == digest for file, digest in grammar.files):
             return grammar
 
-    from compas_ci.spec.limits import check_limits
-    from compas_ci.spec.reader import read
+    grammar = read_with(reference, root, read_spec)
+    with contextlib.suppress(CompasError, RecursionError):
+        write_atomically(cached, pickle.dumps(grammar))
+    return grammar
 
+
+def read_with(reference: str, root: Path, read_file: ReadFile) -> Grammar:
+    """Past the cache. `read_file` may have other versions of the files than the disk."""
+    from compas_ci.spec.limits import check_limits
+
+    path = spec_path(reference, root).absolute()
     try:
-        grammar = read(reference, path, read_spec)
+        if notation_of(reference):
+            from compas_ci.spec.notations.reading import read_notation
+
+            grammar = read_notation(reference, path, split_start(reference)[1], read_file)
+        else:
+            from compas_ci.spec.reader import read
+
+            grammar = read(reference, path, read_file)
         check_limits(grammar)
     except RecursionError:
         raise SpecError(f"{reference}: its rules or expressions are nested too deeply.") from None
     except OverflowError:
         raise SpecError(f"{reference}: the count of a repetition is far beyond any limit.") from None
-    with contextlib.suppress(CompasError, RecursionError):
-        write_atomically(cached, pickle.dumps(grammar))
     return grammar

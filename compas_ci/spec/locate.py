@@ -5,13 +5,18 @@ import hashlib
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from compas_ci.errors import SpecError, did_you_mean
 from compas_ci.files import decoded, read_bytes, read_text
+from compas_ci.spec.notations.kinds import companions, notation_of, split_start
 
 BUILTIN = "builtin:"
 SPEC_LIMIT_MB = 4
+
+ReadFile = Callable[[Path], tuple[str, str]]
+"""Gives a file's text and its digest."""
 
 
 def bundled_folder() -> Path:
@@ -38,7 +43,7 @@ def spec_path(reference: str, root: Path) -> Path:
     if reference.startswith(BUILTIN):
         folder = _bundled(reference)
         return folder / f"{folder.name}.fan"
-    return root / reference
+    return root / split_start(reference)[0]
 
 
 def bundled_harness(reference: str) -> Path:
@@ -49,6 +54,7 @@ def find_include(name: str, folders: list[Path]) -> Path:
     """An included file: in `folders`, in their order, then where Fandango keeps shared specs."""
     if name.startswith(BUILTIN):
         return spec_path(name, Path())
+    name = split_start(name)[0]
     data_home = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
     data_dirs = os.environ.get("XDG_DATA_DIRS") or "/usr/local/share:/usr/share"
     on_macos = [Path(os.path.expanduser("~/Library/Fandango")), Path("/Library/Fandango")]
@@ -87,11 +93,13 @@ def spec_files(reference: str, root: Path) -> dict[Path, str]:
     for path, folders in pending:
         if (path := path.resolve()) not in files:
             text, files[path] = read_spec(path)
-            for name in re.findall(r"""(?m)^\s*include\s*\(\s*["'](.+?)["']\s*\)""", text):
+            pending += [(file, []) for file in companions(path, text)]
+            for name in [] if notation_of(path) else re.findall(r"""(?m)^\s*include\s*\(\s*["'](.+?)["']\s*\)""", text):
                 with contextlib.suppress(SpecError):  # Loading the spec will say so, with the line.
                     pending.append((find_include(name, [path.parent, *folders]), [path.parent, *folders]))
     return files
 
 
 def spec_digest(reference: str, root: Path) -> str:
-    return hashlib.sha256("".join(spec_files(reference, root).values()).encode()).hexdigest()[:16]
+    text = "".join(spec_files(reference, root).values()) + split_start(reference)[1]
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()[:16]

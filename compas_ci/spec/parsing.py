@@ -194,7 +194,7 @@ class _Attempt:
             found = pattern.match(self.tape, at)
             return range(at + low, found.end() + 1) if found else []
         rest = self.tape[at : at + high]
-        if low and not pattern.match(rest):
+        if low and "(?!" not in pattern.pattern and not pattern.match(rest):
             return []
         self.steps += len(rest) // 4
         return [at + size for size in range(low, len(rest) + 1) if pattern.fullmatch(rest, 0, size)]

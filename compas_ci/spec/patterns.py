@@ -43,7 +43,7 @@ def draw_count(random: Callable[[], float], low: int, high: int | None, mean: fl
     return count
 
 
-def _without(ranges: Ranges, holes: Ranges) -> Ranges:
+def without(ranges: Ranges, holes: Ranges) -> Ranges:
     for first, last in holes:
         pieces = (((low, min(high, first - 1)), (max(low, last + 1), high)) for low, high in ranges)
         ranges = tuple((low, high) for pair in pieces for low, high in pair if low <= high)
@@ -61,19 +61,19 @@ def _members(item: Any, binary: bool) -> Ranges | None:
         case "LITERAL":
             return ((argument, argument),)
         case "RANGE":
-            return _without((argument,), _SURROGATES)
+            return without((argument,), _SURROGATES)
         case "ANY":
-            return _without(universe, ((10, 10),))
+            return without(universe, ((10, 10),))
         case "NOT_LITERAL":
-            return _without(universe, ((argument, argument),))
+            return without(universe, ((argument, argument),))
         case "CATEGORY":
             ranges = _CATEGORIES[str(argument).rpartition("_")[2]]
-            return _without(universe, ranges) if "_NOT_" in str(argument) else ranges
+            return without(universe, ranges) if "_NOT_" in str(argument) else ranges
         case "IN":
             negated = str(argument[0][0]) == "NEGATE"
             ranges = tuple(r for part in argument[negated:] for r in _members(part, binary) or ())
             if negated:
-                return _without(universe, ranges) or _without(((0, 0xD7FF),), ranges)
+                return without(universe, ranges) or without(((0, 0xD7FF),), ranges)
             return ranges
     return None
 
@@ -116,6 +116,30 @@ def fixed_text(expr: Expr) -> str | bytes | None:
         points = [point for _, point in _parsed(expr.source)]
         return bytes(points) if isinstance(expr.source, bytes) else "".join(map(chr, points))
     return None
+
+
+def _spelling(items: Any) -> str | None:
+    text = ""
+    for op, argument in items:
+        forms: list[str | None] = [None]
+        if str(op) == "LITERAL":
+            forms = [chr(argument)]
+        elif str(op) == "IN":
+            forms = [chr(point) if str(kind) == "LITERAL" else None for kind, point in argument]
+        elif str(op) == "SUBPATTERN":
+            forms = [_spelling(argument[3])]
+        elif str(op) == "BRANCH":
+            forms = [_spelling(branch) for branch in argument[1]]
+        if forms[0] is None or any(form is None or form.lower() != forms[0].lower() for form in forms):
+            return None
+        text += forms[0]
+    return text
+
+
+@cache
+def spelled(source: str | bytes) -> str | None:
+    """The one text that a pattern matches if case is ignored, as `[iI][fF]` does."""
+    return _spelling(_parsed(source))
 
 
 def listed_matches(source: str | bytes) -> list[bytes]:
@@ -271,9 +295,9 @@ def pattern_drawer(source: str | bytes, rng: Random, rule: str, least: bool = Fa
     draw = compiler.sequence(_parsed(source))
     if compiler.exact and not _parsed(source).state.flags & re.IGNORECASE:
         return lambda: draw().encode(encoding, "surrogatepass")
-    if least:
-        return pattern_drawer(source, rng, rule)
     matches = re.compile(source.decode("latin-1") if isinstance(source, bytes) else source).fullmatch
+    if least and not matches(draw()):
+        return pattern_drawer(source, rng, rule)
 
     def checked() -> bytes:
         for _ in range(_TRIES):
@@ -284,3 +308,30 @@ def pattern_drawer(source: str | bytes, rng: Random, rule: str, least: bool = Fa
         )
 
     return checked
+
+
+@cache
+def is_excluded(unless: str) -> Callable[[str], object]:
+    """The test for `Pattern.unless`."""
+    import regex  # Unlike `re`, it does not take exponential time over a rival token's nested repetitions.
+
+    return regex.compile(unless).match if unless else lambda _text: False
+
+
+def site_drawer(expr: Pattern, rng: Random, rule: str, least: bool = False) -> Callable[[], bytes]:
+    """Like `pattern_drawer`, but never a text that the site excludes."""
+    first = pattern_drawer(expr.source, rng, rule, least)
+    if not expr.unless:
+        return first
+    again = pattern_drawer(expr.source, rng, rule) if least else first
+    excludes = is_excluded(expr.unless)
+
+    def draw() -> bytes:
+        text = first()
+        for _ in range(_TRIES):
+            if not excludes(text.decode("utf-8", "replace")):
+                break
+            text = again()
+        return text
+
+    return draw

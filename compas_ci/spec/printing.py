@@ -72,12 +72,18 @@ def print_literal(value: str | bytes) -> str:
     return text if '"' in inside else f'{prefix}"{inside}"'
 
 
+def _by_number(found: re.Match[str]) -> str:
+    return found[2] or f"\\U{ord(found[1]):08x}"
+
+
 def _pattern(source: str | bytes) -> str:
     prefix, text = ("rb", source.decode("latin-1")) if isinstance(source, bytes) else ("r", source)
     for quote in ('"', "'", '"""', "'''"):
         with contextlib.suppress(SyntaxError, ValueError):
             if ast.literal_eval(written := f"{prefix}{quote}{text}{quote}") == source:
                 return written
+    if isinstance(source, str) and source != (plain := re.sub(r"\\?([^ !#-&(-~])|(\\.)", _by_number, source)):
+        return _pattern(plain)
     raise AssertionError(f"no raw string holds {source!r}")
 
 
@@ -105,7 +111,7 @@ class Printer:
         if isinstance(expr, Bit):
             return str(expr.value)
         if isinstance(expr, Pattern):
-            return _pattern(expr.source)
+            return _pattern(f"(?!{expr.unless})(?:{expr.source!s})" if expr.unless else expr.source)
         if isinstance(expr, Ref):
             return self.symbol(expr)
         if isinstance(expr, Alt):

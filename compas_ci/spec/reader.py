@@ -10,9 +10,9 @@ import logging
 import os
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import starmap
 from pathlib import Path
@@ -30,9 +30,11 @@ from compas_ci.model.grammar import Grammar
 from compas_ci.spec.blocks import set_python_aside
 from compas_ci.spec.convert import Definition, convert_formula, convert_rules
 from compas_ci.spec.limits import PERMUTATION_LIMIT, RULE_LIMIT, STATEMENT_LIMIT, count_rules
-from compas_ci.spec.locate import find_include
-
-ReadFile = Callable[[Path], tuple[str, str]]
+from compas_ci.spec.locate import ReadFile, find_include
+from compas_ci.spec.notations.draft import START, Draft
+from compas_ci.spec.notations.kinds import notation_of, split_start
+from compas_ci.spec.notations.pruning import pruned
+from compas_ci.spec.notations.reading import draft_of
 
 
 @dataclass
@@ -52,6 +54,8 @@ class _Seen:
     python: dict[Path, list[tuple[Any, str, str]]] = field(default_factory=dict)
     """Of each finished file, with that of its includes."""
     rules: int = 0
+    drafts: list[Draft] = field(default_factory=list)
+    """The included grammars of other notations."""
 
 
 class _Processor(GrammarProcessor):  # type: ignore[misc]
@@ -119,7 +123,10 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
             found = find_include(included, folders).resolve()
         except CompasError as error:
             raise SpecError(f"{name}:{line}: {error}") from None
-        if str(found) not in files:
+        if str(found) not in files and notation_of(found):
+            seen.drafts.append(draft_of(found, split_start(included)[1], read_file))
+            files.update(seen.drafts[-1].files)
+        elif str(found) not in files:
             inner = _collect(found, folders, read_file, files, seen)
             own.productions[:0] = inner.productions
             own.constraints[:0] = inner.constraints
@@ -194,11 +201,31 @@ def _python(ctx: Any, file: str, text: str) -> tuple[str, str]:
     return source, source
 
 
+def _borrowed(drafts: list[Draft], defined: dict[str, Definition]) -> dict[str, Definition]:
+    """The rules of other notations that the spec's own lead to, and do not replace."""
+    found: dict[str, Definition] = {}
+    needed = [START]
+    for one in defined.values():
+        needed += one.uses
+    for draft in drafts:
+        for name, body in pruned(draft, {*defined, *found}, needed).items():
+            found[name] = Definition(body, None, draft.places[name], False)
+        if draft.schemas:
+            draft.doubt(
+                draft.places[draft.start], "inputs are not checked against an included schema, so some may break it."
+            )
+    return found
+
+
 def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
     LOGGER.setLevel(logging.ERROR)
     files: dict[str, str] = {}
-    found = _collect(path.resolve() if path.exists() else path, [], read_file, files, _Seen())
+    seen = _Seen()
+    found = _collect(path.resolve() if path.exists() else path, [], read_file, files, seen)
     defined = dict(_define(ctx, f"{file}:{ctx.start.line}", False) for ctx, file, _ in found.productions)
+    if seen.drafts:
+        defined |= _borrowed(seen.drafts, defined)
+        found.warnings += [warning for draft in seen.drafts for warning in draft.warnings]
     if "start" not in defined:
         raise SpecError(f"{name}: there is no rule for <start>.")
     known = {*defined, *_standard_lines()}
@@ -212,4 +239,5 @@ def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
     clauses = tuple(_clause(ctx, file, text, known) for ctx, file, text in found.constraints)
     statements = tuple(starmap(cache(_python), found.python))
     python = "\n".join(source for source, _ in statements)
-    return Grammar(name, start, rules, clauses, python, tuple(files.items()), statements, tuple(found.warnings))
+    grammar = Grammar(name, start, rules, clauses, python, tuple(files.items()), statements, tuple(found.warnings))
+    return replace(grammar, is_borrowed=bool(seen.drafts))
