@@ -3,6 +3,7 @@
 from dataclasses import replace
 from textwrap import shorten
 
+from compas_ci.execution.costs import Usage
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import HANG, OK, Failure, Outcome, Written, failure_of
 from compas_ci.execution.sides import Pair, Sides
@@ -10,7 +11,7 @@ from compas_ci.execution.worker.wire import WHOLE
 from compas_ci.findings.difference import first_difference, show
 from compas_ci.findings.round_trips import newly_lost, only_part, refusal_of
 from compas_ci.model.enums import Kind
-from compas_ci.model.result import WRITTEN, Finding, Place
+from compas_ci.model.result import WRITTEN, Finding, Place, amount
 from compas_ci.samples.cutting import record_names
 
 _LONGEST_TEXT, _PREVIEWED_BYTES = 400, 48
@@ -48,6 +49,16 @@ def summary(failure: Failure) -> str:
 
 def returns(outcome: Outcome) -> str:
     return f"returns {show(outcome.tree)}"
+
+
+def takes(usage: Usage, of_memory: bool) -> str:
+    if usage.is_cut_off:
+        return "does not finish"
+    return (
+        f"takes {amount(usage.memory, True)} of memory"
+        if of_memory
+        else f"takes {amount(usage.seconds, False)} of CPU time"
+    )
 
 
 def with_failure(finding: Finding, failure: Failure) -> Finding:

@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from compas_ci.config import FILE_NAME, Subject
 from compas_ci.errors import CompasError
 from compas_ci.files import parse_json, read_bytes, write_atomically
+from compas_ci.findings.pace import limit_of
 from compas_ci.model import codec
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import WRITTEN, Finding
@@ -59,6 +61,15 @@ def _check_of_writing(finding: Finding, options: str, expected: str) -> list[str
     return [f"assert result_digest({again}{part}) == result_digest(harness(data{options}){part})" if is_lost else again]
 
 
+def _check_of_cost(finding: Finding, call: list[str]) -> list[str]:
+    limit = limit_of(finding)
+    if finding.growth and finding.growth.of_memory:
+        peak = ["peak = tracemalloc.get_traced_memory()[1]", "tracemalloc.stop()"]
+        return ["tracemalloc.start()", *call, *peak, f"assert peak < {limit:.0f}"]
+    check = f"assert time.process_time() - began < {limit:.3g}  # On the machine that found it."
+    return [*call, "began = time.process_time()", *call, check]
+
+
 def _writing(finding: Finding) -> list[str]:
     """A function that calls `rewrite` as a run does."""
     lines = ["", "", "def written(data):"]
@@ -98,6 +109,11 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
     if finding.kind == Kind.ROUND_TRIP or finding.difference == WRITTEN:
         imports = ["from compas_ci import result_digest"] if finding.difference else []
         body = _check_of_writing(finding, options, expected)
+    elif finding.kind == Kind.SLOW:
+        meter = "tracemalloc" if finding.growth and finding.growth.of_memory else "time"
+        calls = [call, "written(data)"] if subject.rewrite else [call]
+        imports = ["import contextlib", f"import {meter}", "import zlib", *imports]
+        body = _check_of_cost(finding, [f"with contextlib.suppress({rejects}):", *(f"    {one}" for one in calls)])
     elif finding.kind == Kind.CHANGED:
         imports, body = ["from compas_ci import result_digest"], [f"assert result_digest({call}) == {expected!r}"]
     elif finding.kind == Kind.ACCEPTED:
@@ -124,7 +140,8 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
         f"def test_{finding.kind.replace('-', '_')}_{finding.id}():",
         *comment,
     ]
-    return "\n".join([*lines, f"    data = {data!r}", *(f"    {line}" for line in body)]) + "\n"
+    literal = f"zlib.decompress({zlib.compress(data)!r})" if finding.kind == Kind.SLOW else repr(data)
+    return "\n".join([*lines, f"    data = {literal}", *(f"    {line}" for line in body)]) + "\n"
 
 
 def store(out: Path, subject: Subject, finding: Finding, data: bytes, expected: bytes) -> None:

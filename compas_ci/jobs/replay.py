@@ -4,21 +4,25 @@ import glob
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from compas_ci.config import Config
+from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
 from compas_ci.execution.building import built_head
 from compas_ci.execution.client import Case, LoadFailure
+from compas_ci.execution.costs import measure, yardstick
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome
 from compas_ci.execution.sides import Pair, Sides
-from compas_ci.findings.describing import with_failure, with_outcomes
+from compas_ci.findings.describing import takes, with_failure, with_outcomes
+from compas_ci.findings.pace import limit_of
 from compas_ci.findings.round_trips import is_still_broken
 from compas_ci.findings.storage import Stored, read_finding
 from compas_ci.model.enums import Kind
-from compas_ci.model.result import WRITTEN, Finding
+from compas_ci.model.result import WRITTEN, Finding, amount
 from compas_ci.search.options import DEFAULT_OUT
 
 _COLD_START = 2
 """So many timeouts: no probe has made the harness import what it needs."""
+_PATIENCE, _MEASUREMENTS = 5, 2
+"""For a slow input: so many timeouts, and the lowest of so many costs."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,19 @@ def _reproduces(stored: Stored, outcome: Outcome) -> bool:
     return outcome.status in (CRASH, HANG)
 
 
+def _replay_slow(subject: Subject, sides: Sides, finding: Finding, data: bytes) -> Replayed:
+    """The input runs once before it is measured, so that no import counts."""
+    case = Case(data, finding.options)
+    of_memory = bool(finding.growth and finding.growth.of_memory)
+    limit = limit_of(finding, yardstick())
+    with sides.runner({}, probes=[case]) as runner:
+        usages = [measure(runner.workers[0], [case], _PATIENCE * subject.timeout)[0] for _ in range(_MEASUREMENTS)]
+    usage = min(usages, key=lambda one: one.memory if of_memory else one.seconds)
+    head = f"{takes(usage, of_memory)}; {amount(limit, of_memory)} would pass"
+    now = replace(finding, base="", head=head, growth=finding.growth and replace(finding.growth, costs=()))
+    return Replayed(subject.name, now, (usage.memory if of_memory else usage.seconds) > limit)
+
+
 def replay(config: Config, path: Path) -> Replayed:
     """`path` is the finding's folder, or its id if that lies in the default output folder."""
     stored, data = read_finding(_folder(path))
@@ -63,6 +80,8 @@ def replay(config: Config, path: Path) -> Replayed:
         if not subject.rewrite:
             raise CompasError(f"{subject.place}: this finding is about writing, and the subject has no `rewrite`.")
     sides = Sides(built_head(config, subject))
+    if finding.kind == Kind.SLOW:
+        return _replay_slow(subject, sides, finding, data)
     try:
         with sides.runner({}, probes=()) as runner:
             row = runner.alone(Case(data, finding.options), detail=True, timeout=_COLD_START * subject.timeout)

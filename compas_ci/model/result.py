@@ -82,6 +82,10 @@ class Cost:
     head: float
 
 
+def amount(cost: float, of_memory: bool) -> str:
+    return f"{cost / 2**20:,.1f} MB" if of_memory else f"{cost * 1000:,.1f} ms"
+
+
 @dataclass(frozen=True)
 class Growth:
     """What ever larger inputs cost each side."""

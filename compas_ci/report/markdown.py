@@ -61,6 +61,9 @@ def _finding(finding: Finding, mention: bool) -> list[str]:
     lines = [heading, ""]
     if finding.preview or finding.size:
         lines += [code_block(finding.preview[:600]), ""]
+    if rows := [f"| {' | '.join(row)} |" for row in words.cost_rows(finding)]:
+        lines += [rows[0], "| ---: | ---: | ---: |", *rows[1:], ""]
+    lines += [f"- grows: {code(part)}"] if (part := words.grows(finding)) else []
     at = f" at {code(finding.difference)}" if finding.difference else ""
     where = f" at {code(f'{finding.place.file}:{finding.place.line}')}" if finding.place else ""
     lines += [f"- base{at}: {code(finding.base)}"] if finding.base else []

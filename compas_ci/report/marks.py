@@ -34,7 +34,7 @@ def details(finding: Finding) -> str:
     where = f" at {finding.place.file}:{finding.place.line}" if finding.place else ""
     lines = [f"base{at}: {finding.base}"] if finding.base else []
     lines += [f"head: {finding.head}{where}", f"input: {finding.input} ({plural(finding.size, 'byte')})"]
-    return "\n".join(one_line(line, 600) for line in lines)
+    return "\n".join([*(one_line(line, 600) for line in lines), *words.cost_lines(finding)])
 
 
 def _blamed(subject: SubjectResult, finding: Finding) -> tuple[str, int]:

@@ -27,6 +27,7 @@ def finding_lines(finding: Finding) -> Iterator[Line]:
     heading = ", ".join(filter(None, [words.title(finding), words.needs(finding, str), words.standing(finding)]))
     yield "bad" if finding.fails else "warn", f"  {heading}  [{finding.id}]"
     yield from (("", f"    | {line}") for line in finding.preview.splitlines()[:12])
+    yield from (("", f"    {line}") for line in words.cost_lines(finding))
     at = f" at {one_line(finding.difference)}" if finding.difference else ""
     if finding.base:
         yield "", f"    base{at}: {one_line(finding.base)}"

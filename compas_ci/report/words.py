@@ -1,11 +1,16 @@
 """The sentences that the comment and the terminal report share."""
 
 from compas_ci.model.enums import Compared, Kind, Mode, Origin, Stop, Verdict
-from compas_ci.model.result import WRITTEN, ChangedLine, Finding, Reason, Result, SubjectResult
+from compas_ci.model.result import WRITTEN, ChangedLine, Finding, Reason, Result, SubjectResult, amount
 from compas_ci.report.caveats import Quote, caveats
 from compas_ci.report.text import line_ranges, one_line, plural
 
 _TITLES = {Kind.CRASH: "Crash", Kind.HANG: "Hang", Kind.CHANGED: "Changed result", Kind.ROUND_TRIP: "Broken round trip"}
+_WITHHELD_SLOWDOWNS = {
+    False: "A slowdown that the base also has: details withheld, and not counted against this change.",
+    True: "A new slowdown on inputs that harm the base too: details withheld. `compas run --disclose` shows them.",
+}
+_MOST_COSTS = 6
 _STOPS = {Stop.BUDGET: "The time budget ended the run.", Stop.HANGS: "Too many hangs ended the run early."}
 
 
@@ -56,7 +61,30 @@ def standing(finding: Finding) -> str:
 
 
 def needs(finding: Finding, quote: Quote) -> str:
+    if finding.kind == Kind.SLOW and finding.features:
+        return "with " + " and ".join(map(quote, finding.features[:6]))
     return "only with " + " and ".join(map(quote, finding.features[:6])) if finding.features else ""
+
+
+def grows(finding: Finding) -> str:
+    return finding.part if finding.kind == Kind.SLOW else ""
+
+
+def cost_rows(finding: Finding) -> list[tuple[str, str, str]]:
+    """A slow finding's table under its heading; none for any other."""
+    growth = finding.growth
+    if not growth or not growth.costs:
+        return []
+    return [("input", "base", "head")] + [
+        (plural(cost.size, "byte"), amount(cost.base, growth.of_memory), amount(cost.head, growth.of_memory))
+        for cost in growth.costs[:_MOST_COSTS]
+    ]
+
+
+def cost_lines(finding: Finding) -> list[str]:
+    """What grows, and the table, as plain text."""
+    rows = [f"{size:>16}{base:>13}{head:>13}" for size, base, head in cost_rows(finding)]
+    return [f"grows: {one_line(grows(finding))}", *rows] if grows(finding) else rows
 
 
 def place(reason: Reason, quote: Quote) -> str:
@@ -126,7 +154,12 @@ def remarks(subject: SubjectResult) -> list[str]:
     if subject.shortfall:
         sure = plural(subject.shortfall.expected, "statement")
         found.append(f"A sample of inputs missed {subject.shortfall.missed:,} of {sure} that it reached for the map.")
-    withheld = [finding for finding in subject.findings if not finding.input]
+    withheld = [finding for finding in subject.findings if not finding.input and finding.kind != Kind.SLOW]
+    found += dict.fromkeys(
+        _WITHHELD_SLOWDOWNS[bool(finding.new)]
+        for finding in subject.findings
+        if finding.kind == Kind.SLOW and not finding.input
+    )
     if old := sum(finding.new is False for finding in withheld):
         found.append(
             f"{plural(old, 'known failure')}: details withheld, and not counted."

@@ -101,6 +101,8 @@ class SearchLane:
         if not batch.traced:
             return
         points = self.watch.points.reached(pair.head.arcs)
+        if pair.base and pair.base.status in _SURVIVED and pair.head.status in _SURVIVED:
+            report.tally.starts.offer(made, points, self.watch.focus, pair.head.status == OK)
         watched = points & self.watch.watched
         report.tally.reached.update(watched)
         way, paths = self.decisions.of(row)

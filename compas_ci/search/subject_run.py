@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from compas_ci.config import Config
@@ -24,6 +24,7 @@ from compas_ci.findings.known import remember
 from compas_ci.findings.oracles import symptom_of
 from compas_ci.findings.policy import Policy, known_at
 from compas_ci.findings.publishing import publish
+from compas_ci.findings.pursuing import Pursuer
 from compas_ci.findings.storage import Stored, earlier_findings
 from compas_ci.findings.symptoms import Candidate, Symptoms
 from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs, check_rewrites
@@ -34,6 +35,7 @@ from compas_ci.progress import Progress
 from compas_ci.search.bearings import bearings
 from compas_ci.search.campaign import Campaign, Searched
 from compas_ci.search.doubts import Handicaps, deleted_lines, doubts, handicaps, time_to_check
+from compas_ci.search.growth import GrowthSearch, allowance, kept_for_growth
 from compas_ci.search.lane import SearchLane
 from compas_ci.search.mix import Mix
 from compas_ci.search.opening import opening
@@ -138,6 +140,8 @@ class _Run:
         self._sides = started.sides
         self._notes = (*job.planned.notes, *started.notes, *runner.notes, *started.supply.warnings)
         self._runner = runner
+        self._began = time.monotonic()
+        self._can_grow = started.sides.compared == Compared.RESULTS
         self._watch = watch
         self._subject = started.supply.subject
         self._kept = time_to_check(job.deadline)
@@ -153,12 +157,26 @@ class _Run:
         if searched.tally.inputs > _ENOUGH_TO_TELL and not searched.tally.accepted and self._supply.has_spec:
             raise CompasError(f"{self._subject.name}: the harness accepted none of the slices' valid inputs.")
         grouped = self._failing or self._group(searched)
+        grouped = self._with_slowdowns(grouped, searched)
         findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
         if useless and not any(finding.fails for finding in findings):
             raise useless  # Neither `accept` nor `fail-on` makes that a pass.
         if self._job.options.remember:
             remember(self._job.config, self._sides.head, [finding.id for finding in findings])
         return self._summed_up(plan, searched, grouped, findings, self._handicaps(findings))
+
+    def _with_slowdowns(self, grouped: Grouped, searched: Searched) -> Grouped:
+        """A run that has failed is spared the search for them."""
+        job = self._job
+        allowed = allowance(self._began, job.deadline - self._kept, job.options)
+        if not allowed.shapes or not self._can_grow or any(one.finding.fails for one in grouped.found):
+            return grouped
+        selection = job.planned.selection
+        code = changed_code(self._sides, selection.changed, self._watch.changed)
+        pursuer = Pursuer(self._runner, self._supply, job.deadline)
+        search = GrowthSearch(pursuer, selection, code, job.policy, job.options)
+        found, notes = job.policy.judge(search.run(searched.tally.starts.ranked(self._watch.focus), allowed))
+        return replace(grouped, found=[*grouped.found, *found], notes=[*grouped.notes, *notes])
 
     def _handicaps(self, findings: list[Finding]) -> Handicaps:
         """They only matter to a run that would pass."""
@@ -183,6 +201,8 @@ class _Run:
             if time.monotonic() > self._job.deadline:
                 return
             finding = stored.finding
+            if finding.kind == Kind.SLOW:  # Its input is large, and might pass for a hang.
+                continue
             mask = self._supply.mask_of(finding.options)
             for row in self._runner.run([self._supply.case(data, mask)]):
                 if symptom := symptom_of(Pair(*row), self._sides):
@@ -200,10 +220,11 @@ class _Run:
         count = options.jobs or cores()
         if options.inputs:
             count = min(count, max(options.inputs // _INPUTS_OF_A_LANE, 1))
+        for_growth = kept_for_growth(self._began, self._job.deadline, options) if self._can_grow else 0
         schedule = Schedule(
             inputs=options.inputs,
             began=time.monotonic(),
-            deadline=self._job.deadline - self._kept,
+            deadline=self._job.deadline - self._kept - for_growth,
             timeout=self._subject.timeout,
             fills_budget=options.budget is not None,
             shard=options.shard,

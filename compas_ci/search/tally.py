@@ -13,6 +13,7 @@ from compas_ci.model.derivation import bits_of
 from compas_ci.model.enums import Kind
 from compas_ci.model.slices import Slice
 from compas_ci.search.decisions import Path
+from compas_ci.search.starts import Starts
 
 _KEPT = 4
 """Candidates of a symptom, valid and mutated each: some may not repeat."""
@@ -59,6 +60,7 @@ class Tally:
     empty: dict[Slice, str] = field(default_factory=dict)
     hanging: set[Slice] = field(default_factory=set)
     """The slices with a valid input that hung."""
+    starts: Starts = field(default_factory=Starts)
 
     @property
     def inputs(self) -> int:
@@ -137,5 +139,6 @@ class Tally:
         self.misuses |= other.misuses
         self.empty |= other.empty
         self.hanging |= other.hanging
+        self.starts.add(other.starts)
         self.largest = max(self.largest, other.largest)
         self.depth = max(self.depth, other.depth)

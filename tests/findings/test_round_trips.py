@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from compas_ci.execution.worker.canonical import encode
-from compas_ci.execution.worker.rewriting import lost_parts
+from compas_ci.execution.worker.writing import lost_parts
 from tests.findings.test_identity import accept
 from tests.jobs.test_run import only
 from tests.support import FILE
@@ -55,11 +55,10 @@ def writing(repo):
     return repo
 
 
-def passes_its_test(repo, finding, monkeypatch):
-    monkeypatch.chdir(repo.root)
+def passes_its_test(repo, finding):
     script = (repo.root / "compas-out" / finding["input"]).with_name("regression.py")
     runner = f"import runpy; [test() for name, test in runpy.run_path({str(script)!r}).items() if name[:5] == 'test_']"
-    return subprocess.run([sys.executable, "-B", "-c", runner], capture_output=True).returncode == 0
+    return subprocess.run([sys.executable, "-B", "-c", runner], cwd=repo.root, capture_output=True).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -72,17 +71,17 @@ def passes_its_test(repo, finding, monkeypatch):
         (OTHER_BYTES, "changed", " #"),
     ],
 )
-def test_a_fault_of_the_writer_is_one_finding_that_replays_until_it_is_mended(writing, monkeypatch, edit, kind, said):
+def test_a_fault_of_the_writer_is_one_finding_that_replays_until_it_is_mended(writing, edit, kind, said):
     writing.edit(*edit)
     finding = only(writing.run(status=int(kind == "crash")))
     assert (finding["kind"], finding["origin"]) == (kind, "valid")
     assert said in re.sub(r"\d+", "1", finding["head"])
     assert finding["size"] < 16
     assert writing.compas("replay", finding["id"]).status == 1
-    assert not passes_its_test(writing, finding, monkeypatch)
+    assert not passes_its_test(writing, finding)
     writing.edit(*reversed(edit))
     assert writing.compas("replay", finding["id"]).status == 0
-    assert passes_its_test(writing, finding, monkeypatch)
+    assert passes_its_test(writing, finding)
 
 
 def test_a_round_trip_fails_on_request_is_merged_from_shards_and_can_be_accepted(writing):

@@ -12,7 +12,16 @@ from compas_ci.execution.client import USUALLY, Case, How, Launch, Worker
 from compas_ci.execution.layout import subject_environment
 from compas_ci.execution.native import sanitizers
 from compas_ci.execution.native.lines import Arcs, code_of
-from compas_ci.execution.native.records import SIZE, WANTS_BLOCKS, Ending, Limits, Record, packed_batch, records_in
+from compas_ci.execution.native.records import (
+    SIZE,
+    WANTS_BLOCKS,
+    WANTS_COST,
+    Ending,
+    Limits,
+    Record,
+    packed_batch,
+    records_in,
+)
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome
 from compas_ci.execution.worker.canonical import digest
 from compas_ci.execution.worker.errors import Error
@@ -77,7 +86,8 @@ class FuzzerWorker(Worker):
         hangs = int(min(how["hangs"], _NO_LIMIT))
         memory = self.layout.subject.memory * MEGABYTE
         limits = Limits(how["isolate"], hangs, memory, how.get("timeout") or self.timeout, how["deadline"])
-        batch = packed_batch([(case.data, WANTS_BLOCKS * (case.traced and traces)) for case in cases], limits)
+        wants = WANTS_COST * how["measure"]
+        batch = packed_batch([(case.data, wants | WANTS_BLOCKS * (case.traced and traces)) for case in cases], limits)
         for fd in self._files:
             os.ftruncate(fd, 0)
             os.lseek(fd, 0, os.SEEK_SET)
@@ -111,7 +121,11 @@ class FuzzerWorker(Worker):
         for case, record in zip(self._cases, records_in(os.pread(self._ledger, size, 0)), strict=False):
             trace = arcs.of(record.blocks) if case.traced and (self._traces or is_everywhere) else None
             printed = output[record.output].replace(self._own_folder, b"")
-            if record.ending == Ending.RETURNED and record.code != _REFUSAL:
+            if record.ending == Ending.RETURNED and self._how["measure"]:
+                # A sanitizer holds freed memory back, so the peak says nothing.
+                status = REJECTED if record.code == _REFUSAL else OK
+                outcomes.append(Outcome(status, b"", None, None, (record.seconds, 0, {})))
+            elif record.ending == Ending.RETURNED and record.code != _REFUSAL:
                 result = _result(printed)
                 outcomes.append(Outcome(OK, digest(result), None, trace, result if self._how["detail"] else None))
             else:

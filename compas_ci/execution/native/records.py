@@ -9,7 +9,8 @@ WANTS_BLOCKS, WANTS_OPERANDS = 1, 2
 SIZE = struct.Struct("=Q")
 _BATCH = struct.Struct("=QQQQdd")
 _INPUT = struct.Struct("=QQQ")
-_RECORD = struct.Struct("=iiIII4xQQ")
+_RECORD = struct.Struct("=iiIIIfQQ")
+WANTS_COST = 128
 COMPARISON = struct.Struct("=QBBBB32s32s4x")
 
 
@@ -41,6 +42,8 @@ class Record(NamedTuple):
     output: slice
     complaint: slice
     """Its part of all that the batch wrote to standard error."""
+    seconds: float
+    """Of CPU time, if that was wanted."""
 
 
 def packed_batch(inputs: Sequence[tuple[bytes, int]], limits: Limits) -> bytes:
@@ -56,13 +59,13 @@ def packed_batch(inputs: Sequence[tuple[bytes, int]], limits: Limits) -> bytes:
 def records_in(ledger: bytes) -> Iterator[Record]:
     at = output = complaint = 0
     while at < len(ledger):
-        ending, code, blocks, frames, comparisons, output_end, complaint_end = _RECORD.unpack_from(ledger, at)
+        ending, code, blocks, frames, comparisons, seconds, output_end, complaint_end = _RECORD.unpack_from(ledger, at)
         blocks_at = at + _RECORD.size
         frames_at = blocks_at + blocks * SIZE.size
         comparisons_at = frames_at + frames * SIZE.size
         at = comparisons_at + comparisons * COMPARISON.size
         if ending != Ending.PUT_OFF:
             parts = ledger[blocks_at:frames_at], ledger[frames_at:comparisons_at], ledger[comparisons_at:at]
-            yield Record(ending, code, *parts, slice(output, output_end), slice(complaint, complaint_end))
+            yield Record(ending, code, *parts, slice(output, output_end), slice(complaint, complaint_end), seconds)
         output = output_end
         complaint = complaint_end

@@ -23,9 +23,9 @@ from .instruments import INSTRUMENTS
 from .ledger import FINISHED, LOST_TRACE, OUT_OF_MEMORY, Ledger
 from .loops import SAMPLE_PAUSE, Samples
 from .measuring import Profile, cpu_time
-from .rewriting import Rewriter
 from .tracing import Tracer, guarded
 from .wire import HANG, OK
+from .writing import Rewriter
 
 _QUICK = 0.002
 """In seconds. No input fills more than a few megabytes in this time, so its peak is not asked for."""

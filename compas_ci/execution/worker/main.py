@@ -24,10 +24,10 @@ from .errors import describe
 from .hosts import Forks, Resident, Shared
 from .instruments import INSTRUMENTS
 from .ledger import Ledger
-from .rewriting import Rewriter
 from .server import Server
 from .tracing import Tracer
 from .wire import receive, send
+from .writing import Rewriter
 
 _ENDINGS = (signal.SIGTERM, signal.SIGHUP)
 _LOOK_PAUSE = 200

@@ -34,6 +34,8 @@
 #define SAMPLE_MICROSECONDS 300
 /* A batch ends early when a file has this many bytes, and one input cannot make it eight times as long. */
 #define FULL (32 << 20)
+/* Beside the wants of `trace.h`. */
+#define WANTS_COST 128
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -59,7 +61,9 @@ struct record {
   int32_t ending;
   /* What the harness returned, or the status from `waitpid`. */
   int32_t code;
-  uint32_t block_count, frame_count, comparison_count, padding;
+  uint32_t block_count, frame_count, comparison_count;
+  /* Of CPU time, for an input that returned. */
+  float seconds;
   uint64_t output_end, complaint_end;
 };
 
@@ -79,6 +83,12 @@ static pid_t child;
 static double now(void) {
   struct timespec time;
   clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+static double cpu_time(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
   return time.tv_sec + time.tv_nsec / 1e9;
 }
 
@@ -102,9 +112,9 @@ static int call_harness(const void *data, size_t size) {
   return result;
 }
 
-static void write_record(enum ending ending, int code) {
+static void write_record(enum ending ending, int code, double seconds) {
   struct record record = {
-      ending, code, trace->block_count, trace->frame_count, trace->comparison_count, 0,
+      ending, code, trace->block_count, trace->frame_count, trace->comparison_count, seconds,
       lseek(output, 0, SEEK_CUR), lseek(complaints, 0, SEEK_CUR),
   };
   struct iovec parts[] = {
@@ -186,12 +196,14 @@ static void run_inputs(const struct batch *batch) {
     const struct input *input = &batch->inputs[progress->done];
     compas_start(input->wants);
     progress->is_running = 1;
+    double began = input->wants & WANTS_COST ? cpu_time() : 0;
     int result = call_harness((const char *)batch + input->start, input->size);
+    double seconds = input->wants & WANTS_COST ? cpu_time() - began : 0;
     if (getpid() != child) _exit(0); /* The harness forked, and this is its copy. */
     fflush(stdout);
     progress->is_running = 0;
     compas_stop();
-    write_record(RETURNED, result);
+    write_record(RETURNED, result, seconds);
   } while (progress->done < batch->count && !batch->is_isolated && !progress->is_full && now() < batch->deadline);
   _exit(0);
 }
@@ -286,7 +298,7 @@ static int run_child(const struct batch *batch, uint64_t ceiling) {
   if (ending == HUNG && (progress->overdue != progress->done + 1 || (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)))
     ending = DIED;
   if (progress->is_running) compas_stop();
-  write_record(ending, status);
+  write_record(ending, status, 0);
   return ending == HUNG;
 }
 
