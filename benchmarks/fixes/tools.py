@@ -13,6 +13,7 @@ from benchmarks.fixes.records import COMPAS, SELECT, Record
 from benchmarks.fixes.scratch import HARNESS, MAPS, TESTS, Scratch
 from benchmarks.speed.measure import Failed, python
 from compas_ci.model.result import read_result
+from compas_ci.report import affected
 
 _NAMING_FEATURES = 5
 """A comment names a construct only by one of its first few features: a long list would name anything."""
@@ -57,8 +58,8 @@ def run(case: Case, scratch: Scratch, seconds: float) -> Record:
         inputs=subject.inputs,
         kinds=sorted({str(finding.kind) for finding in new}),
         fails=any(finding.fails for finding in new),
-        features=list(subject.plan.features),
-        named=case.is_named_by(subject.plan.features[:_NAMING_FEATURES]),
+        features=affected.features(subject),
+        named=case.is_named_by(affected.features(subject)[:_NAMING_FEATURES]),
     )
 
 

@@ -11,6 +11,7 @@ from collections.abc import Collection, Mapping
 from compas_ci.featuremap.attribution import Attribution, coarse
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, Route
+from compas_ci.model.result import Terms
 
 _COMMON_SHARE = 0.4
 """Of the accepted inputs. Many literals of a test are no documents at all, so no line of a real one gets near all."""
@@ -80,6 +81,10 @@ class Association(Attribution):
         if len(ways) == 1 and explained.bit_count() >= _ALL * hits.bit_count():
             return Route(by, needs=slices[0], rate=rate)
         return Route(by, via=slices, rate=rate)
+
+    def telling(self, hits: int, own_words: Collection[str] = ()) -> tuple[Terms, ...]:
+        route = self.route(hits, own_words)
+        return route.slices if route.needs or route.via else ()
 
     def still_holds(self, old: Route, new: Route, hits: int) -> bool:
         """Labels are often near ties, so the old ones stay while they still tell something."""

@@ -14,6 +14,8 @@ from compas_ci.model.slices import PATCH
 
 CHANCE = 2e-4
 """A shared value counts if chance would make it shared less often than this."""
+_CHANCE_IN_A_RUN = 1e-3
+"""A run asks that of a few points only, and a map of thousands."""
 _SURE = 0.9
 """Where this share of the inputs with the needed values hit, those values are the whole explanation."""
 _NEARLY_ALL = 0.97
@@ -148,6 +150,19 @@ class Attribution:
         if hits not in self._routes:
             self._routes[hits] = self._route(hits) if hits else Route()
         return self._routes[hits]
+
+    def telling(self, hits: int, own_words: Collection[str] = ()) -> tuple[Terms, ...]:
+        """The few slices that account for a run's hits. A mutant still has nearly all of its values."""
+        among = self.evidence.fresh | self.evidence.mutants
+        hits &= among
+        if not hits or hits.bit_count() >= _COMMON_SHARE * among.bit_count():
+            return ()
+        needs, _ = self.shared(hits, among, _CHANCE_IN_A_RUN)
+        if needs:
+            return (needs,)
+        ways, left, _ = self._ways(hits, among)
+        is_explained = len(ways) <= _FEW_WAYS and left.bit_count() <= _MAJORITY * hits.bit_count()
+        return tuple((value,) for value in ways) if is_explained else ()
 
     def _route(self, every_hit: int) -> Route:
         evidence = self.evidence

@@ -14,6 +14,7 @@ from compas_ci.github.refresh import publish_maps
 from compas_ci.github.relay import relay
 from compas_ci.github.work import Outcome, read_outcome
 from compas_ci.model.result import Result, read_result
+from compas_ci.report import affected
 from compas_ci.report.folder import RESULT, clear_reports, prefix_of, write_reports
 from compas_ci.report.markdown import comment
 from compas_ci.report.marks import all_marks
@@ -66,7 +67,8 @@ def _result(job: Job, outcome: Outcome) -> Result:
 
 def _publish_result(job: Job, event: Event, result: Result) -> int:
     write_reports(result, job.out, job.root)
-    features = list(dict.fromkeys(value for subject in result.subjects for value in subject.plan.features))
+    named = (subject.plan.features or affected.features(subject) for subject in result.subjects)
+    features = list(dict.fromkeys(value for some in named for value in some))
     listed = json.dumps([value[:200] for value in features[:_MOST_FEATURES]], ensure_ascii=False)
     runner.set_outputs(verdict=result.verdict, features=listed, result=str(job.out))
     if job.is_part:

@@ -148,6 +148,11 @@ class Statement(ABC):
         """Whether it defines a method that the language itself calls, such as a constructor."""
 
     @property
+    def settings(self) -> set[str]:
+        """The parameters with a default of the function that it defines."""
+        return set()
+
+    @property
     def is_branch(self) -> bool:
         return self.role is Role.BRANCH
 

@@ -15,7 +15,7 @@ from compas_ci.languages.lookup import constants_of
 from compas_ci.languages.source import Source, Statement
 from compas_ci.mapping.cover import cover_of
 from compas_ci.model.slices import Slice
-from compas_ci.samples.labels import word_value
+from compas_ci.model.words import word_value
 
 
 class _Entries:

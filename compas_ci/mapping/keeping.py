@@ -14,8 +14,8 @@ from compas_ci.inputs.supply import Supply
 from compas_ci.mapping.observing import Observer, Search
 from compas_ci.model.derivation import NO_TREE
 from compas_ci.model.slices import PATCH, Recipe, Slice
+from compas_ci.model.words import WORD
 from compas_ci.samples.corpus import ROOM, Kept
-from compas_ci.samples.labels import WORD
 
 _SEARCHES = 4
 """Independent ones, so that up to so many lanes have work."""

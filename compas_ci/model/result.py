@@ -46,6 +46,40 @@ class Plan:
 
 
 @dataclass(frozen=True)
+class Condition:
+    line: int
+    text: str
+    never: bool = True
+    """The way that it never went."""
+    compared: str = ""
+    """What one input had it compare."""
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """What kept every input from a line: a function that is never called, or a condition."""
+
+    uncalled: str = ""
+    caller: str = ""
+    """The nearest public function that leads to the uncalled one."""
+    condition: Condition | None = None
+    option: str = ""
+    """The parser's setting that the condition tests."""
+
+
+@dataclass(frozen=True)
+class FunctionRun:
+    file: str
+    function: str
+    paths: int
+    one_sided: tuple[Condition, ...] = ()
+    digests: tuple[int, ...] = ()
+    """For one part of a run: of its paths."""
+    settled: tuple[Condition, ...] = ()
+    """Likewise: the conditions that went both ways."""
+
+
+@dataclass(frozen=True)
 class ChangedLine:
     file: str
     line: int
@@ -56,6 +90,7 @@ class ChangedLine:
     """How many of the traced inputs reached it."""
     finding: str | None = None
     """The id of a finding that has this line on its stack."""
+    obstacle: Obstacle | None = None
     left_out: bool = False
     """The build made no code of it."""
 
@@ -187,6 +222,10 @@ class SubjectResult:
     shortfall: Shortfall | None = None
     returns_nothing: bool = False
     """The harness gives `None` for every input, so no wrong result can show."""
+    observed: tuple[Reason, ...] = ()
+    """The features that the run's own inputs show to be affected."""
+    functions: tuple[FunctionRun, ...] = ()
+    """The edited ones that were called."""
 
     @property
     def is_affected(self) -> bool:

@@ -4,8 +4,10 @@ from dataclasses import replace
 
 from compas_ci.changes.change import FileChange
 from compas_ci.changes.edits import Edits
-from compas_ci.featuremap.model import UNREACHED
+from compas_ci.featuremap.model import UNREACHED, VALUES, Route
 from compas_ci.languages.source import Statement
+from compas_ci.model.words import can_label, is_word_value, word_value
+from compas_ci.planning.entries import changed_words
 from compas_ci.planning.routes import EVERYONE, Located, Router, Ways
 from compas_ci.planning.selection import Deletion, Selection
 
@@ -39,6 +41,7 @@ class EditedFile:
     def __init__(self, selection: Selection, key: str, file: FileChange, edits: Edits) -> None:
         self._selection = selection
         self._key = key
+        self._file = file
         self._path = file.path
         self._edits = edits
         self._after = {old: new for new, old in edits.before.items()}
@@ -92,7 +95,7 @@ class EditedFile:
         now = self._after.get(statement)
         line = edits.changed_line(now) if now else self._aim_at_gap(statement)
         located = Located(self.old_key, edits.old, statement)
-        ways = _ways(router, located, now)
+        ways = self._by_entries(_ways(router, located, now), statement, now)
         if not now and router.knows(located):
             ways = replace(ways, why="deleted lines")
             if ways.own and all(route.by == UNREACHED for route in ways.own):
@@ -110,7 +113,8 @@ class EditedFile:
         if statement in edits.moved and not statement.at_import:
             ways = router.arrivals(located, edits.moved)
         elif statement not in edits.before or statement.at_import:
-            ways = _ways(router, located, edits.before.get(statement))
+            old = edits.before.get(statement)
+            ways = self._by_entries(_ways(router, located, old), old, statement)
         else:
             return  # It was edited in place, and what it was has been followed.
         line = edits.changed_line(statement)
@@ -119,6 +123,18 @@ class EditedFile:
         is_definition = edits.new.language.is_compiled and statement.at_import and statement.is_silent
         if is_definition and aims and len(aims) == len(ways.users) and EVERYONE not in ways.own:
             self._selection.definitions[self._key, line] = aims
+
+    def _by_entries(self, ways: Ways, old: Statement | None, new: Statement | None) -> Ways:
+        """Where the map's values are words, an edited entry has those to lead to it. Else the run looks for them."""
+        if not old or not new or not new.at_import or new.inside or new.imports:
+            return ways
+        words = changed_words(self._file, (self._edits.old, old), (self._edits.new, new))
+        self._selection.entries.update(dict.fromkeys(words))
+        known = self._selection.map.values if self._selection.map else {}
+        if not words or not all(map(can_label, words)) or not any(map(is_word_value, known)):
+            return ways
+        own = [Route(VALUES, (word_value(word),), rate=100) for word in words]
+        return replace(ways, why="entries of a table or a pattern", own=own, around=ways.around + ways.own)
 
     def _take(self, ways: Ways, line: int) -> None:
         self._selection.follow(ways, self._path, line)

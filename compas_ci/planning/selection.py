@@ -60,6 +60,8 @@ class Selection:
     deleted: dict[tuple[str, int], Deletion] = field(default_factory=dict)
     removed: list[tuple[str, str, Statement]] = field(default_factory=list)
     """The base's statements that are gone or edited, each with its file's key on the head and on the base."""
+    entries: dict[bytes, None] = field(default_factory=dict)
+    """The words of the edited entries of tables and branches of patterns."""
     aims: dict[Aim, None] = field(default_factory=dict)
     witnesses: dict[str, None] = field(default_factory=dict)
     """Recipes of inputs that are known to reach rare lines."""
@@ -70,6 +72,8 @@ class Selection:
     """How many the changed files' functions have."""
     _known: int = 0
     _reasons: dict[tuple[str, Mode, str, tuple[Terms, ...]], set[int]] = field(default_factory=dict)
+    _lost: dict[tuple[str, str], set[int]] = field(default_factory=dict)
+    """Lines to which the map knows no way. The run widens by itself if it misses them."""
     _own: Counter[Terms] = field(default_factory=Counter)
     _also: Counter[Terms] = field(default_factory=Counter)
 
@@ -120,11 +124,14 @@ class Selection:
         elif route.left_out:
             self.widen(Mode.ALL, f"{why}, in code that was not compiled for the map", file, [line])
         elif route.by not in (VALUES, SOME, MUTATED) or not route.slices:
-            self.widen(Mode.ALL, f"{why}, which no slice of the map reached", file, [line])
+            self._lost.setdefault((f"{why}, which no slice of the map reached", file), set()).add(line)
         elif not route.needs and not route.via:
             # A guess from a few hits guides the run, but is no claim about a feature.
-            mode = Mode.COVER if route.by == SOME and route.rate >= _OFTEN else Mode.ALL
-            self.widen(mode, f"{why}, which no single feature leads to", file, [line])
+            why = f"{why}, which no single feature leads to"
+            if route.by == SOME and route.rate >= _OFTEN:
+                self.widen(Mode.COVER, why, file, [line])
+            else:
+                self._lost.setdefault((why, file), set()).add(line)
         else:
             self._add_slices(tuple(map(self._in_context, route.slices)), why, file, line)
 
@@ -170,7 +177,9 @@ class Selection:
 
     @property
     def mode(self) -> Mode:
-        return max((mode for _, mode, _, _ in self._reasons), key=list(Mode).index, default=Mode.NONE)
+        otherwise = Mode.ALL if self._lost else Mode.NONE
+        mode = max((mode for _, mode, _, _ in self._reasons), key=list(Mode).index, default=Mode.NONE)
+        return otherwise if mode == Mode.NONE else mode
 
     @property
     def plan(self) -> Plan:
@@ -179,6 +188,7 @@ class Selection:
             for (why, mode, file, slices), lines in self._reasons.items()
         ]
         mode = self.mode
+        reasons += [Reason(why, mode, file, tuple(sorted(lines))) for (why, file), lines in self._lost.items()]
         own = [terms for terms, _ in self._own.most_common()]
         named = self._outermost(own)
         slices = list(named)

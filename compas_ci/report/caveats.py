@@ -1,14 +1,13 @@
 """What keeps a run without a failing finding from a tick: each way in which the change was not fully tested."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from compas_ci.model.enums import Compared, Stop
 from compas_ci.model.result import Result, Shortfall, SubjectResult
-from compas_ci.report.text import plural
-
-Quote = Callable[[str], str]
-"""Marks up text that is not ours."""
+from compas_ci.report import obstacles
+from compas_ci.report.text import Quote, plural
 
 _ENOUGH_INPUTS = 500
 """With so many, a plan finds 99% of planted faults."""
@@ -52,12 +51,15 @@ def _short_runs(subjects: Sequence[SubjectResult]) -> Iterator[Caveat]:
         yield Caveat(f"only {plural(subject.inputs, 'input')} run", advice)
 
 
-def _unreached(subjects: Sequence[SubjectResult], has_base: bool) -> Iterator[Caveat]:
+def _unreached(subjects: Sequence[SubjectResult], has_base: bool, quote: Quote) -> Iterator[Caveat]:
     advice = "extend the spec, the harness or the samples to get there"
+    steps = Counter(
+        obstacles.advice(line.obstacle, quote) for subject in subjects for line in subject.unreached if line.obstacle
+    )
     noun = "changed line" if has_base else "line"
     left_out = sum(line.left_out for subject in subjects for line in subject.unreached)
     if lines := sum(len(subject.unreached) for subject in subjects) - left_out:
-        yield Caveat(f"{plural(lines, noun)} not reached", advice)
+        yield Caveat(f"{plural(lines, noun)} not reached", steps.most_common(1)[0][0] if steps else advice)
     if left_out:
         yield Caveat(f"{plural(left_out, noun)} not compiled", "have `build` switch that code on")
     if places := sum(len(subject.unreached_deletions) for subject in subjects):
@@ -80,7 +82,7 @@ def _uncompared(subjects: Sequence[SubjectResult], result: Result) -> Iterator[C
 def caveats(result: Result, quote: Quote = str) -> list[Caveat]:
     """One that may be the cause of another comes before it."""
     subjects = [subject for subject in result.subjects if subject.is_affected]
-    found = [*_shortfalls(subjects, quote), *_short_runs(subjects), *_unreached(subjects, bool(result.base))]
+    found = [*_shortfalls(subjects, quote), *_short_runs(subjects), *_unreached(subjects, bool(result.base), quote)]
     if flaky := sum(len(subject.new_flaky) for subject in subjects):
         found.append(Caveat(plural(flaky, "flaky failure"), "look for chance, time or shared state"))
     return [*found, *_uncompared(subjects, result)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from compas_ci.model.enums import Verdict
 from compas_ci.model.result import Finding, Result, SubjectResult
-from compas_ci.report import words
+from compas_ci.report import affected, words
 from compas_ci.report.text import code, code_block, one_line, plural
 
 _ICONS = {Verdict.FAIL: "❌", Verdict.PASS: "✅", Verdict.SKIP: "➖"}
@@ -37,10 +37,12 @@ def _plan(subject: SubjectResult) -> list[str]:
         f"{' + '.join(map(code, terms[:5]))} from {', '.join(_some([words.place(r, code) for r in reasons], 3))}"
         if reasons[0].file
         else " + ".join(map(code, terms[:5]))
-        for terms, reasons in words.feature_places(subject).items()
+        for terms, reasons in affected.feature_places(subject).items()
     ]
     rows = _some(rows)
-    name, reasons = words.wider(subject)
+    if others := affected.passed_over(subject):
+        rows.append(f"The map leads there from {plural(others, 'other feature')} too.")
+    name, reasons = affected.wider(subject)
     if reasons:
         places: dict[str, list[str]] = {}
         for reason in reasons:
@@ -75,8 +77,12 @@ def _finding(finding: Finding, mention: bool) -> list[str]:
 
 def _subject(subject: SubjectResult, result: Result) -> list[str]:
     lines = [f"Affected in {code(subject.name)}:", "", *_plan(subject), "", words.reach(subject)]
+    if paths := words.paths(subject):
+        lines[-1] += f" {paths}"
     if missed := words.unreached(subject, code):
         lines[-1] += f" Not reached: {', '.join(_some(missed))}."
+    if conditions := words.one_sided(subject, code):
+        lines[-1] += f" Tested one way only: {', '.join(_some(conditions, 3))}."
     lines.append("")
     findings = words.shown(subject)
     for finding in findings[:_MOST_FINDINGS]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from compas_ci.model.enums import Mode, Verdict
 from compas_ci.model.result import Finding, Result, SubjectResult
-from compas_ci.report import words
+from compas_ci.report import affected, words
 from compas_ci.report.text import one_line, plural
 
 Line = tuple[str, str]
@@ -14,10 +14,10 @@ Line = tuple[str, str]
 def plan_lines(subject: SubjectResult) -> Iterator[Line]:
     plan = subject.plan
     yield "title", f"{subject.name}: {'not affected' if plan.mode == Mode.NONE else plan.mode}"
-    for terms, reasons in words.feature_places(subject).items():
-        yield "", f"  {' + '.join(terms)}"
+    for terms, reasons in affected.feature_places(subject).items():
+        yield "", f"  {one_line(' + '.join(terms))}"
         yield from (("dim", f"    {words.place(r, one_line)}  {r.text}") for r in reasons[:6])
-    name, reasons = words.wider(subject)
+    name, reasons = affected.wider(subject)
     if reasons:
         yield "", f"  {name}"
         yield from (("dim", f"    {words.place(r, one_line)}  {one_line(r.text)}") for r in reasons[:12])
@@ -59,8 +59,9 @@ def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Itera
             if aimed:
                 yield from aimed_lines(subject)
             else:
-                yield "", f"  {words.reach(subject)}"
+                yield "", f"  {words.reach(subject)} {words.paths(subject)}".rstrip()
                 yield from (("warn", f"  Not reached: {line}") for line in words.unreached(subject, one_line)[:20])
+                yield from (("dim", f"  {line}") for line in words.one_sided(subject, one_line)[:6])
             for finding in words.shown(subject):
                 yield from finding_lines(finding)
         yield from (

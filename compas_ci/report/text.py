@@ -1,7 +1,10 @@
 """Keeping text from inputs, diffs, specs and tested code from being read as anything but text."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+Quote = Callable[[str], str]
+"""Marks up text that is not ours."""
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 

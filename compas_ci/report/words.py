@@ -1,9 +1,10 @@
 """The sentences that the comment and the terminal report share."""
 
-from compas_ci.model.enums import Compared, Kind, Mode, Origin, Stop, Verdict
+from compas_ci.model.enums import Compared, Kind, Origin, Stop, Verdict
 from compas_ci.model.result import WRITTEN, ChangedLine, Finding, Reason, Result, SubjectResult, amount
-from compas_ci.report.caveats import Quote, caveats
-from compas_ci.report.text import line_ranges, one_line, plural
+from compas_ci.report import obstacles
+from compas_ci.report.caveats import caveats
+from compas_ci.report.text import Quote, line_ranges, one_line, plural
 
 _TITLES = {Kind.CRASH: "Crash", Kind.HANG: "Hang", Kind.CHANGED: "Changed result", Kind.ROUND_TRIP: "Broken round trip"}
 _WITHHELD_SLOWDOWNS = {
@@ -92,26 +93,6 @@ def place(reason: Reason, quote: Quote) -> str:
     return quote(f"{reason.file}:{lines}" if lines else reason.file) if reason.file else ""
 
 
-def feature_places(subject: SubjectResult) -> dict[tuple[str, ...], list[Reason]]:
-    """Each slice that the change selected, with one reason a file that holds all of its lines."""
-    found: dict[tuple[str, ...], dict[str, Reason]] = {}
-    features = set(subject.plan.features)
-    selected = {terms for reason in subject.plan.reasons for terms in reason.slices if features.issuperset(terms)}
-    for terms in subject.plan.slices:
-        for reason in subject.plan.reasons:
-            if terms in selected and any(set(terms) <= set(other) for other in reason.slices):
-                known = found.setdefault(terms, {}).get(reason.file, reason)
-                lines = tuple(sorted({*known.lines, *reason.lines}))
-                found[terms][reason.file] = Reason(known.text, Mode.SLICES, reason.file, lines)
-    return {terms: list(reasons.values()) for terms, reasons in found.items()}
-
-
-def wider(subject: SubjectResult) -> tuple[str, list[Reason]]:
-    """What the plan has beyond its slices, and why."""
-    reasons = [reason for reason in subject.plan.reasons if reason.mode == subject.plan.mode != Mode.SLICES]
-    return "All features" if subject.plan.mode == Mode.ALL else "The cover, then each feature", reasons
-
-
 def reach(subject: SubjectResult) -> str:
     sides = "on base and head" if subject.compared != Compared.NOTHING else "on the head"
     if subject.stopped == Stop.DOES_NOT_LOAD:
@@ -123,9 +104,30 @@ def reach(subject: SubjectResult) -> str:
     return f"{ran} reached {reached:,} of {plural(len(subject.changed), 'changed line')}."
 
 
+def paths(subject: SubjectResult) -> str:
+    if not subject.functions:
+        return ""
+    count = sum(function.paths for function in subject.functions)
+    return f"They took {plural(count, 'path')} through {plural(len(subject.functions), 'changed function')}."
+
+
+def one_sided(subject: SubjectResult, quote: Quote) -> list[str]:
+    """The changed conditions that went one way only, but for those that explain an unreached line."""
+    told = [line.obstacle.condition for line in subject.unreached if line.obstacle]
+    changed = {(line.file, line.line) for line in subject.changed}
+    return [
+        f"{obstacles.never(condition, quote)} at {quote(f'{function.file}:{condition.line}')}"
+        for function in subject.functions
+        for condition in function.one_sided
+        if (function.file, condition.line) in changed and condition not in told
+    ]
+
+
 def why_unreached(line: ChangedLine, quote: Quote) -> str:
     if line.left_out:
         return " (not compiled)"
+    if line.obstacle:
+        return f" ({obstacles.cause(line.obstacle, quote)})"
     return f" (nearest feature: {' and '.join(map(quote, line.nearest[:3]))})" if line.nearest else ""
 
 

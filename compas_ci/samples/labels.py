@@ -6,12 +6,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from compas_ci.errors import CompasError
 from compas_ci.features.model import Feature, Values
+from compas_ci.model.words import can_label, word_value
 from compas_ci.samples.structure import is_binary
 
-WORD = "word"
 MOST_WORDS = 400
 """Each gets inputs of its own in a map build."""
-_LONGEST_WORD = 32
 _USUAL = 0.5
 """A word that a larger share of the samples have names nothing in particular."""
 _ENOUGH_TO_JUDGE = 10
@@ -19,26 +18,6 @@ _ENOUGH_TO_JUDGE = 10
 _NAME = re.compile(rb"[A-Za-z_][A-Za-z0-9_]*")
 _LEAST_MAGIC = 3
 """In binary data a shorter name turns up by chance."""
-_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
-
-
-def word_value(word: bytes) -> str:
-    """As the parser's code writes it, with escapes for what cannot stand in a value."""
-    text = word.decode("utf-8", "backslashreplace")
-    plain = (
-        sign if sign.isprintable() and sign not in " =," else _ESCAPES.get(sign) or _escaped(sign) for sign in text
-    )
-    return f"{WORD}={''.join(plain)}"
-
-
-def _escaped(sign: str) -> str:
-    return f"\\x{ord(sign):02x}" if ord(sign) < 0x100 else sign.encode("unicode_escape").decode()
-
-
-def _can_label(word: bytes) -> bool:
-    """A lone letter, a number or plain space is in too many inputs by chance."""
-    is_plain = word.isdigit() or (len(word) == 1 and (word.isalpha() or word == b"_")) or not word.strip(b" \n")
-    return len(word) <= _LONGEST_WORD and not is_plain
 
 
 class _Finder:
@@ -63,7 +42,7 @@ class _Finder:
 
 def telling_words(constants: Iterable[bytes], samples: Sequence[bytes], wanted: Collection[bytes]) -> list[bytes]:
     """Those of the parser's constants that tell samples apart, and the `wanted` ones even if no sample has them."""
-    words = [word for word in dict.fromkeys(constants) if _can_label(word)]
+    words = [word for word in dict.fromkeys(constants) if can_label(word)]
     finder = _Finder(words)
     counts = Counter(word for data in samples for word in finder.words_in(data))
     most = _USUAL * len(samples) if len(samples) >= _ENOUGH_TO_JUDGE else len(samples)

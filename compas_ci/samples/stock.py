@@ -57,8 +57,8 @@ class Stock:
         """`options` has the masks of each option's settings. `tell` gives the values that some bytes show."""
         self.specimens = {one.name: one for one in specimens}
         self.model = model
-        self._material = material or Material()
-        self.handy = self._material.handy
+        self.material = material or Material()
+        self.handy = self.material.handy
         self.options = options
         self._tell = tell
         self._labels = model if isinstance(model, Labels) else None
@@ -138,7 +138,7 @@ class Stock:
         return self.edit(parent, recipe, self._rng, recipe.slice)
 
     def draw(self, rng: Random, kin: Callable[[], bytes] | None = None) -> Draw:
-        return Draw(self._material, rng, kin)
+        return Draw(self.material, rng, kin)
 
     def edit(
         self, parent: Input, recipe: Recipe, rng: Random, chosen: Slice, kin: Callable[[], bytes] | None = None

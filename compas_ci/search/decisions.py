@@ -80,11 +80,12 @@ class Decisions:
         arms = frozenset[int]().union(*(call.arms for call in every))
         return Way(arms, [hash(call.path) for call in every], differs), [call.path for call in head]
 
-    def one_sided(self, arms: set[int]) -> Iterator[tuple[Site, bool]]:
-        """The head's conditions that went one way only, each with the way that it never went."""
+    def conditions(self, function: int, arms: set[int]) -> Iterator[tuple[Site, list[bool]]]:
+        """Those of one of the head's functions that were tested, each with the ways that it went."""
         for number, site in enumerate(self.sites):
-            if site.kind in (CONDITION, LOOP_TEST) and (arm(number, True) in arms) != (arm(number, False) in arms):
-                yield site, arm(number, True) not in arms
+            ways = [taken for taken in (False, True) if arm(number, taken) in arms]
+            if ways and site.function == function and site.kind in (CONDITION, LOOP_TEST):
+                yield site, ways
 
     def open_lines(self, arms: set[int]) -> set[int]:
         """Of either side."""

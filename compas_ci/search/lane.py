@@ -110,7 +110,8 @@ class SearchLane:
         report.tally.paths.update(paths)
         accepted = pair.head.status == OK
         if batch.steers:
-            self.supply.record(report.evidence, made, watched, accepted)
+            differs = way.differs or (row[0].status, row[0].digest) != (row[-1].status, row[-1].digest)
+            self.supply.record(report.evidence, made, watched | self.watch.traits(made.data, points, differs), accepted)
         if (batch.steers or batch.edits) and all(outcome.status in _SURVIVED for outcome in row):
             report.pool.offer(made, points, accepted, way)
 

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from compas_ci.errors import CompasError
 from compas_ci.model.enums import Compared, Kind, Origin, Stop
-from compas_ci.model.result import ChangedLine, Finding, Result, SubjectResult, read_result
+from compas_ci.model.result import ChangedLine, Finding, Obstacle, Result, SubjectResult, read_result
 from compas_ci.model.shards import WHOLE, check_complete
+from compas_ci.search.paths import joined_functions
 from compas_ci.search.summing import joined_runs
 
 _EARLY_STOPS = (Stop.DOES_NOT_LOAD, Stop.HANGS, Stop.BUDGET)
@@ -54,6 +55,12 @@ def _makes_slight_needless(finding: Finding, slight: Sequence[Finding]) -> bool:
     return is_graver and (finding.fails or not any(one.fails for one in slight))
 
 
+def _nearness(obstacle: Obstacle) -> tuple[int, bool, str]:
+    """The least is that of the shard that got furthest."""
+    condition = obstacle.condition
+    return (-condition.line, not condition.compared, condition.compared) if condition else (0, True, "")
+
+
 def _joined_line(lines: Sequence[ChangedLine], findings: Sequence[Finding]) -> ChangedLine:
     reached = any(line.reached for line in lines)
     failed = {line.finding for line in lines}
@@ -61,6 +68,7 @@ def _joined_line(lines: Sequence[ChangedLine], findings: Sequence[Finding]) -> C
         lines[0],
         reached=reached,
         nearest=() if reached else lines[0].nearest,
+        obstacle=None if reached else min(filter(None, (line.obstacle for line in lines)), key=_nearness, default=None),
         hits=sum(line.hits for line in lines),
         finding=next((finding.id for finding in findings if finding.id in failed), None),
     )
@@ -90,6 +98,7 @@ def _joined_subject(parts: Sequence[SubjectResult]) -> SubjectResult:
         shortfall=next((part.shortfall for part in parts if part.shortfall), None),
         compared=next((least for least in _PARTLY_COMPARED if least in compared), first.compared),
         ran=joined_runs(run for part in parts for run in part.ran),
+        functions=joined_functions([run for part in parts for run in part.functions]),
         counts=dict(counts),
         depth=max(part.depth for part in parts),
         largest=max(part.largest for part in parts),

@@ -13,6 +13,7 @@ from compas_ci.model.slices import Slice
 from compas_ci.planning.selection import Aim
 from compas_ci.search.mix import Mix
 from compas_ci.search.tally import Tally
+from compas_ci.search.watch import USES_AN_ENTRY
 
 ENOUGH_HITS = 20
 """Steering ends once so many inputs have reached each changed statement: enough to tell what they share."""
@@ -37,9 +38,10 @@ def _retire_useless(mix: Mix, tally: Tally) -> None:
         _log.info("steering: dropped %d slices whose inputs hang", len(hanging))
 
 
-def _help_rare_point(mix: Mix, attribution: Attribution, aim: Aim, hits: int) -> None:
+def _help_if_rare(mix: Mix, attribution: Attribution, place: str, hits: int) -> None:
     evidence = attribution.evidence
-    place = f"{aim.key}:{aim.statement.line}"
+    if not 0 < hits.bit_count() < _RARE * len(evidence.recipes):
+        return
     if parents := mix.build_on(evidence.witnesses(hits & evidence.valid or hits, _PARENTS)):
         _log.info("steering: editing %d more inputs that came nearest to %s", parents, place)
     fresh = hits & evidence.fresh
@@ -59,8 +61,8 @@ def steer(
         if aim.needed and evidence.hits.get(chain[0], 0).bit_count() < ENOUGH_HITS:
             is_settled = False
         nearest = next(filter(None, map(evidence.hits.get, chain)), 0)
-        if 0 < nearest.bit_count() < _RARE * len(evidence.recipes):
-            _help_rare_point(mix, attribution, aim, nearest)
+        _help_if_rare(mix, attribution, f"{aim.key}:{aim.statement.line}", nearest)
+    _help_if_rare(mix, attribution, "a changed entry", evidence.hits.get(USES_AN_ENTRY, 0))
     misses = any(aim.needed and not tally.reached[chain[0]] for aim, chain in chains.items())
     with_pairs = round_number >= _FIRST_ROUND_WITH_PAIRS
     if misses and mix.widen(pairs=with_pairs):

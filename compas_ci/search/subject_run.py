@@ -30,6 +30,7 @@ from compas_ci.findings.symptoms import Candidate, Symptoms
 from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs, check_rewrites
 from compas_ci.model.enums import Compared, Kind, Origin, Stop
 from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectResult
+from compas_ci.model.words import word_value
 from compas_ci.planning.planned import Planned
 from compas_ci.progress import Progress
 from compas_ci.search.bearings import bearings
@@ -38,8 +39,10 @@ from compas_ci.search.doubts import Handicaps, deleted_lines, doubts, handicaps,
 from compas_ci.search.growth import GrowthSearch, allowance, kept_for_growth
 from compas_ci.search.lane import SearchLane
 from compas_ci.search.mix import Mix
+from compas_ci.search.observed import observed
 from compas_ci.search.opening import opening
 from compas_ci.search.options import RunOptions
+from compas_ci.search.paths import function_runs, joined_functions
 from compas_ci.search.schedule import Cutoff, Schedule
 from compas_ci.search.starting import Started, start
 from compas_ci.search.summing import changed_lines, slice_runs
@@ -266,13 +269,16 @@ class _Run:
         own = searched.own
         model = self._supply.model
         selection = self._job.planned.selection
+        functions = tuple(function_runs(self._watch.functions, self._decisions, searched.tally))
+        is_whole = self._job.options.shard.parts == 1
+        near = set(map(word_value, self._supply.stock.material.near_words))
         return SubjectResult(
             self._subject.name,
             plan,
             inputs=own.inputs,
             findings=tuple(findings),
             flaky=tuple(grouped.flaky),
-            changed=changed_lines(selection, self._watch, searched, self._runner.workers[0], grouped.found),
+            changed=changed_lines(selection, self._watch, searched, self._runner.workers[0], grouped.found, functions),
             ran=slice_runs(own),
             counts={
                 "refused": own.refused,
@@ -289,4 +295,6 @@ class _Run:
             deleted=deleted_lines(selection, self._watch, searched.tally),
             shortfall=weak.shortfall,
             returns_nothing=weak.returns_nothing,
+            observed=() if self._job.options.slices else observed(self._watch, searched.attribution, near),
+            functions=joined_functions(functions) if is_whole else functions,
         )

@@ -7,9 +7,10 @@ from compas_ci.execution.client import Worker
 from compas_ci.execution.native.left_out import left_out
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.findings.examining import Found
-from compas_ci.model.result import ChangedLine, SliceRun, Terms
+from compas_ci.model.result import ChangedLine, FunctionRun, SliceRun, Terms
 from compas_ci.planning.selection import Selection
 from compas_ci.search.campaign import Searched
+from compas_ci.search.obstacles import Obstacles
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
 
@@ -24,13 +25,19 @@ def _nearest(chain: Sequence[int], attribution: Attribution) -> Terms:
 
 
 def changed_lines(
-    selection: Selection, watch: Watch, searched: Searched, head: Worker, found: Sequence[Found]
+    selection: Selection,
+    watch: Watch,
+    searched: Searched,
+    head: Worker,
+    found: Sequence[Found],
+    functions: Sequence[FunctionRun],
 ) -> tuple[ChangedLine, ...]:
     imported = set[int]().union(*map(watch.points.reached, head.import_arcs))
     chains = {aim.statement: chain for aim, chain in watch.chains.items() if aim.needed}
     layout = watch.points.layout
     keys = {key for key, _ in selection.changed if key in watch.files}
     uncompiled = {watch.points.of(key, one) for key in keys for one in left_out(layout, [key])}
+    obstacles = Obstacles(watch, searched.tally, functions)
     lines = []
     for (key, line), statement in sorted(selection.changed.items()):
         point = watch.changed.get((key, line), -1)
@@ -40,7 +47,9 @@ def changed_lines(
         nearest = () if reached else _nearest(chains.get(statement, ()), searched.attribution)
         hits = searched.own.reached[point]
         if reached or failed or point not in uncompiled:
-            lines.append(ChangedLine(key, line, reached or bool(failed), nearest=nearest, hits=hits, finding=failed))
+            obstacle = None if reached or failed else obstacles.of(key, statement)
+            ran = reached or bool(failed)
+            lines.append(ChangedLine(key, line, ran, nearest=nearest, hits=hits, finding=failed, obstacle=obstacle))
         else:
             lines.append(ChangedLine(key, line, reached=False, left_out=True))
     for (key, line), users in selection.definitions.items():

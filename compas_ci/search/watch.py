@@ -11,6 +11,9 @@ from compas_ci.planning.selection import Aim, Selection
 from compas_ci.search.decisions import Decisions
 from compas_ci.search.functions import Functions
 
+DIFFERING, USES_AN_ENTRY = -1, -2
+"""Points that are no place in the code: the sides handle an input differently; it has a word of a changed table."""
+
 
 def _chain(aim: Aim, points: Points) -> list[int]:
     source = points.layout.source(aim.key)
@@ -44,6 +47,7 @@ class Watch:
         }
         self._changed = set(self.changed.values())
         self.watched = self._changed.union(*self.chains.values())
+        self._entries = list(selection.entries)
         self.functions = Functions(selection)
         self.focus = Focus({chain[0] for chain in self.chains.values()}, self._around(self.chains))
 
@@ -62,6 +66,11 @@ class Watch:
         sides = [head.watch(self.functions.on_head(head.layout))]
         sides += [worker.watch(self.functions.on_base(worker.layout)) for worker in base]
         return Decisions(sides, rounds)
+
+    def traits(self, data: bytes, points: set[int], differs: bool) -> set[int]:
+        """The points that an input has beyond its trace."""
+        uses = any(word in data for word in self._entries) and not self.focus.aimed.isdisjoint(points)
+        return {point for point, has in ((DIFFERING, differs), (USES_AN_ENTRY, uses)) if has}
 
     def changes_reached(self, outcome: Outcome) -> set[int]:
         return self._changed & self.points.reached(outcome.arcs)

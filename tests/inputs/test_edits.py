@@ -5,9 +5,10 @@ from random import Random
 import pytest
 
 from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.words import word_value
 from compas_ci.samples import part_edits
 from compas_ci.samples.editing import edited
-from compas_ci.samples.labels import Labels, telling_words, word_value
+from compas_ci.samples.labels import Labels, telling_words
 from compas_ci.samples.material import Draw, Material
 from compas_ci.samples.text import Text
 

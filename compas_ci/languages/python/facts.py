@@ -83,5 +83,14 @@ def is_decorated(node: ast.AST) -> bool:
     return isinstance(node, DEFINITIONS) and bool(node.decorator_list)
 
 
+def settings(node: ast.AST) -> set[str]:
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return set()
+    given = node.args
+    positional = zip(reversed([*given.posonlyargs, *given.args]), reversed(given.defaults), strict=False)
+    named = zip(given.kwonlyargs, given.kw_defaults, strict=True)
+    return {parameter.arg for parameter, default in (*positional, *named) if default}
+
+
 def has_special_name(node: ast.AST) -> bool:
     return isinstance(node, DEFINITIONS) and bool(re.match(r"__\w+__", node.name))

@@ -79,6 +79,10 @@ class _Statement(Statement):
         return bool(self._fact("is_decorated"))
 
     @property
+    def settings(self) -> set[str]:
+        return set(self._fact("settings"))
+
+    @property
     def is_called_unnamed(self) -> bool:
         return bool(self._fact("has_special_name")) and self.parent is not None and self.parent.role is Role.CLASS
 

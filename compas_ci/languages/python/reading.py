@@ -22,6 +22,7 @@ FACTS: dict[str, Callable[[ast.AST], Any]] = {
     "packages": facts.packages,
     "docstrings_read": facts.docstrings_read,
     "is_decorated": facts.is_decorated,
+    "settings": facts.settings,
     "has_special_name": facts.has_special_name,
 }
 

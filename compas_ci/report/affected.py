@@ -1,0 +1,50 @@
+"""Which features a report calls affected: those that the map names, or else those that the run shows."""
+
+from compas_ci.model.enums import Mode
+from compas_ci.model.result import Reason, SubjectResult, Terms
+
+_FEW = 3
+"""A reviewer takes in so many names."""
+
+
+def _mapped(subject: SubjectResult) -> dict[Terms, list[Reason]]:
+    """Each slice that the change selected, with one reason a file that holds all of its lines."""
+    found: dict[Terms, dict[str, Reason]] = {}
+    features = set(subject.plan.features)
+    selected = {terms for reason in subject.plan.reasons for terms in reason.slices if features.issuperset(terms)}
+    for terms in subject.plan.slices:
+        for reason in subject.plan.reasons:
+            if terms in selected and any(set(terms) <= set(other) for other in reason.slices):
+                known = found.setdefault(terms, {}).get(reason.file, reason)
+                lines = tuple(sorted({*known.lines, *reason.lines}))
+                found[terms][reason.file] = Reason(known.text, Mode.SLICES, reason.file, lines)
+    return {terms: list(reasons.values()) for terms, reasons in found.items()}
+
+
+def wider(subject: SubjectResult) -> tuple[str, list[Reason]]:
+    """What the plan has beyond its slices, and why."""
+    plan = subject.plan
+    reasons = [reason for reason in plan.reasons if reason.mode == plan.mode and not reason.slices]
+    return {Mode.ALL: "All features", Mode.COVER: "A sample of every feature"}.get(plan.mode, "Also"), reasons
+
+
+def feature_places(subject: SubjectResult) -> dict[Terms, list[Reason]]:
+    """A long list from the map gives way to what the run saw. A short one is only added to."""
+    mapped = _mapped(subject)
+    seen = {reason.slices[0]: [reason] for reason in subject.observed if reason.slices}
+    if len(mapped) > _FEW and seen:
+        return seen
+    if wider(subject)[1]:
+        for terms, reasons in seen.items():
+            if len(mapped) < _FEW and all(set(terms).isdisjoint(other) for other in mapped):
+                mapped[terms] = reasons
+    return mapped or seen
+
+
+def passed_over(subject: SubjectResult) -> int:
+    """How many of the map's slices ran without being named."""
+    return len(_mapped(subject).keys() - feature_places(subject).keys())
+
+
+def features(subject: SubjectResult) -> list[str]:
+    return list(dict.fromkeys(value for terms in feature_places(subject) for value in terms))
