@@ -21,9 +21,23 @@ def have_one_cause(model: Values, first: Found, second: Found) -> bool:
     """Whatever their kinds: they go back to the same changed code, and the values that they need agree."""
     if not first.blame or not second.blame or first.blame.marks != second.blame.marks:
         return False
-    if first.blame.is_whole_change:
+    # Damage can put a construct into an input without its label, so there the trace has to decide.
+    is_mutated = first.finding.origin != Origin.VALID or second.finding.origin != Origin.VALID
+    if first.blame.is_whole_change or (first.blame.is_traced and is_mutated):
         return _are_related(model, first, second)
     return _has_values_of(model, second, first) or (first.blame.is_traced and _has_values_of(model, first, second))
+
+
+def _differ_in_passing(first: Found, second: Found) -> bool:
+    """One input runs changed code in further functions too, yet needs no further value: it only passes through there."""
+    if not first.blame or not second.blame or not first.blame.is_traced or not second.blame.is_traced:
+        return False
+    if first.symptom_id != second.symptom_id or not first.finding.features:
+        return False
+    fewer, more = sorted((first.blame.marks, second.blame.marks), key=len)
+    functions = {mark[:2] for mark in fewer}
+    is_elsewhere = fewer < more and not any(mark[:2] in functions for mark in more - fewer)
+    return is_elsewhere and set(first.finding.features) == set(second.finding.features)
 
 
 def is_one_bug(model: Values, first: Found, second: Found) -> bool:
@@ -42,4 +56,4 @@ def is_one_bug(model: Values, first: Found, second: Found) -> bool:
     is_like = first.blame == second.blame and first.blame.is_traced and first.finding.kind != Kind.CHANGED
     if is_like and first.broad_ids & second.broad_ids and len(first.blame.marks) == 1:
         return True  # One statement's fault, which a helper shows to each of its callers.
-    return have_one_cause(model, first, second)
+    return have_one_cause(model, first, second) or _differ_in_passing(first, second)
