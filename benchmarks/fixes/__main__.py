@@ -1,7 +1,9 @@
 """Takes real fixes back, and counts those that Compás CI, Atheris and a replay of the tests' inputs find.
 
 MIRRORS holds clones named cbor2, dnspython, markdown-it-py, pyyaml, tinycss2 and css-parsing-tests (the submodule
-of tinycss2). Only pure Python and tests are exported from them, and nothing is built. Each case has one core.
+of tinycss2). For `--bundled` it holds pypdf, pillow, mutagen and pyelftools, and Pillow's releases from 11.3.0
+to 13.0.0, each put into a folder such as pillow-12.0.0 by `pip install --target`.
+Only pure Python and tests are exported from them, and nothing is built. Each case has one core.
 """
 
 import argparse
@@ -9,15 +11,30 @@ import sys
 import tempfile
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain, zip_longest
 from pathlib import Path
 
 from benchmarks.fixes import tools
+from benchmarks.fixes.bundled_cases import READING
 from benchmarks.fixes.cases import FIXES, HARMLESS, Case, oldest_fix
 from benchmarks.fixes.libraries import LIBRARIES
-from benchmarks.fixes.records import ATHERIS, COMPAS, REPLAY, SELECT, Ledger, Record, details, outcome, summary
+from benchmarks.fixes.records import (
+    ABLATIONS,
+    ATHERIS,
+    COMPAS,
+    OTHER,
+    REPLAY,
+    SELECT,
+    Ledger,
+    Record,
+    details,
+    outcome,
+    summary,
+)
 from benchmarks.fixes.scratch import Clones, Scratch
 from benchmarks.speed.measure import CORES, Failed, one_a_core
+from benchmarks.subjects import ROOT
 
 
 class Benchmark:
@@ -44,8 +61,11 @@ class Benchmark:
     def _measure(self, tool: str, case: Case, scratch: Scratch) -> Record:
         if tool in (ATHERIS, REPLAY):
             return tools.peer(tool, case, scratch, self._options.seconds)
-        scratch.open_pull(self._map(case))
-        return tools.select(case, scratch) if tool == SELECT else tools.run(case, scratch, self._options.seconds)
+        checkout = self._options.other.absolute() if tool == OTHER else ROOT
+        scratch.open_pull(checkout / "maps" if case.subject else self._map(case))
+        if tool == SELECT:
+            return tools.select(case, scratch)
+        return tools.run(case, scratch, self._options.seconds, tool, checkout)
 
     def measure(self, case: Case, wanted: Sequence[str]) -> None:
         missing = [tool for tool in wanted if self._ledger.lacks(case, tool)]
@@ -67,12 +87,17 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("mirrors", type=Path, metavar="MIRRORS")
     add("--only", nargs="+", default=[], metavar="NAME", help="libraries or commits")
-    add("--tool", choices=(COMPAS, ATHERIS, REPLAY), action="append", help="can be repeated; default: all three")
+    add(
+        "--tool", choices=(COMPAS, ATHERIS, REPLAY, OTHER, *ABLATIONS), action="append", help="default: the first three"
+    )
+    add("--other", type=Path, default=ROOT, metavar="CHECKOUT", help="of another release, for `--tool other`")
+    add("--bundled", action="store_true", help="the fixes of libraries with a bundled spec instead")
+    add("--forwards", action="store_true", help="run those as they were made, with their own tests")
     add("--harmless", action="store_true", help="run the harmless commits instead, by default with Compás CI alone")
     add("--names-only", action="store_true", help="only ask `compas select` whether it names the construct")
     add("--fresh-maps", action="store_true", help="build a map for each case, not one for each library")
     add("--maps", type=Path, metavar="FOLDER", help="keep the maps here, and use those that it holds")
-    add("--seconds", type=float, default=20.0)
+    add("--seconds", type=float, default=20.0, help="0 for default runs")
     add("--parallel", type=int, choices=range(1, len(CORES) + 1), default=len(CORES), help="cases at a time")
     add("--out", type=Path, metavar="FILE", help="append each result as a line of JSON, and skip those that it holds")
     return parser
@@ -80,6 +105,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _cases(options: argparse.Namespace) -> list[Case]:
     cases = list(HARMLESS if options.harmless else FIXES)
+    if options.bundled:
+        cases = [replace(case, is_fix=not options.forwards) for case in READING]
     if options.names_only:
         cases = [case for case in cases if case.construct]
     for name in options.only:
@@ -91,7 +118,7 @@ def _cases(options: argparse.Namespace) -> list[Case]:
 def _tools(options: argparse.Namespace) -> list[str]:
     if options.names_only:
         return [SELECT]
-    usual = [COMPAS] if options.harmless else [COMPAS, ATHERIS, REPLAY]
+    usual = [COMPAS] if options.harmless or options.forwards else [COMPAS, ATHERIS, REPLAY]
     return list(dict.fromkeys(options.tool or usual))
 
 
@@ -106,7 +133,8 @@ def main() -> None:
     options = parser.parse_args()
     try:
         cases = _cases(options)
-        ledger = Ledger(options.out, {"seconds": options.seconds, "fresh_maps": options.fresh_maps})
+        setting = {"seconds": options.seconds, "fresh_maps": options.fresh_maps, "forwards": options.forwards}
+        ledger = Ledger(options.out, setting)
         with tempfile.TemporaryDirectory() as folder:
             benchmark = Benchmark(options, ledger, (options.maps or Path(folder)).absolute())
             one_a_core(lambda case: benchmark.measure(case, _tools(options)), _in_turn(cases), options.parallel)

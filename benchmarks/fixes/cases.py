@@ -26,6 +26,9 @@ class Case:
     patterns: tuple[str, ...] = ()
     """Regular expressions. A feature names the construct if one is found in its value, in lower case."""
     is_fix: bool = True
+    """Whether it is taken back."""
+    subject: str = ""
+    """The bundled one that supplies spec, harness and map. Without one, the library's tests give the inputs."""
 
     @property
     def name(self) -> str:

@@ -16,6 +16,15 @@ class Library:
     """Tests that once lay inside the package, as patterns of its entries."""
     submodules: dict[str, str] = field(default_factory=dict)
     """For each submodule among the tests, the name of its clone."""
+    tests: str = "tests"
+    is_compiled: bool = False
+    """Its compiled modules are those of the next release, which is installed beside the clones as `name-version`."""
+
+    @property
+    def preamble(self) -> str:
+        """What makes a bundled harness run on old commits."""
+        path = Path(__file__).parent / "harnesses" / f"older_{self.package}.py"
+        return path.read_text(encoding="utf-8") if path.exists() else ""
 
     @property
     def harness(self) -> Path:
@@ -30,6 +39,10 @@ LIBRARIES = {
         Library("dnspython", "dns", ("dns.exception.DNSException", _NOT_TEXT), homes=("dns",)),
         Library("markdown-it-py", "markdown_it", (_NOT_TEXT,), homes=("markdown_it",)),
         Library("pyyaml", "yaml", ("yaml.YAMLError",), homes=("lib3/yaml", "lib/yaml")),
+        Library("pypdf", "pypdf", (), homes=("pypdf",)),
+        Library("pillow", "PIL", (), homes=("src/PIL",), tests="Tests", is_compiled=True),
+        Library("mutagen", "mutagen", (), homes=("mutagen",)),
+        Library("pyelftools", "elftools", (), homes=("elftools",), tests="test"),
         Library(
             "tinycss2",
             "tinycss2",

@@ -2,15 +2,20 @@
 
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from benchmarks.fixes.cases import Case
+from benchmarks.fixes.without import MECHANISMS
 from benchmarks.speed.measure import Failed, table
 
 COMPAS, ATHERIS, REPLAY, SELECT = "compas", "atheris", "replay", "select"
-_TITLES = {COMPAS: "Compás CI", ATHERIS: "Atheris", REPLAY: "replay"}
+OTHER = "other"
+"""Another checkout of Compás CI."""
+ABLATIONS = tuple(f"no-{mechanism}" for mechanism in MECHANISMS)
+_TITLES = {COMPAS: "Compás CI", ATHERIS: "Atheris", REPLAY: "replay", OTHER: OTHER} | {one: one for one in ABLATIONS}
+_FEW_FEATURES = 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,17 @@ class Record:
     """Whether our check failed."""
     features: list[str] = field(default_factory=list)
     named: bool = False
+    rows: int = 0
+    """How many features, or combinations of them, the comment names."""
+    changed: int = 0
+    reached: int = 0
+    first: int = 0
+    """The number of the first input that showed a new finding."""
     error: str = ""
+
+    @property
+    def names_few(self) -> bool:
+        return 1 <= self.rows <= _FEW_FEATURES
 
 
 class Ledger:
@@ -79,18 +94,26 @@ def _plan(ledger: Ledger, case: Case) -> Record | None:
     return ledger.get(case, COMPAS) or ledger.get(case, SELECT)
 
 
-def _summary_row(ledger: Ledger, title: str, cases: Sequence[Case]) -> list[object]:
-    found = [_share([ledger.get(case, tool) for case in cases], "found") for tool in _TITLES]
+def _tools(ledger: Ledger, cases: Sequence[Case]) -> dict[str, str]:
+    return {tool: title for tool, title in _TITLES.items() if any(ledger.get(case, tool) for case in cases)}
+
+
+def _summary_row(ledger: Ledger, title: str, cases: Sequence[Case], tools: Iterable[str]) -> list[object]:
+    found = [_share([ledger.get(case, tool) for case in cases], "found") for tool in tools]
+    ours = [record for case in cases if (record := ledger.get(case, COMPAS))]
+    reached = f"{sum(record.reached for record in ours)} of {sum(record.changed for record in ours)}"
     failed = _share([ledger.get(case, COMPAS) for case in cases], "fails")
     named = _share([_plan(ledger, case) for case in cases if case.construct], "named")
-    return [title, *found, failed, named]
+    return [title, *found, failed, named, _share(ours, "names_few"), reached]
 
 
 def summary(ledger: Ledger, cases: Sequence[Case]) -> str:
     libraries = dict.fromkeys(case.library for case in cases)
     groups = {name: [case for case in cases if case.library == name] for name in libraries} | {"all": list(cases)}
-    rows = [_summary_row(ledger, title, group) for title, group in groups.items()]
-    return table(["library", *_TITLES.values(), "check failed", "construct named"], rows)
+    tools = _tools(ledger, cases)
+    rows = [_summary_row(ledger, title, group, tools) for title, group in groups.items()]
+    heads = ["check failed", "construct named", "one to three features", "statements reached"]
+    return table(["library", *tools.values(), *heads], rows)
 
 
 def outcome(record: Record | None) -> str:
@@ -106,10 +129,11 @@ def outcome(record: Record | None) -> str:
 
 def details(ledger: Ledger, cases: Sequence[Case]) -> str:
     rows: list[list[object]] = []
+    tools = _tools(ledger, cases)
     for case in cases:
         plan = _plan(ledger, case)
         named = "-"
         if plan and case.construct:
             named = f"{case.construct}: {'yes' if plan.named else 'no'}"
-        rows.append([case.name, case.title, *(outcome(ledger.get(case, tool)) for tool in _TITLES), named])
-    return table(["case", "change", *_TITLES.values(), "named"], rows)
+        rows.append([case.name, case.title, *(outcome(ledger.get(case, tool)) for tool in tools), named])
+    return table(["case", "change", *tools.values(), "named"], rows)

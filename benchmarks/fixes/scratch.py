@@ -1,22 +1,25 @@
 """A case as a scratch repository. The clones are only read, and nothing of them is built."""
 
+import re
 import shutil
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from benchmarks.fixes.cases import Case
 from benchmarks.fixes.libraries import Library
 from benchmarks.speed.measure import Failed
-from benchmarks.subjects import git
+from benchmarks.subjects import ROOT, git
 
 SOURCES, TESTS, MAPS, HARNESS = "src", "tests", "maps", "harness.py"
 _PURE_PYTHON = ("*.py", "VERSION")
 """An old tinycss2 reads the second as it is imported."""
 _FUZZ_SETS = "*fuzz*"
+_CRASH_SETS = re.compile(r"fuzz|crash|timeout|oom|cve", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,29 @@ def _export_sources(clones: Clones, library: Library, commit: str, target: Path)
     for path in list(package.rglob("*")):
         if path.is_file() and not any(map(path.match, _PURE_PYTHON)):
             path.unlink()
+    if library.is_compiled:
+        _add_compiled(clones, library, package)
+
+
+def _add_compiled(clones: Clones, library: Library, package: Path) -> None:
+    version = re.findall(r"\d+\.\d+\.\d+", (package / "_version.py").read_text(encoding="utf-8"))[-1]
+    release = clones.find(f"{library.name}-{version}").resolve()
+    for path in (*(release / library.package).glob("*.so"), release / library.package / "_version.py"):
+        shutil.copy(path, package)
+    for path in release.glob("*.libs"):
+        (package.parent / path.name).symlink_to(path)
+
+
+def _export_own_tests(clones: Clones, library: Library, case: Case, commit: str, root: Path) -> None:
+    """Those files of the tests that the case adds or edits, as a commit has them."""
+    clone = clones.find(library.name)
+    edited = git(clone, "diff", "--name-only", "-z", case.parent, case.commit, "--", library.tests, "resources")
+    (root / TESTS).mkdir(exist_ok=True)
+    (root / TESTS / "__init__.py").touch()
+    for path in filter(None, edited.split("\0")):
+        if not _CRASH_SETS.search(path) and clones.entry(library.name, commit, path):
+            shown = subprocess.run(["git", "show", f"{commit}:{path}"], cwd=clone, capture_output=True)
+            (root / TESTS / Path(path).name).write_bytes(shown.stdout)
 
 
 def _export_tests(clones: Clones, library: Library, commit: str, root: Path) -> None:
@@ -96,27 +122,46 @@ class Scratch:
     root: Path
     base: Path
     head: Path
+    clones: Clones
+    case: Case
 
     @classmethod
     def of_base(cls, clones: Clones, library: Library, case: Case, folder: Path) -> "Scratch":
-        scratch = cls(library, root=folder / "repository", base=folder / "base", head=folder / "head")
+        scratch = cls(
+            library, root=folder / "repository", base=folder / "base", head=folder / "head", clones=clones, case=case
+        )
         _export_sources(clones, library, case.base, scratch.base)
         _export_sources(clones, library, case.head, scratch.head)
-        shutil.copytree(scratch.base, scratch.root / SOURCES)
-        _export_tests(clones, library, case.parent, scratch.root)
-        shutil.copy(library.harness, scratch.root / HARNESS)
-        subject = {
-            "harness": f"{HARNESS}:read",
-            "pythonpath": [SOURCES],
-            "sources": [f"{SOURCES}/{library.package}"],
-            "rejects": list(library.rejects),
-            "tests": [TESTS],
-        }
-        scratch.config.write_text(yaml.safe_dump({"subjects": {library.package: subject}}))
-        (scratch.root / ".gitignore").write_text("__pycache__/\n")
+        shutil.copytree(scratch.base, scratch.root / SOURCES, symlinks=True)
+        subject = scratch._bundled_subject() if case.subject else scratch._sampled_subject()
+        subject |= {"harness": f"{HARNESS}:read", "pythonpath": [SOURCES]}
+        scratch.config.write_text(yaml.safe_dump({"subjects": {case.subject or library.package: subject}}))
+        (scratch.root / ".gitignore").write_text("__pycache__/\n*.so\n")
         git(scratch.root, "init", "--quiet")
         scratch._commit()
         return scratch
+
+    def _sampled_subject(self) -> dict[str, Any]:
+        library = self.library
+        _export_tests(self.clones, library, self.case.parent, self.root)
+        shutil.copy(library.harness, self.root / HARNESS)
+        return {"sources": [f"{SOURCES}/{library.package}"], "rejects": list(library.rejects), "tests": [TESTS]}
+
+    def _bundled_subject(self) -> dict[str, Any]:
+        name = self.case.subject
+        bundled = yaml.safe_load((ROOT / "compas.yml").read_text(encoding="utf-8"))["subjects"][name]
+        harness = (ROOT / "specs" / name / HARNESS).read_text(encoding="utf-8")
+        (self.root / HARNESS).write_text(self.library.preamble + harness, encoding="utf-8")
+        subject = {key: bundled[key] for key in ("sources", "rejects", "options") if key in bundled}
+        if not self.case.is_fix:
+            _export_own_tests(self.clones, self.library, self.case, self.case.parent, self.root)
+            subject["tests"] = [TESTS]
+        return subject | {"spec": f"builtin:{name}"}
+
+    @property
+    def rejects(self) -> list[str]:
+        (subject,) = yaml.safe_load(self.config.read_text(encoding="utf-8"))["subjects"].values()
+        return list(subject["rejects"])
 
     @property
     def config(self) -> Path:
@@ -124,11 +169,19 @@ class Scratch:
 
     def open_pull(self, maps: Path) -> None:
         """Commits the map, and puts the head's sources into the working tree."""
-        shutil.copytree(maps, self.root / MAPS, dirs_exist_ok=True)
+        (self.root / MAPS).mkdir(exist_ok=True)
+        for path in maps.glob(f"{self.case.subject or '*'}.*"):
+            shutil.copy(path, self.root / MAPS)
+        self._put_sources(self.base)
         self._commit()
-        shutil.rmtree(self.root / SOURCES)
-        shutil.copytree(self.head, self.root / SOURCES, copy_function=shutil.copy)
+        self._put_sources(self.head)
+        if self.case.subject and not self.case.is_fix:
+            _export_own_tests(self.clones, self.library, self.case, self.case.commit, self.root)
         git(self.root, "add", "--all")
+
+    def _put_sources(self, side: Path) -> None:
+        shutil.rmtree(self.root / SOURCES)
+        shutil.copytree(side, self.root / SOURCES, symlinks=True, copy_function=shutil.copy)
 
     def _commit(self) -> None:
         git(self.root, "add", "--all")

@@ -1,6 +1,7 @@
 """Each tool on one scratch repository. Compás CI is always the real command, as a process."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -8,22 +9,30 @@ import tempfile
 import time
 from pathlib import Path
 
+from benchmarks.fixes import without
 from benchmarks.fixes.cases import Case
-from benchmarks.fixes.records import COMPAS, SELECT, Record
+from benchmarks.fixes.records import ABLATIONS, COMPAS, SELECT, Record
 from benchmarks.fixes.scratch import HARNESS, MAPS, TESTS, Scratch
 from benchmarks.speed.measure import Failed, python
+from benchmarks.subjects import ROOT
 from compas_ci.model.result import read_result
 from compas_ci.report import affected
 
 _NAMING_FEATURES = 5
 """A comment names a construct only by one of its first few features: a long list would name anything."""
+_SEEDS_FROM_A_SPEC = 100
+"""A peer starts from valid inputs of the spec, as a user's would from sample files."""
 _PEER_SPARE_SECONDS = 300
 """For instrumenting, or for a whole replay. A peer that takes longer is stuck."""
 
 
-def _compas(scratch: Scratch, *arguments: object) -> str:
-    command = [sys.executable, "-m", "compas_ci", *map(str, arguments)]
-    process = subprocess.run(command, cwd=scratch.root, capture_output=True, text=True, errors="replace")
+def _compas(scratch: Scratch, *arguments: object, tool: str = COMPAS, checkout: Path = ROOT) -> str:
+    start = [without.__file__, tool.removeprefix("no-")] if tool in ABLATIONS else ["-m", "compas_ci"]
+    command = [sys.executable, "-P", *start, *map(str, arguments)]
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    process = subprocess.run(
+        command, cwd=scratch.root, env=environment, capture_output=True, text=True, errors="replace"
+    )
     if process.returncode not in (0, 1):
         raise Failed(f"`compas {arguments[0]}` ended with {process.returncode}: {process.stderr[-600:]}")
     return process.stdout
@@ -39,10 +48,12 @@ def build_map(scratch: Scratch, target: Path) -> None:
         Path(folder, MAPS).rename(target)
 
 
-def run(case: Case, scratch: Scratch, seconds: float) -> Record:
-    out = scratch.root.with_name("out")
+def run(case: Case, scratch: Scratch, seconds: float, tool: str = COMPAS, checkout: Path = ROOT) -> Record:
+    """With no `seconds`, it is a default run."""
+    out = scratch.root.with_name(f"{tool}-out")
+    budget = ["--budget", seconds] if seconds else []
     began = time.monotonic()
-    _compas(scratch, "run", "--base", "HEAD", "--budget", seconds, "--jobs", 1, "--out", out)
+    _compas(scratch, "run", "--base", "HEAD", *budget, "--jobs", 1, "--out", out, tool=tool, checkout=checkout)
     took = time.monotonic() - began
     if not (out / "result.json").exists():
         raise Failed("`compas run` wrote no result")
@@ -52,7 +63,7 @@ def run(case: Case, scratch: Scratch, seconds: float) -> Record:
         raise Failed("the head does not load")
     return Record(
         case.name,
-        COMPAS,
+        tool,
         found=bool(new),
         seconds=took,
         inputs=subject.inputs,
@@ -60,6 +71,10 @@ def run(case: Case, scratch: Scratch, seconds: float) -> Record:
         fails=any(finding.fails for finding in new),
         features=affected.features(subject),
         named=case.is_named_by(affected.features(subject)[:_NAMING_FEATURES]),
+        rows=len(affected.feature_places(subject)),
+        changed=len(subject.changed),
+        reached=len(subject.changed) - len(subject.unreached),
+        first=min((finding.order for finding in new), default=0),
     )
 
 
@@ -72,6 +87,10 @@ def select(case: Case, scratch: Scratch) -> Record:
 def _write_corpus(scratch: Scratch, folder: Path) -> None:
     from compas_ci.samples.harvest import harvest
 
+    if scratch.case.subject:
+        _compas(scratch, "generate", f"builtin:{scratch.case.subject}", "-n", _SEEDS_FROM_A_SPEC, "-d", folder)
+        (folder / "labels.jsonl").unlink()
+        return
     folder.mkdir()
     for number, sample in enumerate(harvest([TESTS], scratch.root, "tests").samples):
         (folder / f"{number:06}").write_bytes(sample.data)
@@ -85,7 +104,7 @@ def peer(tool: str, case: Case, scratch: Scratch, seconds: float) -> Record:
         "head": scratch.head,
         "harness": scratch.root / HARNESS,
         "packages": [scratch.library.package],
-        "rejects": scratch.library.rejects,
+        "rejects": scratch.rejects,
         "options": {},
         "corpus": corpus,
         "seconds": seconds,

@@ -29,7 +29,7 @@ def have_one_cause(model: Values, first: Found, second: Found) -> bool:
 
 
 def _differ_in_passing(first: Found, second: Found) -> bool:
-    """One input runs changed code in further functions too, yet needs no further value: it only passes through there."""
+    """One input runs changed code in further functions too, yet needs no further value: it only passes by."""
     if not first.blame or not second.blame or not first.blame.is_traced or not second.blame.is_traced:
         return False
     if first.symptom_id != second.symptom_id or not first.finding.features:

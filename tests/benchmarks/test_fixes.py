@@ -65,7 +65,7 @@ def test_a_run_resumes_with_what_is_missing_or_went_wrong(tmp_path):
     assert not resumed.lacks(first, COMPAS)
     assert resumed.lacks(first, ATHERIS)
     assert resumed.lacks(second, COMPAS)
-    assert "| all | 1 of 2 (errors: 1) | - | - |" in summary(resumed, FIXES)
+    assert "| all | 1 of 2 (errors: 1) | 0 of 2 (errors: 1) |" in summary(resumed, FIXES)
     with pytest.raises(Failed, match="another --out"):
         Ledger(tmp_path / "out", {"seconds": 5})
 
