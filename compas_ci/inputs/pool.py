@@ -90,6 +90,8 @@ class Pool:
         self._calls = _Smallest[int]()
         """The paths of single calls, in which the order and the rounds of loops count."""
         self._differing = _Smallest[int]()
+        self._firsts: dict[int, Input] = {}
+        """For each point of the changed functions. The smallest input often lacks the very field that they read."""
         self._hits: Counter[int] = Counter()
         self._news: list[Input] = []
         self._unwatched: list[Input] = []
@@ -105,6 +107,7 @@ class Pool:
         for ours, theirs in zip(self._tables(), other._tables(), strict=True):
             ours.add(theirs)
         self._hits |= other._hits
+        self._firsts = other._firsts | self._firsts
 
     def copy(self) -> "Pool":
         pool = Pool(self._focus)
@@ -129,6 +132,8 @@ class Pool:
         self._hits.update(points)
         is_worth_watching = False
         if inside := points & self._focus.around | way.arms:
+            for point in sorted(inside - self._firsts.keys()):
+                self._firsts[point] = made
             path = hash((frozenset(inside), accepted))
             if self._focus.aimed.isdisjoint(inside):
                 is_worth_watching = self._offer_path(self._paths, path, made)
@@ -163,8 +168,9 @@ class Pool:
     def frontier(self, most: int) -> list[Input]:
         """The inputs at the rarest points of those functions."""
         holders = self.smallest()
-        rarest = sorted(filter(self._is_around, holders), key=lambda point: (self._hits[point], point))
-        return list({holders[point].data: holders[point] for point in rarest}.values())[:most]
+        rarest = sorted(self._firsts, key=lambda point: (self._hits[point], point))
+        inputs = (one for point in rarest for one in (self._firsts[point], holders[point]))
+        return list({one.data: one for one in inputs}.values())[:most]
 
     def _at_rare_point(self, rng: Random, near: bool) -> Input:
         tables = [table for table in self._points.values() if table.keys]

@@ -27,6 +27,8 @@ SHARE = 0.2
 """Of a run's time."""
 _LEAST_SECONDS = 0.6
 """For a run without a budget: enough for the first round or two."""
+_LEAST_WITH_A_BUDGET = 6
+"""In seconds, if a fifth of the budget is as much: enough for the sizes that show a copy for each item."""
 _LEAST_INPUTS = 250
 """A run of fewer is a quick look, and grows nothing."""
 _INPUTS_FOR_A_SHAPE = 16
@@ -64,7 +66,7 @@ def allowance(began: float, deadline: float, options: RunOptions) -> Allowance:
         shapes = max(inputs // _INPUTS_FOR_A_SHAPE, _FIRST_ROUND)
         return Allowance(shapes if inputs >= _LEAST_INPUTS else 0, deadline)
     own = max((now - began) * SHARE / (1 - SHARE), _LEAST_SECONDS)
-    share = kept_for_growth(began, deadline, options) if options.budget else own
+    share = min(kept_for_growth(began, deadline, options), max(own, _LEAST_WITH_A_BUDGET)) if options.budget else own
     return Allowance(math.inf, min(now + share, deadline))
 
 

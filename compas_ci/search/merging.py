@@ -12,6 +12,7 @@ from compas_ci.model.result import ChangedLine, Finding, Obstacle, Result, Subje
 from compas_ci.model.shards import WHOLE, check_complete
 from compas_ci.search.paths import joined_functions
 from compas_ci.search.summing import joined_runs
+from compas_ci.search.tally import by_telling
 
 _EARLY_STOPS = (Stop.DOES_NOT_LOAD, Stop.HANGS, Stop.BUDGET)
 """If one shard ended so, the whole run did. The gravest comes first."""
@@ -55,10 +56,10 @@ def _makes_slight_needless(finding: Finding, slight: Sequence[Finding]) -> bool:
     return is_graver and (finding.fails or not any(one.fails for one in slight))
 
 
-def _nearness(obstacle: Obstacle) -> tuple[int, bool, str]:
+def _nearness(obstacle: Obstacle) -> tuple[int, tuple[bool, bool, str]]:
     """The least is that of the shard that got furthest."""
     condition = obstacle.condition
-    return (-condition.line, not condition.compared, condition.compared) if condition else (0, True, "")
+    return (-condition.line, by_telling(condition.compared)) if condition else (0, by_telling(""))
 
 
 def _joined_line(lines: Sequence[ChangedLine], findings: Sequence[Finding]) -> ChangedLine:

@@ -6,7 +6,7 @@ from compas_ci.model.result import Condition, FunctionRun
 from compas_ci.planning.callers import plain_name
 from compas_ci.search.decisions import Decisions
 from compas_ci.search.functions import Functions
-from compas_ci.search.tally import Tally
+from compas_ci.search.tally import Tally, by_telling
 
 
 def function_runs(functions: Functions, decisions: Decisions, tally: Tally) -> Iterator[FunctionRun]:
@@ -31,7 +31,7 @@ def _joined(runs: Sequence[FunctionRun]) -> FunctionRun:
     for one in (one for run in runs for one in run.one_sided):
         alike.setdefault((one.line, one.text), []).append(one)
     one_sided = (
-        min(some, key=lambda one: (not one.compared, one.compared))
+        min(some, key=lambda one: by_telling(one.compared))
         for key, some in sorted(alike.items())
         if key not in settled and len({one.never for one in some}) == 1
     )

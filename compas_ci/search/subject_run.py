@@ -139,6 +139,7 @@ def _does_not_load(job: SubjectJob, started: Started, error: LoadFailure) -> Sub
 class _Run:
     def __init__(self, job: SubjectJob, started: Started, runner: Runner, watch: Watch) -> None:
         self._job = job
+        self._policy = job.policy
         self._supply = started.supply
         self._sides = started.sides
         self._notes = (*job.planned.notes, *started.notes, *runner.notes, *started.supply.warnings)
@@ -177,8 +178,8 @@ class _Run:
         selection = job.planned.selection
         code = changed_code(self._sides, selection.changed, self._watch.changed)
         pursuer = Pursuer(self._runner, self._supply, job.deadline)
-        search = GrowthSearch(pursuer, selection, code, job.policy, job.options)
-        found, notes = job.policy.judge(search.run(searched.tally.starts.ranked(self._watch.focus), allowed))
+        search = GrowthSearch(pursuer, selection, code, self._policy, job.options)
+        found, notes = self._policy.judge(search.run(searched.tally.starts.ranked(self._watch.focus), allowed))
         return replace(grouped, found=[*grouped.found, *found], notes=[*grouped.notes, *notes])
 
     def _handicaps(self, findings: list[Finding]) -> Handicaps:
@@ -261,7 +262,7 @@ class _Run:
             examiner = Examiner(confirmer, self._job.options.disclose, self._job.deadline)
             counts = {symptom: searched.own.shown_by(symptom) for symptom in candidates}
             symptoms = Symptoms(candidates, counts, searched.tally.of_base)
-            return group(examiner, self._job.policy, symptoms, self._job.show)
+            return group(examiner, self._policy, symptoms, self._job.show)
 
     def _summed_up(
         self, plan: Plan, searched: Searched, grouped: Grouped, findings: list[Finding], weak: Handicaps

@@ -23,6 +23,11 @@ _KEPT_CHANGED = 300
 """All changed results share one symptom, so it takes many to see the different bugs among them."""
 
 
+def by_telling(compared: str) -> tuple[bool, bool, str]:
+    """The key by which one of several accounts of a comparison is kept. That an input had nothing there says least."""
+    return not compared, compared.startswith(("0 ", "b'' ", "'' ")), compared
+
+
 @dataclass
 class Tally:
     ran: Counter[tuple[Slice, bool]] = field(default_factory=Counter)
@@ -72,7 +77,7 @@ class Tally:
     def note_compared(self, compared: Iterable[tuple[int, str]]) -> None:
         """Which one is kept does not depend on their order."""
         for line, text in compared:
-            self.compared[line] = min(self.compared.get(line, text), text)
+            self.compared[line] = min(self.compared.get(line, text), text, key=by_telling)
 
     def keep(self, candidate: Candidate) -> None:
         kept = self.candidates.setdefault(candidate.symptom, [])

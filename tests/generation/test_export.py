@@ -79,7 +79,8 @@ def test_a_rule_that_a_clause_names_is_guarded_and_not_copied(value, inside, out
 
 def test_a_branch_that_is_a_pattern_is_guarded_by_its_text():
     spec = LIST + "where len(str(<item>)) < 9\n"
-    (value,) = (value for value in model_of(spec).values if "pattern" in value)
+    known = {"item=word", "item=null", "item=lparen", "item=pair"}
+    (value,) = (value for value in model_of(spec).values if value.startswith("item=") and value not in known)
     assert all(re.search("[0-9]", text) for text in stock_fuzz(written(spec, value).text))
 
 

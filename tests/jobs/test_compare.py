@@ -205,7 +205,8 @@ def test_the_toml_example_finds_what_the_docs_say(examples):
     readers = "toml_readers.py:with_tomllib", "toml_readers.py:with_tomlkit"
     assert f"compas compare builtin:toml {' '.join(readers)}" in (ROOT / "docs" / "compare.md").read_text("utf-8")
     found = compare(examples, *readers, spec="builtin:toml", inputs=600, status=1)
-    assert ["multiline_basic_piece=inner_newline", "newline=crlf"] in named(found)
+    assert ["multiline_literal_piece=inner_newline", "newline=crlf"] in named(found)
+    assert all("newline=crlf" in values for values in named(found))
     assert found["equal"] > 500
 
 

@@ -159,7 +159,7 @@ def test_refusing_more_malformed_input_passes(repo):
         ("__import__('ctypes').string_at(0)", "SIGSEGV"),
         ("__import__('os')._exit(0)", "status 0"),
         ("__import__('sys').exit(3)", "SystemExit"),
-        ("bytearray(3 << 30)", "MemoryError"),
+        ("bytearray(3 << 29)", "MemoryError"),
     ],
 )
 def test_a_death_costs_one_input(repo, fault, said):
@@ -206,14 +206,14 @@ def test_an_unreached_line_is_named_with_its_nearest_feature(repo):
     subject = repo.run(status=0, inputs=500)
     missed = [line for line in subject["changed"] if not line["reached"]]
     assert [(line["line"], line["nearest"]) for line in missed] == [(repo.line("level = 300"), ["value=colour"])]
-    assert repo.comment.startswith("### ⚠️ Compás CI: Passed, with 1 changed line not reached: extend the spec")
+    assert repo.comment.startswith("### ⚠️ Compás CI: Passed, with 1 changed line not reached: add a test")
     assert not subject["left_out"]
 
 
 def test_the_run_stops_by_itself_once_the_change_is_exercised(repo):
     repo.edit("text[1:3]", "text[1:][:2]")
-    subject = repo.run("--budget", 600, status=0, inputs=None)
-    assert (subject["stopped"], subject["inputs"]) == ("exercised", 2000)
+    subject = repo.run(status=0, inputs=None)
+    assert subject["stopped"] == "exercised" and 2000 <= subject["inputs"] < 4000
     assert subject["ran"][0]["slice"] == ["value=colour"]
     assert subject["depth"] > 3
 

@@ -43,10 +43,10 @@ def test_a_changed_condition_that_went_one_way_is_named(repo):
 def test_a_new_keyword_that_the_spec_lacks_is_reached(repo):
     repo.edit(
         "    return parse_number(text)",
-        "    if text.startswith('nothing'):\n        raise OSError\n    return parse_number(text)",
+        "    if text.startswith('void'):\n        raise OSError\n    return parse_number(text)",
     )
     (finding,) = repo.run(status=1, inputs=1500)["findings"]
-    assert b"nothing" in (repo.root / "compas-out" / finding["input"]).read_bytes()
+    assert b"void" in (repo.root / "compas-out" / finding["input"]).read_bytes()
 
 
 def test_the_inputs_that_differ_name_a_line_that_all_pass(repo):

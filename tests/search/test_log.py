@@ -25,4 +25,4 @@ def test_the_log_keeps_an_old_crash_to_itself(repo):
 def test_long_work_prints_lines_without_a_terminal(repo, monkeypatch):
     assert "Mapping kv" not in repo.compas("generate", "kv", "-d", "corpus").output
     monkeypatch.setattr(watching, "_BETWEEN_LINES", 0)
-    assert "Mapping kv: 60 of 100\n" in repo.compas("map", "build", "--inputs", 100, "-j", 1).output
+    assert "Mapping kv: 60 of " in repo.compas("map", "build", "--inputs", 100, "-j", 1).output

@@ -59,7 +59,7 @@ def test_sibling_keys_share_a_table(generator):
 
 
 def test_keys_stay_unique_when_every_leaf_is_shortest(generator, monkeypatch):
-    monkeypatch.setattr(drawing, "pattern_drawer", partial(drawing.pattern_drawer, least=True))
+    monkeypatch.setattr(drawing, "site_drawer", partial(drawing.site_drawer, least=True))
     for data in inputs(Generator(generator.model), "document=with_tables", count=300):
         assert read(data)
 
