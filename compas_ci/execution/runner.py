@@ -136,7 +136,7 @@ class Runner:
             for case, row in zip(rest, zip(*columns, strict=False), strict=False):
                 is_slow = may_hang and hung(row)
                 if is_slow:
-                    row = self._patiently(case, row, detail)
+                    row = self._patiently(case, row, detail, level)
                     hangs += hung(row)
                 rows.append(row)
                 if hangs == most_hangs or (is_slow and time.monotonic() > deadline):
@@ -160,19 +160,19 @@ class Runner:
             self._submit(worker, [case], **how)
         return {worker: worker.collect()[0] for worker in workers}
 
-    def _patiently(self, case: Case, row: Row, detail: bool) -> Row:
+    def _patiently(self, case: Case, row: Row, detail: bool, level: int) -> Row:
         """The row of an input that passed the brief limit somewhere, with the slow told from the hung."""
         outcomes = dict(zip(self.workers, row, strict=True))
         began = time.monotonic()
         waiting = [worker for worker in self.workers if self._deserves_wait(worker, outcomes[worker])]
-        again = self._side_by_side(waiting, case, detail=detail)
+        again = self._side_by_side(waiting, case, detail=detail, level=level)
         for worker in waiting:
             if again[worker].status == HANG:
                 self._remember(worker, outcomes[worker])
         others = [worker for worker in self.workers if outcomes[worker].status == HANG and worker not in again]
         if others and again and not hung(tuple(again.values())):
             limit = min(_SLOW_MARGIN * (time.monotonic() - began), *(worker.timeout for worker in others))
-            again |= self._side_by_side(others, case, detail=detail, timeout=limit)
+            again |= self._side_by_side(others, case, detail=detail, level=level, timeout=limit)
         return tuple((outcomes | again).values())
 
     def ask_briefly(self, worker: Worker, case: Case) -> Outcome:

@@ -23,6 +23,8 @@ _LEAST_GAIN = 0.25
 """Of the hits, by a second label."""
 _MOST_WAYS = 2
 _ALL = 0.97
+_LEAST_WITNESSES = 3
+"""Fewer inputs share a rare word by chance."""
 _OWN_WORD = 1.5
 """How much more a word counts if the point's own function tests for it: there it is likely the cause."""
 _DOUBT = 2
@@ -84,7 +86,8 @@ class Association(Attribution):
 
     def telling(self, hits: int, own_words: Collection[str] = ()) -> tuple[Terms, ...]:
         route = self.route(hits, own_words)
-        return route.slices if route.needs or route.via else ()
+        shown = (terms for terms in route.slices if (hits & self.having[terms[0]]).bit_count() >= _LEAST_WITNESSES)
+        return tuple(shown) if route.needs or route.via else ()
 
     def still_holds(self, old: Route, new: Route, hits: int) -> bool:
         """Labels are often near ties, so the old ones stay while they still tell something."""

@@ -140,6 +140,7 @@ class _Grouper:
 
         Only some of the `count` inputs were kept as candidates, so each finding gets its share of that count.
         """
+        least = min(count, 1)  # A later shard does not count what it saw in the common rounds.
         symptom = candidates[0].symptom
         left = _MOST_OF_A_KIND if symptom.kind == Kind.CHANGED else _MOST_OF_A_SYMPTOM
         examiner = self._examiner
@@ -157,11 +158,11 @@ class _Grouper:
             before = count * len(rest) // len(candidates)
             if examiner.is_late and not self._policy.may_waive(examined):
                 # Its siblings would have the same standing, so only the time to tell them apart is lost.
-                self._add(examined.with_count(max(before, 1)), [])
+                self._add(examined.with_count(max(before, least)), [])
                 return
             explained = [one for one in rest if self._explains(examined, one)]
             rest = [one for one in rest if one not in explained and not self._was_reduced(one, examined, examiner)]
-            found = self._add(examined.with_count(max(before - count * len(rest) // len(candidates), 1)), explained)
+            found = self._add(examined.with_count(max(before - count * len(rest) // len(candidates), least)), explained)
             if self._policy.may_waive(found):
                 self._look_behind(examined, explained, waiting)
             else:
