@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.native.sanitizers import STACK_OVERFLOW
 from compas_ci.execution.worker.errors import CAUSE, CONTEXT, REFUSING_MEMBER, Described, Error, Link
-from compas_ci.execution.worker.wire import CRASH, HANG, OK, REJECTED
+from compas_ci.execution.worker.wire import CRASH, HANG, OK, REJECTED, Part
 from compas_ci.languages.source import BODY, Statement, member
 
 __all__ = ["CRASH", "HANG", "OK", "REJECTED", "Failure", "Frame", "Outcome", "Written", "failure_of"]
@@ -27,7 +27,7 @@ class Written(NamedTuple):
     digest: bytes
     """Of what was written."""
     error: Error | None
-    lost: tuple[str, ...]
+    lost: tuple[Part, ...]
     """The parts of the result that came back otherwise."""
     data: bytes | None = None
     """Like the canonical result of reading it, only if that was asked for."""

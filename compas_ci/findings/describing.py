@@ -7,9 +7,8 @@ from compas_ci.execution.costs import Usage
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import HANG, OK, Failure, Outcome, Written, failure_of
 from compas_ci.execution.sides import Pair, Sides
-from compas_ci.execution.worker.wire import WHOLE
 from compas_ci.findings.difference import first_difference, show
-from compas_ci.findings.round_trips import newly_lost, only_part, refusal_of
+from compas_ci.findings.round_trips import lost_part, newly_lost, only_part, part_text, refusal_of
 from compas_ci.model.enums import Kind
 from compas_ci.model.result import WRITTEN, Finding, Place, amount
 from compas_ci.samples.cutting import record_names
@@ -94,10 +93,12 @@ def _with_writing(finding: Finding, pair: Pair, ours: Written, sides: Sides) -> 
         finding = replace(finding, base=_writes(theirs, sides.base, start))
     if finding.kind != Kind.ROUND_TRIP or not ours.lost:
         return finding
-    part = next(iter(newly_lost(ours, theirs)), WHOLE) if theirs and theirs.lost else finding.part
+    part = next(iter(newly_lost(ours, theirs)), ()) if theirs and theirs.lost else lost_part(finding)
     where, old, new = first_difference(only_part(pair.head.tree, part), only_part(ours.tree, part))
     head = f"{finding.head}, and reads back {new} in place of {old}"
-    return replace(finding, difference=where, base=f"reads back {old}" if theirs else "", head=head, part=part)
+    return replace(
+        finding, difference=where, base=f"reads back {old}" if theirs else "", head=head, part=part_text(part)
+    )
 
 
 def with_outcomes(finding: Finding, pair: Pair, sides: Sides) -> Finding:

@@ -11,6 +11,7 @@ from compas_ci.config import FILE_NAME, Subject
 from compas_ci.errors import CompasError
 from compas_ci.files import parse_json, read_bytes, write_atomically
 from compas_ci.findings.pace import limit_of
+from compas_ci.findings.round_trips import lost_part
 from compas_ci.model import codec
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import WRITTEN, Finding
@@ -56,7 +57,7 @@ def _check_of_writing(finding: Finding, options: str, expected: str) -> list[str
     if finding.kind == Kind.CHANGED:
         return [f"assert result_digest(written(data)) == {expected!r}"]
     again = f"harness(written(data){options})"
-    part = f".get({finding.part!r})" if finding.part else ""
+    part = "".join(f"[{key}]" if isinstance(key, int) else f".get({key!r}, {{}})" for key in lost_part(finding))
     is_lost = bool(finding.difference)
     return [f"assert result_digest({again}{part}) == result_digest(harness(data{options}){part})" if is_lost else again]
 

@@ -165,7 +165,7 @@ class Finding:
     id_if_old: str = ""
     """For a new crash on mutated inputs only: its id in a shard that sees the base crash there too."""
     part: str = ""
-    """What grows in a slow input; or the entry of the result that a round trip loses, if others were lost before."""
+    """What grows in a slow input; or, as JSON, the part of the result that a round trip loses beside older ones."""
     growth: Growth | None = None
 
     @property

@@ -1,6 +1,6 @@
 """A draft of a harness: how it hands the input over, what it calls, and what it makes of the result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from compas_ci.languages.python.usage import GAP
@@ -29,7 +29,13 @@ def public(value: object, seen: set[int]) -> object:
     return type(value).__name__, {name: public(getattr(value, name, None), seen) for name in names}
 
 '''
-RESULT = "result"
+_REWRITE = '''
+
+def rewrite(data: bytes) -> bytes | str:
+    """What this writes must be read as the same result."""
+{body}
+'''
+RESULT, OUTPUT = "result", "output"
 PUBLIC_FIELDS = f"public({RESULT}, set())"
 BLANK = _HARNESS.format(
     imports="", body='    raise NotImplementedError("call your parser here, and return its result")'
@@ -54,6 +60,25 @@ class Form(Enum):
 
 
 @dataclass(frozen=True)
+class Writing:
+    call: str
+    """An expression of `RESULT`, and of `OUTPUT` if there is a file."""
+    module: str = ""
+    file: str = ""
+    """The expression that makes it."""
+
+    @property
+    def lines(self) -> list[str]:
+        if not self.file:
+            return [f"return {self.call}"]
+        return [f"{OUTPUT} = {self.file}", self.call, f"return {OUTPUT}.getvalue()"]
+
+
+def _indented(lines: list[str]) -> str:
+    return "\n".join(f"    {line}" for line in lines)
+
+
+@dataclass(frozen=True)
 class Draft:
     expression: str
     """With `GAP` where the input goes."""
@@ -62,6 +87,11 @@ class Draft:
     form: Form = Form.BYTES
     view: str = RESULT
     """What is returned, as an expression of `RESULT`."""
+    writing: Writing | None = None
+
+    def writing_by(self, writing: Writing) -> "Draft":
+        modules = tuple(dict.fromkeys(filter(None, (*self.modules, writing.module))))
+        return replace(self, modules=modules, writing=writing)
 
     @property
     def call(self) -> str:
@@ -69,8 +99,11 @@ class Draft:
 
     @property
     def text(self) -> str:
-        imports = "import io\n\n" if self.form.is_file else ""
+        imports = "import io\n\n" if self.form.is_file or (self.writing and self.writing.file) else ""
         imports += "".join(f"import {module}\n" for module in self.modules)
         lines = [f"return {self.call}"] if self.view == RESULT else [f"{RESULT} = {self.call}", f"return {self.view}"]
         helper = _PUBLIC if self.view == PUBLIC_FIELDS else ""
-        return _HARNESS.format(imports=f"{imports}\n{helper}", body="\n".join(f"    {line}" for line in lines))
+        text = _HARNESS.format(imports=f"{imports}\n{helper}", body=_indented(lines))
+        if not self.writing:
+            return text
+        return text + _REWRITE.format(body=_indented([f"{RESULT} = {self.call}", *self.writing.lines]))

@@ -28,6 +28,8 @@ class Harness:
     text: str | None = None
     """None if the project has the file."""
     options: Mapping[str, Sequence[Scalar]] = field(default_factory=dict)
+    rewrites: bool = False
+    """Its file has a function `rewrite`."""
 
 
 def kept_harness(root: Path, package: Path | None, found: Sequence[Guess[Existing]]) -> Harness:
@@ -39,7 +41,8 @@ def kept_harness(root: Path, package: Path | None, found: Sequence[Guess[Existin
     if not function.returns:
         report.append(f"`{function.name}` returns nothing. If it returned what was parsed, that would be compared too.")
     rejects = entry.rejects(package) if package else None
-    return Harness(report, rejects, files[0], function.name, options=function.options)
+    rewrites = bool(function_in(found[0].value.file, "rewrite"))
+    return Harness(report, rejects, files[0], function.name, options=function.options, rewrites=rewrites)
 
 
 def _bundled(name: str, package: Path) -> Harness | None:
@@ -55,6 +58,7 @@ def _bundled(name: str, package: Path) -> Harness | None:
         Guess(facts["rejects"], "they come with that harness"),
         text=read_text(file, "harness", _BUNDLED_LIMIT_MB),
         options=read.function.options,
+        rewrites=bool(function_in(file, "rewrite")),
     )
 
 

@@ -23,6 +23,7 @@ from compas_ci.scaffold.refusals import refusals
 from compas_ci.scaffold.suite import Suite, first_few
 from compas_ci.scaffold.trial import Code, Score, trial_of
 from compas_ci.scaffold.views import comparable
+from compas_ci.scaffold.writers import writing
 
 _MEASURED = 400
 """Samples, for the figures that the user gets to see."""
@@ -90,15 +91,19 @@ class Prover:
                 return None
             best, *others = chosen
             draft, is_steady = comparable(trial, best)
+            writer = writing(trial, offers, best, draft)
             halves = [data[: len(data) // 2] for data in best.accepted[:_CUT_SHORT]]
             outcomes = [*best.score.outcomes, *trial.score(draft, halves).outcomes]
         evidence = f"it did best of {len(calls)} calls that were tried on the samples"
         report = [Guess(draft, evidence).told(f"the entry point `{draft.call}`")]
         if not is_steady:
             report.append("Its results vary from call to call: have the harness return only what the input decides.")
+        if writer:
+            draft = draft.writing_by(writer)
+            report.append(Guess(writer, "what it writes can be read again").told(f"the writer `{writer.call}`"))
         report += [self._further(other, best) for other in others]
         rejects = refusals(offers, outcomes, self._code.layout, draft.form.decodes)
-        harness = Harness(report, rejects if rejects.value else None, text=draft.text)
+        harness = Harness(report, rejects if rejects.value else None, text=draft.text, rewrites=bool(writer))
         return self.given(harness)
 
     def _further(self, other: Entrant, best: Entrant) -> str:

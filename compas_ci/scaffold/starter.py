@@ -127,6 +127,8 @@ def _settings(root: Path, package: Path | None, choice: _Choice) -> dict[str, te
     if choice.tests:
         settings["tests"] = choice.tests
     settings["harness"] = f"{harness.file}:{harness.function}"
+    if harness.rewrites:
+        settings["rewrite"] = f"{harness.file}:rewrite"
     if package and package.parent != root:
         settings["pythonpath"] = [package.parent.name]
     settings["sources"] = [package.relative_to(root).as_posix()] if package else []

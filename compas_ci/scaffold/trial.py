@@ -117,6 +117,11 @@ class Trial:
         cases = self._cases(inputs, True, {"draft": draft.text})
         return self.code.score(self._worker.run(cases, detail=True, timeout=_PATIENCE, hangs=_HANGS))
 
+    def rewritten(self, draft: Draft, inputs: Sequence[bytes]) -> Score:
+        """Of reading what the draft writes."""
+        cases = self._cases(inputs, False, {"draft": draft.text, "rewritten": True})
+        return self.code.score(self._worker.run(cases, timeout=_PATIENCE, hangs=_HANGS))
+
     def results(self, draft: Draft, inputs: Sequence[bytes]) -> list[Outcome]:
         """As a run would compare them."""
         cases = self._cases(inputs, False, {"draft": draft.text, "whole": True})

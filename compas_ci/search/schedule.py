@@ -50,7 +50,7 @@ UNBOUNDED = 10**12
 
 # The shares of the budget that are kept from the search.
 _KEPT_TO_REPORT = 0.02
-_KEPT_FOR_OLD = 0.1
+_KEPT_FOR_OLD = 0.05
 """Old failures are confirmed, but not reduced."""
 _KEPT_FOR_NEW, _KEPT_FOR_EACH = 0.28, 0.02
 """Starting fresh workers and reducing the gravest finding, then confirming each."""

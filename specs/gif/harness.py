@@ -54,3 +54,12 @@ def read(data: bytes) -> dict[str, Any]:
         with _opened(data, strategy) as image:
             result[strategy.name.lower()] = [_frame(frame) for frame in ImageSequence.Iterator(image)]
     return result
+
+
+def rewrite(data: bytes) -> bytes:
+    output = io.BytesIO()
+    with _opened(data, GifImagePlugin.LOADING_STRATEGY) as image:
+        disposals = [frame.disposal_method for frame in ImageSequence.Iterator(image)]
+        image.seek(0)
+        image.save(output, "GIF", save_all=True, disposal=disposals if len(set(disposals)) > 1 else disposals[0])
+    return output.getvalue()

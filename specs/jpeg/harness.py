@@ -89,3 +89,17 @@ def read(data: bytes) -> dict[str, Any]:
     finally:
         Image.MAX_IMAGE_PIXELS = limit
     return result | {"warnings": sorted({str(one.message) for one in caught if one.category is UserWarning})}
+
+
+def rewrite(data: bytes) -> bytes:
+    output = io.BytesIO()
+    with warnings.catch_warnings(), _open(data) as image:
+        warnings.simplefilter("ignore")
+        kept = {key: image.info[key] for key in ("dpi", "icc_profile", "xmp", "progressive") if key in image.info}
+        if "exif" in image.info:
+            kept["exif"] = image.getexif()
+        if image.format == "MPO":
+            image.save(output, "MPO", save_all=True, **kept)
+        else:
+            image.save(output, "JPEG", quality="keep", **kept)
+    return output.getvalue()

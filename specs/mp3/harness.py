@@ -68,3 +68,15 @@ def read(data: bytes) -> dict[str, Any]:
         "as_v24": plain(file.tags),
         "tags": None if file.tags is None else tags(data),
     }
+
+
+def rewrite(data: bytes) -> bytes:
+    """In the tag's own version, or in the nearest that Mutagen writes."""
+    output = io.BytesIO(data)
+    file = mp3.MP3(io.BytesIO(data))
+    if file.tags is not None:
+        version = 4 if file.tags.version >= (2, 4) else 3
+        if version == 3:
+            file.tags.update_to_v23()
+        file.save(output, v2_version=version, v23_sep=None)
+    return output.getvalue()

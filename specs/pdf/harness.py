@@ -2,10 +2,11 @@
 
 import io
 import logging
+import zlib
 from collections.abc import Iterable
 from typing import Any
 
-from pypdf import PdfReader, generic
+from pypdf import PdfReader, PdfWriter, generic
 from pypdf.errors import PdfReadError
 
 try:
@@ -181,3 +182,61 @@ def read(data: bytes, strict: bool = False) -> dict[str, Any]:
             "attachments": {str(name): _plain(contents) for name, contents in reader.attachments.items()},
             "attachment_list": [_properties(one, ATTACHMENT) for one in getattr(reader, "attachment_list", ())],
         }
+
+
+def _bytes_of(writer: Any) -> bytes:
+    output = io.BytesIO()
+    writer.write(output)
+    return output.getvalue()
+
+
+def _merged(reader: Any) -> Any:
+    writer = PdfWriter()
+    writer.append(reader, outline_item="first")
+    writer.reset_translation(reader)
+    writer.merge(0, reader, pages=(0, min(len(reader.pages), 1)))
+    for page in reader.pages[:1]:
+        copied = writer.insert_page(page, 0)
+        copied.merge_transformed_page(page, (0.5, 0, 0, 0.5, 0, 0))
+        copied.compress_content_streams()
+    writer.compress_identical_objects()
+    return writer
+
+
+def _amended(reader: Any) -> Any:
+    """As an incremental update, unless the file is encrypted."""
+    writer = PdfWriter(clone_from=reader) if reader.is_encrypted else PdfWriter(reader, incremental=True)
+    writer.add_blank_page(100, 100)
+    writer.add_metadata({"/Title": "Título"})
+    writer.add_attachment("note.txt", b"note")
+    writer.add_outline_item("inner", 0, parent=writer.add_outline_item("outer", 0, color=(1, 0, 0), bold=True))
+    writer.add_named_destination("start", 0)
+    writer.add_uri(0, "urn:example", (0, 0, 9, 9))
+    writer.set_page_label(0, 0, "/r")
+    writer.page_layout = "/OneColumn"
+    writer.page_mode = "/UseOutlines"
+    writer.reattach_fields()
+    if names := list(reader.get_form_text_fields() if reader.get_fields() else ()):
+        writer.update_page_form_field_values(None, dict.fromkeys(names, "filled"))
+    return writer
+
+
+def _stripped(reader: Any) -> Any:
+    writer = PdfWriter(clone_from=reader)
+    writer.remove_links()
+    writer.remove_images()
+    writer.remove_text()
+    writer.remove_annotations(None)
+    return writer
+
+
+def rewrite(data: bytes, strict: bool = False) -> bytes:
+    """A clone. A merged, an amended and a stripped copy must open too; a comment in the clone has their checksum."""
+    written = []
+    for make in (lambda reader: PdfWriter(clone_from=reader), _merged, _amended, _stripped):
+        with PdfReader(io.BytesIO(data), strict=strict) as reader:
+            written.append(_bytes_of(make(reader)))
+    clone, *others = written
+    pages = sum(len(PdfReader(io.BytesIO(other)).pages) for other in others)
+    body, mark, end = clone.rpartition(b"startxref")
+    return body + b"%% %d %08x\n" % (pages, zlib.crc32(b"".join(others))) + mark + end

@@ -67,3 +67,18 @@ def read(data: bytes) -> dict[str, Any]:
         warnings.simplefilter("always")
         result = _contents(data)
     return result | {"warnings": sorted({str(one.message) for one in caught if one.category is UserWarning})}
+
+
+def rewrite(data: bytes) -> bytes:
+    output = io.BytesIO()
+    with warnings.catch_warnings(), _open(data) as image:
+        warnings.simplefilter("ignore")
+        chunks = PngImagePlugin.PngInfo()
+        for key, text in image.text.items():
+            chunks.add_text(key, text, zip=len(text) % 2 == 1)
+        for kind, body, *is_late in image.private_chunks:
+            chunks.add(kind, body, bool(is_late))
+        image.seek(0)
+        kept = {key: image.info[key] for key in ("dpi", "exif") if key in image.info}
+        image.save(output, "PNG", save_all=image.is_animated, pnginfo=chunks, **kept)
+    return output.getvalue()

@@ -9,6 +9,8 @@ from PIL import ExifTags, Image, IptcImagePlugin, TiffImagePlugin
 
 MOST_PIXELS = 1 << 16
 MOST_PAGES = 16
+LAYOUT_TAGS = {*range(256, 260), 262, 266, 273, 277, 278, 279, 284, 317, 320, *range(322, 326), 330, 338, 339, 347}
+"""They describe how the pixels were stored, which a writer decides anew."""
 
 
 def _plain(value: Any) -> Any:
@@ -100,3 +102,15 @@ def read(data: bytes) -> dict[str, Any]:
     finally:
         Image.MAX_IMAGE_PIXELS = limit
     return result | {"warnings": sorted({str(one.message) for one in caught if one.category is UserWarning})}
+
+
+def rewrite(data: bytes) -> bytes:
+    """Without compression: libtiff's encoders kill the process on some kinds of pixel that they do not support."""
+    output = io.BytesIO()
+    image: Any
+    with warnings.catch_warnings(), Image.open(io.BytesIO(data), formats=["TIFF"]) as image:
+        warnings.simplefilter("ignore")
+        fields = {tag: value for tag, value in image.tag_v2.items() if tag not in LAYOUT_TAGS}
+        is_big = data[2:4] in (b"+\0", b"\0+")
+        image.save(output, "TIFF", save_all=image.is_animated, compression="raw", tiffinfo=fields, big_tiff=is_big)
+    return output.getvalue()

@@ -1,8 +1,10 @@
 """Reads a ZIP archive with zipfile: the directory, each member in each way, as paths, and by extracting it."""
 
+import copy
 import io
 import os
 import tempfile
+import warnings
 import zipfile
 from typing import Any
 
@@ -103,3 +105,21 @@ def read(data: bytes) -> dict[str, Any]:
             "paths": as_paths(archive),
             "extracted": extracted(data),
         }
+
+
+def rewrite(data: bytes) -> bytes:
+    """The last member is appended to the closed archive, and written as a stream."""
+    output = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = [(copy.copy(info), archive.read(info, PASSWORD)) for info in archive.infolist()]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Of a name that is there twice.
+        with zipfile.ZipFile(output, "w") as written:
+            written.comment = archive.comment
+            for info, content in members[:-1]:
+                written.writestr(info, content)
+        for info, content in members[-1:]:
+            is_large = info.extract_version >= zipfile.ZIP64_VERSION
+            with zipfile.ZipFile(output, "a") as written, written.open(info, "w", force_zip64=is_large) as stream:
+                stream.write(content)
+    return output.getvalue()

@@ -191,3 +191,19 @@ def test_the_calls_of_test_code(tmp_path, code, call, inputs):
     (tmp_path / "test.py").write_text(code)
     found = [(use.expression.replace(GAP, "_"), list(use.inputs)) for use in uses_in(tmp_path / "test.py", "p")]
     assert found == ([(call, inputs)] if call else [])
+
+
+@pytest.mark.parametrize(
+    ("writer", "call"),
+    [
+        ("def dumps(words):\n    return ' '.join(map(str, words))\n", "return words.dumps(result)"),
+        ("def save(words, file):\n    file.write(' '.join(map(str, words)).encode())\n", "words.save(result, output)"),
+        ("def dumps(words):\n    return '?'\n", None),
+        ("def dumps(words):\n    open('copy', 'w').close()\n    return 'a'\n", None),
+    ],
+)
+def test_a_writer_is_offered_if_its_output_can_be_read(repo, writer, call):
+    subject, harness = init(repo, f"def loads(text):\n    return [_word(word) for word in text.split()]\n{writer}")
+    assert subject.rewrite == (".compas/harness.py:rewrite" if call else "")
+    assert (call in harness) if call else ("rewrite" not in harness)
+    assert not (repo.root / "copy").exists()

@@ -130,7 +130,11 @@ def test_a_useless_rewrite_is_an_error(repo, body, said):
     assert said in repo.output
 
 
-def test_only_a_dictionary_with_names_has_parts():
-    assert lost_parts(encode({"a": 1, "b": 2, "c": 3}), encode({"a": True, "c": 3})) == ("a", "b")
-    assert lost_parts(encode({1: 1}), encode({1: 2})) == lost_parts(encode([1]), encode([2])) == ("",)
-    assert lost_parts(encode([float("nan")]), encode([float("nan")])) == ()
+def test_parts_are_named_entries_and_items_of_short_lists():
+    def lost(before, after):
+        return lost_parts(encode(before), encode(after))
+
+    assert lost({"a": 1, "b": 2, "c": 3}, {"a": True, "c": 3}) == (("a",), ("b",))
+    assert lost({"frames": [{"dots": 1, "info": 2}]}, {"frames": [{"dots": 1, "info": 3}]}) == (("frames", 0, "info"),)
+    assert lost({1: 1}, {1: 2}) == lost([1], [1, 2]) == lost([], {}) == ((),)
+    assert lost([float("nan")], [float("nan")]) == ()

@@ -1,5 +1,7 @@
 """What holds for every bundled format."""
 
+from dataclasses import replace
+
 import pytest
 import yaml
 
@@ -36,3 +38,16 @@ def test_a_format(name):
         first, again = worker.run(cases, timeout=30), worker.run(cases[:20], timeout=30)
     assert sum(outcome.status == "ok" for outcome in first) >= 95
     assert [outcome.digest for outcome in again] == [outcome.digest for outcome in first[:20]]
+
+
+@pytest.mark.parametrize("name", ["gif", "jpeg", "png", "tiff", "mp3", "zip", "pdf"])
+def test_what_a_bundled_harness_writes_can_be_read(name):
+    config = load_config(ROOT)
+    subject = replace(config.subjects[name], rewrite=f"builtin:{name}")
+    supply = supply_of(config, subject)
+    layout = locate_head(config, subject)
+    cases = supply.cases(supply.make(Recipe(1, Slice(), index) for index in range(40)))
+    with Worker(layout, layout, {}) as worker:
+        first, again = worker.run(cases, timeout=30), worker.run(cases[:10], timeout=30)
+    assert sum(bool(outcome.written and outcome.written.status == "ok") for outcome in first) >= 28
+    assert [outcome.written for outcome in again] == [outcome.written for outcome in first[:10]]

@@ -7,8 +7,8 @@ from typing import Any
 OK, REJECTED, CRASH, HANG = "ok", "rejected", "crash", "hang"
 DECLINED, UNREADABLE = "declined", "unreadable"
 """Of rewriting: the writer refused the input, or the reader what was written."""
-WHOLE = ""
-"""Stands for all parts of a result."""
+Part = tuple[str | int, ...]
+"""The keys and indexes that lead to a part of a result."""
 
 
 def send(fd: int, message: Any) -> None:

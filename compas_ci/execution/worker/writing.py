@@ -7,26 +7,38 @@ from typing import Any
 from .awaiting import result_of
 from .canonical import digest, encode
 from .errors import Rejects, judge
-from .wire import CRASH, DECLINED, OK, UNREADABLE, WHOLE
+from .wire import CRASH, DECLINED, OK, UNREADABLE, Part
+
+_DEEPEST_PART = 3
+"""Enough for one field of each frame or page."""
+_MOST_ITEMS = 16
+"""A longer list is one part."""
 
 
-def _parts(tree: Any) -> dict[str, Any] | None:
-    """The entries of a result that is a dictionary with names as its keys."""
+def _parts(tree: Any) -> dict[Any, Any] | None:
+    """The items of a short list, or the entries of a dictionary with names as its keys."""
+    if type(tree) is list:
+        return dict(enumerate(tree)) if len(tree) <= _MOST_ITEMS else None
     if type(tree) is not tuple or tree[0] != "dict" or type(tree[1]) is not tuple:
         return None
-    return dict(tree[1]) if all(type(key) is str and key != WHOLE for key, _ in tree[1]) else None
+    return dict(tree[1]) if all(type(key) is str for key, _ in tree[1]) else None
 
 
-def lost_parts(before: Any, after: Any) -> tuple[str, ...]:
-    """The entries in which two canonical results differ, or else `WHOLE` if they differ at all."""
+def lost_parts(before: Any, after: Any, path: Part = ()) -> tuple[Part, ...]:
+    """Where two canonical results differ."""
     if digest(before) == digest(after):
         return ()
     old = _parts(before)
     new = _parts(after)
-    if old is None or new is None:
-        return (WHOLE,)
-    both = old.keys() & new.keys()
-    return tuple(sorted(key for key in old | new if key not in both or digest(old[key]) != digest(new[key])))
+    if old is None or new is None or type(before) is not type(after) or len(path) == _DEEPEST_PART:
+        return (path,)
+    if type(before) is list and len(old) != len(new):
+        return (path,)
+    inner = (
+        lost_parts(old[key], new[key], (*path, key)) if key in old and key in new else ((*path, key),)
+        for key in sorted(old | new)
+    )
+    return tuple(part for some in inner for part in some)
 
 
 def _keywords(function: Callable[..., Any]) -> set[str] | None:

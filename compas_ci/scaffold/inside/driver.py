@@ -8,7 +8,7 @@ import inspect
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
@@ -145,18 +145,30 @@ def _shape(result: Any) -> dict[str, Any]:
 
 
 @cache
-def _reader(draft: str) -> Callable[[bytes], Any]:
+def _functions(draft: str) -> dict[str, Any]:
     names: dict[str, Any] = {}
     exec(compile(draft, "<draft>", "exec"), names)
-    return names["read"]  # type: ignore[no-any-return]
+    return names
 
 
-def drive(data: bytes, cache_folder: str, modules: Sequence[str] = (), draft: str = "", whole: bool = False) -> Any:
+def _rewritten(draft: str, data: bytes) -> bytes:
+    written = _functions(draft)["rewrite"](data)
+    return written.encode() if isinstance(written, str) else bytes(memoryview(written))
+
+
+def drive(
+    data: bytes,
+    cache_folder: str,
+    modules: Sequence[str] = (),
+    draft: str = "",
+    whole: bool = False,
+    rewritten: bool = False,
+) -> Any:
     """With `modules`, what they offer, as JSON. Else the shape of the draft's result, or the `whole` result."""
     if modules:
         return json.dumps(_survey(modules, cache_folder))
     with _guarded(data, cache_folder):
-        result = _reader(draft)(data)
+        result = _functions(draft)["read"](_rewritten(draft, data) if rewritten else data)
         return result if whole else json.dumps(_shape(result))
 
 
