@@ -12,6 +12,7 @@ import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
 
@@ -99,6 +100,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--maps", type=Path, metavar="FOLDER", help="keep the maps here, and use those that it holds")
     add("--seconds", type=float, default=20.0, help="0 for default runs")
     add("--parallel", type=int, choices=range(1, len(CORES) + 1), default=len(CORES), help="cases at a time")
+    add("--all-cores", action="store_true", help="one case at a time, with every core")
     add("--out", type=Path, metavar="FILE", help="append each result as a line of JSON, and skip those that it holds")
     return parser
 
@@ -134,10 +136,14 @@ def main() -> None:
     try:
         cases = _cases(options)
         setting = {"seconds": options.seconds, "fresh_maps": options.fresh_maps, "forwards": options.forwards}
-        ledger = Ledger(options.out, setting)
+        ledger = Ledger(options.out, setting | {"all_cores": options.all_cores})
         with tempfile.TemporaryDirectory() as folder:
             benchmark = Benchmark(options, ledger, (options.maps or Path(folder)).absolute())
-            one_a_core(lambda case: benchmark.measure(case, _tools(options)), _in_turn(cases), options.parallel)
+            measure = partial(benchmark.measure, wanted=_tools(options))
+            if options.all_cores:
+                list(map(measure, cases))
+            else:
+                one_a_core(measure, _in_turn(cases), options.parallel)
     except (Failed, OSError) as error:
         parser.exit(2, f"error: {error}\n")
     print(summary(ledger, cases), details(ledger, cases), sep="\n\n")

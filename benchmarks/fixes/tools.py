@@ -53,7 +53,7 @@ def run(case: Case, scratch: Scratch, seconds: float, tool: str = COMPAS, checko
     out = scratch.root.with_name(f"{tool}-out")
     budget = ["--budget", seconds] if seconds else []
     began = time.monotonic()
-    _compas(scratch, "run", "--base", "HEAD", *budget, "--jobs", 1, "--out", out, tool=tool, checkout=checkout)
+    _compas(scratch, "run", "--base", "HEAD", *budget, "--out", out, tool=tool, checkout=checkout)
     took = time.monotonic() - began
     if not (out / "result.json").exists():
         raise Failed("`compas run` wrote no result")

@@ -26,6 +26,8 @@ _SLOW_MARGIN = 3
 """An input that one worker was slow to finish gets so many times as long on the others, even in a known loop."""
 _MARGIN = 2
 """The brief limit is so many times what all probes took together, and a probe gets so many timeouts."""
+_BYTES_OF_A_BRIEF = 4096
+"""The probes are small, so a batch with a large input gets the brief limit once more for so many bytes."""
 _WITHHELD = (
     "No call of `FuzzedDataProvider` took the whole input, for {} of the first {}."
     " Take the document with `ConsumeBytes(fdp.remaining_bytes())`, or pass `data` itself."
@@ -101,8 +103,9 @@ class Runner:
     def _submit(self, worker: Worker, cases: Sequence[Case], **how: Unpack[How]) -> None:
         worker.submit([self._fit(worker, case) for case in cases] if self._fit else cases, **how)
 
-    def brief_for(self, worker: Worker) -> float:
-        return min(self.brief, worker.timeout)
+    def brief_for(self, worker: Worker, cases: Sequence[Case] = ()) -> float:
+        largest = max((len(case.data) for case in cases), default=0)
+        return min(self.brief * (1 + largest // _BYTES_OF_A_BRIEF), worker.timeout)
 
     def ask_one(self, worker: Worker, cases: Sequence[Case], **how: Unpack[How]) -> list[Outcome]:
         self._submit(worker, cases, **how)
@@ -111,7 +114,7 @@ class Runner:
     def ask_all(self, cases: Sequence[Case], *, briefly: bool = False, **how: Unpack[How]) -> list[list[Outcome]]:
         """Each worker's outcomes, with no second try. The workers run side by side."""
         for worker in self.workers:
-            limit: How = {"timeout": self.brief_for(worker)} if briefly else {}
+            limit: How = {"timeout": self.brief_for(worker, cases)} if briefly else {}
             self._submit(worker, cases, **(limit | how))
         return [worker.collect() for worker in self.workers]
 

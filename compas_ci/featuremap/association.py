@@ -25,8 +25,8 @@ _MOST_WAYS = 2
 _ALL = 0.97
 _LEAST_WITNESSES = 3
 """Fewer inputs share a rare word by chance."""
-_OWN_WORD = 1.5
-"""How much more a word counts if the point's own function tests for it: there it is likely the cause."""
+_OWN_WORD = 2
+"""How much more a value counts if the point's function tests for it, or is named like it."""
 _DOUBT = 2
 """Inputs that are added to each label's as misses, so that one of few inputs does not win by luck."""
 
@@ -56,7 +56,8 @@ class Association(Attribution):
         ways: list[str] = []
         left = hits
         while left and len(ways) < _MOST_WAYS and (scores := self._telling(left)):
-            best = max(scores, key=lambda value: scores[value] * (_OWN_WORD if value in own_words else 1))
+            complete = [value for value in scores if not left & ~self.having[value]]
+            best = max(complete or scores, key=lambda value: scores[value] * (_OWN_WORD if value in own_words else 1))
             if ways and (left & self.having[best]).bit_count() < _LEAST_GAIN * hits.bit_count():
                 break
             ways.append(best)
@@ -64,7 +65,7 @@ class Association(Attribution):
         return ways, hits & ~left
 
     def route(self, hits: int, own_words: Collection[str] = ()) -> Route:
-        """`own_words` are the values of the words that the point's function tests for."""
+        """`own_words` are the values that the point's function tests for or is named like."""
         if not hits:
             return Route()
         valid = self.evidence.valid

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from itertools import islice
 from random import Random
 
@@ -15,8 +14,6 @@ from compas_ci.inputs.leads import Lead
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.solving import solutions
 from compas_ci.inputs.supply import Supply
-from compas_ci.model.derivation import NO_TREE
-from compas_ci.model.slices import PATCH
 from compas_ci.samples import damage
 
 Inspect = Callable[[Sequence[Input]], Sequence[Row]]
@@ -63,7 +60,7 @@ class Aimer:
             news = [*self._pool.frontier(_INSPECTED // 2), *news]
             news = [*(self._pool.any(rng) for _ in range(_INSPECTED)), *news]
         unseen = {one.data: one for one in reversed(news) if one.data not in self._inspected}
-        chosen = list(unseen.values())[:_INSPECTED]
+        chosen = sorted(unseen.values(), key=lambda one: len(one.data) // self._supply.handy)[:_INSPECTED]
         self._inspected.update(one.data for one in chosen)
         rows = self._inspect(chosen) if chosen else ()
         leads = [Lead(one, row, self._supply, self._moved(one)) for one, row in zip(chosen, rows, strict=False)]
@@ -74,15 +71,16 @@ class Aimer:
         self._parents.clear()
         return leads
 
-    def _child(self, lead: Lead, data: bytes) -> Input:
-        parent = lead.input
-        mask = self._supply.stock.relabelled(data, parent.mask)
-        return Input(replace(parent.recipe, steps=(PATCH,)), NO_TREE, data, mask)
+    def _is_affordable(self, made: Input, rng: Random) -> bool:
+        """Each gets about the same time, whatever its size."""
+        return len(made.data) * rng.random() <= self._supply.handy
 
     def _solving(self, leads: Sequence[Lead], rng: Random) -> Iterator[Input]:
         """Conditions that have gone one way only come first, then the wishes that were tried least."""
         open_lines = self._open_lines()
-        wishes = [(lead, operands) for lead in leads for operands in lead.operands]
+        wishes = [
+            (lead, operands) for lead in leads for operands in lead.operands if self._is_affordable(lead.input, rng)
+        ]
         rng.shuffle(wishes)
         turns: Counter[tuple[object, int]] = Counter()
 
@@ -97,7 +95,7 @@ class Aimer:
                 if data not in self._solved and data != lead.input.data:
                     self._solved.add(data)
                     self._tried[operands[1:]] += 1
-                    yield self._child(lead, data)
+                    yield self._supply.stock.patched(lead.input, data)
 
     def solved(self, most: int, rng: Random) -> list[Input]:
         """Looks closely at what is new in the pool, and returns inputs that should take other ways from there."""
@@ -124,7 +122,7 @@ class Aimer:
         """None if no lead shows a place."""
         for _ in range(_TRIES if self._leads else 0):
             lead = min(rng.choices(self._leads, k=2), key=lambda lead: not lead.reaches_change)
-            data = self._damaged(lead, rng, kin)
+            data = self._damaged(lead, rng, kin) if self._is_affordable(lead.input, rng) else None
             if data is not None and data != lead.input.data:
-                return self._child(lead, data)
+                return self._supply.stock.patched(lead.input, data)
         return None

@@ -1,7 +1,6 @@
 """The one search with feedback: generations of inputs, partly from recipes and partly edits of what a pool keeps."""
 
 import math
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -15,7 +14,7 @@ from compas_ci.model.derivation import NO_TREE
 from compas_ci.model.slices import Recipe
 from compas_ci.samples.material import cheap
 
-_GENERATIONS, _SMALLEST_GENERATION = 16, 100
+_GENERATIONS, _SMALLEST_GENERATION = 16, 50
 """Of a search, and in inputs. Each generation costs a fork on each side, and learns nothing until the next."""
 _TRIES = 4
 """For an edit that the search has not run yet."""
@@ -35,8 +34,7 @@ class _Editing:
         self._confined = confined
         self._aimer = aimer
         self._seen: set[int] = set()
-        # What a spec's input costs depends less on its size.
-        self._handy = sys.maxsize if supply.has_spec and not supply.stock.specimens else supply.stock.handy
+        self._handy = supply.handy
 
     def _child(self, parents: Callable[[], Input], donor: Callable[[], bytes]) -> Input:
         rng = self._rng

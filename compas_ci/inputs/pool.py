@@ -22,6 +22,9 @@ _NEWS_SHARE = 0.4
 _DIFFERING = 0.3
 """The share of the change's parents on which the sides differ inside: one more step may bring that out."""
 _MOST_UNWATCHED = 64
+_WATCHED_OF_AN_ARM = 4
+"""The first input to take an arm may lack what the next condition reads."""
+_TRIMMED_AT_ONCE = 2
 _RIVALS = 3
 """A parent is the best of so many, drawn at random."""
 _ON_THE_CHANGE, _IN_ITS_FUNCTIONS = 0.65, 0.85
@@ -92,6 +95,7 @@ class Pool:
         self._differing = _Smallest[int]()
         self._firsts: dict[int, Input] = {}
         """For each point of the changed functions. The smallest input often lacks the very field that they read."""
+        self._trimmed: set[bytes] = set()
         self._hits: Counter[int] = Counter()
         self._news: list[Input] = []
         self._unwatched: list[Input] = []
@@ -107,6 +111,7 @@ class Pool:
         for ours, theirs in zip(self._tables(), other._tables(), strict=True):
             ours.add(theirs)
         self._hits |= other._hits
+        self._trimmed |= other._trimmed
         self._firsts = other._firsts | self._firsts
 
     def copy(self) -> "Pool":
@@ -144,7 +149,7 @@ class Pool:
             if way.differs:
                 is_news |= self._offer_path(self._differing, path, made)
         is_worth_watching |= sum(self._offer_path(self._calls, path, made) for path in way.paths) > 0
-        if is_worth_watching:
+        if is_worth_watching or any(self._hits[arm] <= _WATCHED_OF_AN_ARM for arm in way.arms):
             self._unwatched.append(made)
         if is_news:
             self._news += [made] * _BURST
@@ -157,6 +162,16 @@ class Pool:
         """The latest inputs with a new path through the changed functions."""
         taken = self._unwatched[-_MOST_UNWATCHED:]
         self._unwatched = []
+        return taken
+
+    def take_heavy(self, handy: int) -> list[Input]:
+        """Large inputs from samples that alone reach a point of the changed functions, each once, the change first."""
+        holders = self._points[False].holders | self._points[True].holders
+        points = sorted(self._firsts, key=lambda point: (point not in self._focus.aimed, point))
+        samples = (holders[point] for point in points if holders[point].recipe.sample)
+        heavy = {one.data: one for one in samples if len(one.data) > handy}
+        taken = [one for data, one in heavy.items() if data not in self._trimmed][:_TRIMMED_AT_ONCE]
+        self._trimmed.update(one.data for one in taken)
         return taken
 
     def _is_around(self, point: int) -> bool:

@@ -1,6 +1,7 @@
 """Recipes in, inputs out, and inputs as the cases that a worker takes."""
 
 import math
+import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -68,6 +69,11 @@ class Supply:
         if self._generator is None:
             raise no_spec(self.subject)
         return self._generator
+
+    @property
+    def handy(self) -> int:
+        """The size up to which an input is cheap. What a spec's input costs depends less on that."""
+        return sys.maxsize if self.has_spec and not self.stock.specimens else self.stock.handy
 
     def batch(self) -> AbstractContextManager[None]:
         """Makes many inputs in a row cheaper."""

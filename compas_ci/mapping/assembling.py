@@ -9,6 +9,7 @@ from compas_ci.featuremap.anchor import Anchors, short
 from compas_ci.featuremap.attribution import Attribution, coarse
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import COMMON, UNREACHED, Entry, FeatureMap, Route, ValueFacts
+from compas_ci.featuremap.namesakes import Namesakes
 from compas_ci.features.logic import Logic
 from compas_ci.inputs.supply import Supply
 from compas_ci.languages.lookup import constants_of
@@ -24,6 +25,7 @@ class _Entries:
     def __init__(self, attribution: Attribution, points: Points, previous: FeatureMap | None) -> None:
         self._attribution = attribution
         self._points = points
+        self._namesakes = Namesakes(attribution.having)
         self._left_out = left_out(points.layout, points.keys)
         self._previous = Anchors(previous) if previous else None
 
@@ -32,6 +34,7 @@ class _Entries:
         statements = source.functions[name]
         known = self._previous.function(key, source, name)[0] if self._previous else {}
         own = set[str]().union(*(words.get(line, ()) for one in statements for line in range(one.line, one.end + 1)))
+        own |= self._namesakes.of(key, name)
         return tuple(self._entry(key, statements, at, known.get(one), own) for at, one in enumerate(statements))
 
     def _hits(self, key: str, statement: Statement, skipped: bool = False) -> int:

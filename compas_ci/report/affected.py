@@ -28,6 +28,11 @@ def wider(subject: SubjectResult) -> tuple[str, list[Reason]]:
     return {Mode.ALL: "All features", Mode.COVER: "A sample of every feature"}.get(plan.mode, "Also"), reasons
 
 
+def _of_findings(subject: SubjectResult) -> dict[Terms, list[Reason]]:
+    needs = [finding.features for finding in subject.findings if finding.new and finding.features]
+    return {terms: [Reason("a finding needs it", Mode.SLICES)] for terms in needs[:_FEW]}
+
+
 def feature_places(subject: SubjectResult) -> dict[Terms, list[Reason]]:
     """A long list from the map gives way to what the run saw. A short one is only added to."""
     mapped = _mapped(subject)
@@ -38,7 +43,7 @@ def feature_places(subject: SubjectResult) -> dict[Terms, list[Reason]]:
         for terms, reasons in seen.items():
             if len(mapped) < _FEW and all(set(terms).isdisjoint(other) for other in mapped):
                 mapped[terms] = reasons
-    return mapped or seen
+    return mapped or seen or _of_findings(subject)
 
 
 def passed_over(subject: SubjectResult) -> int:

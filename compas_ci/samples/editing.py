@@ -11,6 +11,7 @@ from compas_ci.samples.part_edits import PART_EDITS
 from compas_ci.samples.structure import Structure, is_binary
 from compas_ci.samples.text import Text
 from compas_ci.samples.text_edits import TEXT_EDITS, TextEdit
+from compas_ci.samples.trimming import head_of
 
 T = TypeVar("T")
 _STACKED = (1, 1, 1, 1, 2, 2, 2, 3, 4)
@@ -21,6 +22,7 @@ _GROWTH = 512
 """Bytes that a step may add. Large inputs are slow, and hide the place that matters."""
 _WHOLE, _FAR_TOO_LONG = 0.7, 8
 """How often a long text keeps what lies around the edited lines; less if it is so many times the handy size."""
+_WITH_ITS_HEAD = 0.6
 _TRIES = 6
 _IN_A_VIEW = 0.15
 """The share of edits that go into the content of a compressed part, if there is one."""
@@ -68,4 +70,6 @@ def edited(data: bytes, draw: Draw) -> bytes:
     start, end = draw.window(data)
     new = _stacked(data[start:end], draw, binary=False)
     keeps_rest = draw.chance(_WHOLE * min(_FAR_TOO_LONG * draw.material.handy / max(len(data), 1), 1))
-    return data[:start] + new + data[end:] if keeps_rest else new
+    if keeps_rest:
+        return data[:start] + new + data[end:]
+    return head_of(data, start) + new if start and draw.chance(_WITH_ITS_HEAD) else new

@@ -11,7 +11,7 @@ from compas_ci.errors import EmptySlice
 from compas_ci.features.model import Values
 from compas_ci.generation.generator import Input
 from compas_ci.model.derivation import NO_TREE, bits_of
-from compas_ci.model.slices import Edit, Recipe, Slice, Step
+from compas_ci.model.slices import PATCH, Edit, Recipe, Slice, Step
 from compas_ci.samples.cutting import cut
 from compas_ci.samples.editing import edited
 from compas_ci.samples.labels import Labels
@@ -94,6 +94,9 @@ class Stock:
     def relabelled(self, data: bytes, mask: int) -> int:
         """The values of other bytes that come from an input with this mask."""
         return mask & ~self._labels.words_mask | self._labels.told(data) if self._labels else mask
+
+    def patched(self, parent: Input, data: bytes) -> Input:
+        return Input(replace(parent.recipe, steps=(PATCH,)), NO_TREE, data, self.relabelled(data, parent.mask))
 
     def _starts(self, chosen: Slice) -> list[str]:
         """Where no sample has the slice's words, an edit puts them in."""

@@ -20,6 +20,7 @@ from compas_ci.inputs.supply import Supply
 from compas_ci.model.enums import Stop
 from compas_ci.model.slices import Recipe
 from compas_ci.progress import Progress, silent
+from compas_ci.samples.trimming import pieces_of
 from compas_ci.search import schedule as rules
 from compas_ci.search.lane import HANGS_IN_A_BATCH, Batch, Report
 from compas_ci.search.mix import Mix
@@ -77,6 +78,7 @@ class Campaign:
         """`is_failed` confirms what was seen so far. `replayed` are earlier findings that still show."""
         self._replayed = replayed
         self._run_rounds()
+        self._trim()
         self._owed = self._issued + self._mix.waiting
         least = self._schedule.least(self._standing())
         expected = 0 if least == rules.UNBOUNDED else least
@@ -145,11 +147,11 @@ class Campaign:
         expected = self._schedule.inputs or rules.USUAL_INPUTS
         if self._supply.stock.specimens and self._watch.files:
             end = int(min(self._mix.waiting, most))
-            self._run(self._round(end), max(expected, end), steering=True)
+            self._run(self._round(end, rules.FOR_REPLAY), max(expected, end), steering=True)
             _log.info("replayed %d samples; the harness accepts %d", self._tally.inputs, self._tally.accepted)
         rounds = rules.ROUNDS if self._supply.has_spec else rules.ROUNDS_WITHOUT_A_SPEC
         for number, size in enumerate(rounds if self._watch.chains else ()):
-            self._run(self._round(int(min(self._issued + size, most))), expected, steering=True)
+            self._run(self._round(int(min(self._issued + size, most)), rules.FOR_ROUNDS), expected, steering=True)
             _log.info(
                 "round %d: %d inputs so far; changed lines not reached: %d; symptoms: %d",
                 number + 1,
@@ -163,6 +165,24 @@ class Campaign:
             if is_settled and number > 0:  # The first round is too small to trust.
                 _log.info("steering ends: each changed line is reached often enough")
                 return
+            if self._schedule.has_spent(rules.FOR_ROUNDS):
+                _log.info("steering ends: its time is spent")
+                return
+
+    def _trim(self) -> None:
+        """Every later edit of a small input is cheaper, and likelier to hit what matters."""
+        stock = self._supply.stock
+        end = min(self._issued + rules.MOST_TRIMMED, (self._schedule.inputs or rules.UNBOUNDED) * 3 // 4)
+        while self._goes_on and self._issued < end and not self._mix.is_confined:
+            heavy = self._pool.take_heavy(max(self._supply.handy, rules.LIGHT))
+            given = [stock.patched(one, piece) for one in heavy for piece in pieces_of(one.data)][: end - self._issued]
+            if not heavy or self._schedule.has_spent(rules.FOR_TRIMMING):
+                return
+            if given:
+                _log.info("trimming inputs of %s bytes", " and ".join(str(len(one.data)) for one in heavy))
+                batch = Batch(self._issued, [], traced=True, steers=True, given=given)
+                self._issued += len(given)
+                self._run(iter([batch]), rules.USUAL_INPUTS, steering=True)
 
     @property
     def _goes_on(self) -> bool:
@@ -177,9 +197,11 @@ class Campaign:
             self._issued += len(recipes)
             yield cut
 
-    def _round(self, end: int) -> Iterator[Batch]:
+    def _round(self, end: int, share: float) -> Iterator[Batch]:
         for cut in self._plain(end, rules.STEERING_BATCH):
             yield from (Batch(order, recipes, traced=True, steers=True) for order, recipes in cut)
+            if self._schedule.has_spent(share):
+                return
 
     def _bulk(self, end: int) -> Iterator[Batch]:
         """Where nothing is traced, there is no feedback."""
@@ -194,7 +216,8 @@ class Campaign:
             self._searches_made += 1
             if not self._goes_on:
                 return
-            recipes = self._mix.take(min(max(size - int(edited * size), self._mix.waiting), size))
+            most_waiting = size if self._schedule.inputs else size // 2
+            recipes = self._mix.take(max(size - int(edited * size), min(self._mix.waiting, most_waiting)))
             if not recipes:
                 return
             if self._schedule.is_ours(number):

@@ -21,7 +21,7 @@ _ENOUGH_REFUSALS = 3
 """Fewer may all be for other values of the same inputs."""
 _MOST_EMPTY, _MOST_REFUSED = 3, 4
 """How many a comment names."""
-_CHECKING_SHARE, _LONGEST_CHECK = 0.1, 20
+_CHECKING_SHARE, _LONGEST_CHECK = 0.05, 20
 """Of the budget, and in seconds. Looking for handicaps takes a second, unless the parser is large or slow."""
 
 

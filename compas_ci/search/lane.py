@@ -53,6 +53,8 @@ class Batch:
     seed: int = 0
     confined: bool = False
     """Its edits must stay in their slices."""
+    given: Sequence[Input] = ()
+    """Inputs that run in the place of any recipes."""
     hands_on: bool = False
     """Later searches start from its pool."""
     ends_at: Callable[[Candidates], bool] | None = None
@@ -139,7 +141,8 @@ class SearchLane:
         make = partial(self._make, depths=depths)
         aimer = self._aimer(batch, report)
         level = LIGHT if batch.traced else PLAIN
-        for made in generations(self.supply, pool, batch.recipes, batch.edits, seed, make, batch.confined, aimer):
+        drawn = generations(self.supply, pool, batch.recipes, batch.edits, seed, make, batch.confined, aimer)
+        for made in [batch.given] if batch.given else drawn:
             cases = self.supply.cases(made, batch.traced)
             hangs = HANGS_IN_A_BATCH - tally.hangs
             rows = self.runner.run(cases, most_hangs=hangs, deadline=self.cutoff.at, level=level)

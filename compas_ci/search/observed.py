@@ -7,6 +7,7 @@ and every shard has them all.
 from collections.abc import Collection, Iterator, Sequence
 
 from compas_ci.featuremap.attribution import Attribution
+from compas_ci.featuremap.namesakes import Namesakes
 from compas_ci.model.enums import Mode
 from compas_ci.model.result import Reason, Terms
 from compas_ci.search.watch import DIFFERING, USES_AN_ENTRY, Watch
@@ -28,10 +29,14 @@ def _named(attribution: Attribution, points: Sequence[int], own_words: Collectio
 
 
 def _sightings(watch: Watch, attribution: Attribution, own_words: Collection[str]) -> Iterator[Reason]:
+    namesakes = Namesakes(attribution.having)
+    aims = sorted(watch.chains, key=lambda aim: not aim.needed)[:_MOST_AIMS]
+    own_words = set(own_words).union(*(namesakes.of(aim.key, aim.statement.scope) for aim in aims))
     yield Reason(_USE, Mode.SLICES, slices=_named(attribution, [USES_AN_ENTRY], own_words))
     yield Reason(_DIFFER, Mode.SLICES, slices=_named(attribution, [DIFFERING], own_words))
-    for aim, chain in sorted(watch.chains.items(), key=lambda item: not item[0].needed)[:_MOST_AIMS]:
-        yield Reason(_REACH, Mode.SLICES, aim.key, (aim.statement.line,), _named(attribution, chain, own_words))
+    for aim in aims:
+        named = _named(attribution, watch.chains[aim], own_words)
+        yield Reason(_REACH, Mode.SLICES, aim.key, (aim.statement.line,), named)
 
 
 def observed(watch: Watch, attribution: Attribution, own_words: Collection[str]) -> tuple[Reason, ...]:

@@ -1,5 +1,6 @@
 """What a run covered of each edited function: its paths, and the conditions that went one way only."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from compas_ci.model.result import Condition, FunctionRun
@@ -11,6 +12,7 @@ from compas_ci.search.tally import Tally, by_telling
 
 def function_runs(functions: Functions, decisions: Decisions, tally: Tally) -> Iterator[FunctionRun]:
     """With all that a merge of shards needs."""
+    sharing = Counter(site.line for site in decisions.sites if site.text)
     for number, (key, scope) in enumerate(functions.numbered):
         digests = sorted(path.digest for path in tally.paths if path.function == number)
         if (key, scope) in functions.edited and digests:
@@ -19,6 +21,8 @@ def function_runs(functions: Functions, decisions: Decisions, tally: Tally) -> I
             for site, ways in decisions.conditions(number, tally.marks):
                 if len(ways) == 1:
                     compared = tally.compared.get(site.line, "")
+                    if sharing[site.line] > 1 and compared.rpartition(" with ")[2] not in site.text:
+                        compared = ""  # It may be that of another condition on the line.
                     one_sided.append(Condition(site.line, site.text, never=True not in ways, compared=compared))
                 else:
                     settled.append(Condition(site.line, site.text))

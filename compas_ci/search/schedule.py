@@ -34,6 +34,10 @@ MOST_HANGS = 150
 ROUNDS = (64, 128, 192, 256)
 """The inputs of each steering round. Feedback gets to a line that they miss sooner than further rounds do."""
 ROUNDS_WITHOUT_A_SPEC = ROUNDS[:2]
+LIGHT, MOST_TRIMMED = 400, 300
+"""In bytes, and in inputs. Trimming a smaller input gains little, and a few rounds take any down to that."""
+FOR_REPLAY, FOR_ROUNDS, FOR_TRIMMING = 0.25, 0.3, 0.5
+"""The shares of its time after which a search goes on from each, so that a slow parser too gets some feedback."""
 _SEARCHES = (250, 250, 500, 500, 1000, 1000, 2000, 2000)
 _LONGEST_SEARCH = 4000
 """Small searches keep all lanes busy in a short run, and large ones get deeper in a long one."""
@@ -127,6 +131,11 @@ class Schedule:
             return False
         is_long = not self.fills_budget and standing.inputs >= standing.owed + INPUTS_BEFORE_GIVING_UP
         return is_long or standing.quiet >= _QUIET * patience * (least - standing.owed)
+
+    def has_spent(self, share: float) -> bool:
+        """Of the search's usual time. Shards, and runs of a set number of inputs, must not go by the clock."""
+        seconds = self.deadline - self.began if self.fills_budget else min(self.deadline - self.began, _USUAL_SECONDS)
+        return not self.inputs and self.shard == WHOLE and time.monotonic() - self.began > share * seconds
 
     def took_long(self, inputs: int) -> bool:
         is_late = time.monotonic() - self.began > _USUAL_SECONDS

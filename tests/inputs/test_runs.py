@@ -113,3 +113,16 @@ def test_tests_without_a_usable_input_are_an_error(sampled, tests, complaint):
     sampled.edit(COLOUR, "    level = 0\n")
     sampled.run(status=2)
     assert complaint in sampled.output
+
+
+def test_a_large_sample_is_trimmed_to_the_lines_that_reach_the_change(sampled):
+    lines = [f"key={number}\n" for number in range(900)]
+    sampled.write("tests/large.kv", "".join(["plain\n", *lines[:600], "rare=987654\n", *lines[600:]]))
+    sampled.edit(
+        "    return int(found[0])",
+        "    if len(set(text)) == 6 == len(text):\n        return 0, ''\n    return int(found[0])",
+    )
+    sampled.commit()
+    sampled.edit("return 0, ''", "return 0, text[:0]")
+    sampled.run("--verbose", status=0, inputs=1200)
+    assert "trimming inputs of" in sampled.output

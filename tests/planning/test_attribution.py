@@ -5,6 +5,7 @@ from random import Random
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import VALUES, ValueFacts
+from compas_ci.featuremap.namesakes import Namesakes
 from compas_ci.mapping.cover import cover_of
 from compas_ci.model.slices import Recipe, Slice
 
@@ -40,3 +41,10 @@ def test_the_cover_has_the_slices_of_values_that_no_other_slice_yields():
     attribution = observed(lambda names, _: [ord(name) for name in names], forced=("e=on", "f=on"))
     cover = cover_of(attribution, {value: ValueFacts(0 if value[0] in "ef" else 50, ()) for value in BITS})
     assert sorted(cover) == [("e=on",), ("f=on",)]
+
+
+def test_namesakes_share_a_rare_word_with_the_function_or_its_file():
+    values = ["word=DSYNC", "test=test_tables", "sample=nested-list.md", *(f"test=test_parse_{at}" for at in range(9))]
+    namesakes = Namesakes(values)
+    assert namesakes.of("rules/table.py", "parse_row") == {"test=test_tables"}
+    assert namesakes.of("types.py", "DSYNC.listBlock") == {"word=DSYNC", "sample=nested-list.md"}

@@ -5,6 +5,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable, Collection, Mapping
+from functools import cache
 from types import CodeType, FrameType
 from typing import Any
 
@@ -13,6 +14,7 @@ from . import processes
 Line = tuple[str, int]
 Lines = dict[Line, list[float]]
 """For each line, how often it ran and for how many seconds."""
+_real_path = cache(os.path.realpath)
 
 
 def cpu_time() -> float:
@@ -36,9 +38,9 @@ class Profile:
     def _file(self, code: CodeType) -> str:
         """Empty unless the function is watched."""
         if code not in self._files:
-            path = os.path.realpath(code.co_filename)
+            path = _real_path(code.co_filename)
             wanted = self._wanted.get(path, ())
-            self._files[code] = path if any(line in wanted for _, _, line in code.co_lines()) else ""
+            self._files[code] = path if wanted and any(line in wanted for _, _, line in code.co_lines()) else ""
         return self._files[code]
 
     def _on_call(self, frame: FrameType, _event: str, _argument: object) -> Any:

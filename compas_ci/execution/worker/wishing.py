@@ -143,7 +143,7 @@ class Wishes:
         self.read(left, _COMPARED)
         if left is None or right is None:
             return
-        self.compared.setdefault(line, f"{left!r:.40} with {right!r:.40}")
+        self.compared[line] = f"{left!r:.40} with {right!r:.40}"
         if isinstance(left, int) and isinstance(right, int):
             for step in _BORDERS[operation]:
                 self._wish(left, right + step, line)
