@@ -33,6 +33,7 @@ subjects:
   pdf:
     spec: specs/pdf/pdf.fan
     harness: specs/pdf/harness.py:read
+    rewrite: specs/pdf/harness.py:rewrite
     sources: [pypdf]
     rejects: [pypdf.errors.PyPdfError, pypdf.errors.DependencyError, pypdf.errors.DeprecationError, NotImplementedError]
     options:

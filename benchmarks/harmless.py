@@ -26,9 +26,26 @@ from benchmarks.subjects import NAMES, scratch
 from compas_ci.languages.python.language import tree_of
 from compas_ci.languages.source import Source, Statement
 
-SUBJECTS = ("toml", "png", "mp3", "zip", "pdf")
+SUBJECTS = ("toml", "png", "mp3", "zip", "html")
 """Text and binary, pure Python and partly C, with and without old crashes."""
-COLUMNS = ("runs", "loaded", "inputs", "reached the edit", "met an old failure", "failed")
+COLUMNS = ("runs", "loaded", "inputs", "reached the edit", "met an old failure", "twice the cost", "slow", "failed")
+TWICE = {
+    "toml": ("src/tomllib/_parser.py", "loads"),
+    "png": ("src/PIL/PngImagePlugin.py", "_crc32"),
+    "mp3": ("src/mutagen/id3/_specs.py", "EncodedTextSpec.read"),
+    "zip": ("src/zipfile.py", "ZipFile.read"),
+    "html": ("src/html/__init__.py", "unescape"),
+}
+"""Functions without side effects, which every fifth round has do their work twice."""
+_DOUBLING = """
+_once = {0}
+
+def _twice(*arguments, **named):
+    _once(*arguments, **named)
+    return _once(*arguments, **named)
+
+{0} = _twice
+"""
 
 
 def rewrites(file: str, statement: Statement) -> list[Fault]:
@@ -59,9 +76,11 @@ class Library:
     def run(self, seed: int, inputs: int) -> Counter[str]:
         pull = self.pull
         source, edit = Random(f"{pull.name} {seed}").choice(self.edits)
-        file = pull.root / edit.file
+        doubles = seed % 5 == 4 and pull.name in TWICE
+        file = pull.root / (TWICE[pull.name][0] if doubles else edit.file)
         before = file.read_bytes()
-        file.write_text("# This moves every line.\n" + edit.planted(source), encoding="utf-8")
+        text = before.decode() + _DOUBLING.format(TWICE[pull.name][1]) if doubles else edit.planted(source)
+        file.write_text("# This moves every line.\n" + text, encoding="utf-8")
         shutil.rmtree(pull.out, ignore_errors=True)
         arguments = pull.command("run", "--base", "HEAD", "--inputs", inputs, "--seed", seed, "--jobs", 1)
         command = [sys.executable, "-m", "compas_ci", *arguments, "--out", str(pull.out)]
@@ -76,6 +95,8 @@ class Library:
         counts["inputs"] = result["inputs"]
         counts["reached the edit"] = int(any(line["reached"] for line in result["changed"]))
         counts["met an old failure"] = int(any(not finding["new"] for finding in result["findings"]))
+        counts["twice the cost"] = int(doubles)
+        counts["slow"] = int(any(finding["new"] and finding["kind"] == "slow" for finding in result["findings"]))
         return counts
 
 
@@ -104,7 +125,7 @@ def main() -> int:
     parser.add_argument("subjects", nargs="*", default=SUBJECTS, help=f"of {', '.join(NAMES)}")
     parser.add_argument("--rounds", type=int, default=60)
     parser.add_argument("--first", type=int, default=0, help="the seed of the first round")
-    parser.add_argument("--inputs", type=int, default=2000, help="of each run")
+    parser.add_argument("--inputs", type=int, default=500, help="of each run")
     options = parser.parse_args()
     totals = {name: Counter[str]() for name in options.subjects}
     with tempfile.TemporaryDirectory() as folder:
@@ -117,7 +138,7 @@ def main() -> int:
     print("subject", *COLUMNS, sep=" | ")
     for name, total in totals.items():
         print(name, *(total[column] for column in COLUMNS), sep=" | ")
-    return int(totals["all"]["failed"] > 0)
+    return int(totals["all"]["failed"] + totals["all"]["slow"] > 0)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ def scratch(name: str, folder: Path, site: Path | None = None) -> Config:
         if top == "PIL" and (libraries := origin.parent / "pillow.libs").is_dir():
             os.symlink(libraries, source / libraries.name)
     entry |= {"spec": f"builtin:{name}", "harness": f"builtin:{name}", "pythonpath": ["src"]}
+    entry.pop("rewrite", None)
     (folder / "compas.yml").write_text(yaml.safe_dump({"subjects": {name: entry}}))
     (folder / ".gitignore").write_text("*.so\ncompas-out/\n")
     if (ROOT / "maps" / f"{name}.json").exists():

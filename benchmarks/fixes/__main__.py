@@ -20,6 +20,7 @@ from benchmarks.fixes import tools
 from benchmarks.fixes.bundled_cases import READING
 from benchmarks.fixes.cases import FIXES, HARMLESS, Case, oldest_fix
 from benchmarks.fixes.libraries import LIBRARIES
+from benchmarks.fixes.other_cases import SLOWDOWNS, WRITERS
 from benchmarks.fixes.records import (
     ABLATIONS,
     ATHERIS,
@@ -51,6 +52,8 @@ class Benchmark:
 
     def _map(self, case: Case) -> Path:
         """That of the library's oldest fix knows no later test, and is stale for the others as a user's would be."""
+        if case in SLOWDOWNS:  # They run without one.
+            return self._maps / "none"
         mapped = case if self._options.fresh_maps else oldest_fix(case.library)
         target = self._maps / mapped.name
         with self._locks[mapped]:
@@ -93,6 +96,8 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--other", type=Path, default=ROOT, metavar="CHECKOUT", help="of another release, for `--tool other`")
     add("--bundled", action="store_true", help="the fixes of libraries with a bundled spec instead")
+    add("--writers", action="store_true", help="the fixes of their writers instead")
+    add("--slowdowns", action="store_true", help="the fixes of slowness instead, in mistune and sqlparse too")
     add("--forwards", action="store_true", help="run those as they were made, with their own tests")
     add("--harmless", action="store_true", help="run the harmless commits instead, by default with Compás CI alone")
     add("--names-only", action="store_true", help="only ask `compas select` whether it names the construct")
@@ -109,6 +114,8 @@ def _cases(options: argparse.Namespace) -> list[Case]:
     cases = list(HARMLESS if options.harmless else FIXES)
     if options.bundled:
         cases = [replace(case, is_fix=not options.forwards) for case in READING]
+    if options.writers or options.slowdowns:
+        cases = list(WRITERS if options.writers else SLOWDOWNS)
     if options.names_only:
         cases = [case for case in cases if case.construct]
     for name in options.only:
@@ -120,7 +127,8 @@ def _cases(options: argparse.Namespace) -> list[Case]:
 def _tools(options: argparse.Namespace) -> list[str]:
     if options.names_only:
         return [SELECT]
-    usual = [COMPAS] if options.harmless or options.forwards else [COMPAS, ATHERIS, REPLAY]
+    is_ours_alone = options.harmless or options.forwards or options.writers or options.slowdowns
+    usual = [COMPAS] if is_ours_alone else [COMPAS, ATHERIS, REPLAY]
     return list(dict.fromkeys(options.tool or usual))
 
 

@@ -29,6 +29,8 @@ class Case:
     """Whether it is taken back."""
     subject: str = ""
     """The bundled one that supplies spec, harness and map. Without one, the library's tests give the inputs."""
+    writes: bool = False
+    """The subject gets its harness's `rewrite`."""
 
     @property
     def name(self) -> str:

@@ -39,6 +39,8 @@ LIBRARIES = {
         Library("dnspython", "dns", ("dns.exception.DNSException", _NOT_TEXT), homes=("dns",)),
         Library("markdown-it-py", "markdown_it", (_NOT_TEXT,), homes=("markdown_it",)),
         Library("pyyaml", "yaml", ("yaml.YAMLError",), homes=("lib3/yaml", "lib/yaml")),
+        Library("mistune", "mistune", (_NOT_TEXT,), homes=("src/mistune",)),
+        Library("sqlparse", "sqlparse", ("sqlparse.exceptions.SQLParseError", _NOT_TEXT), homes=("sqlparse",)),
         Library("pypdf", "pypdf", (), homes=("pypdf",)),
         Library("pillow", "PIL", (), homes=("src/PIL",), tests="Tests", is_compiled=True),
         Library("mutagen", "mutagen", (), homes=("mutagen",)),

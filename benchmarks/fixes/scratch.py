@@ -153,6 +153,8 @@ class Scratch:
         harness = (ROOT / "specs" / name / HARNESS).read_text(encoding="utf-8")
         (self.root / HARNESS).write_text(self.library.preamble + harness, encoding="utf-8")
         subject = {key: bundled[key] for key in ("sources", "rejects", "options") if key in bundled}
+        if self.case.writes:
+            subject["rewrite"] = f"{HARNESS}:rewrite"
         if not self.case.is_fix:
             _export_own_tests(self.clones, self.library, self.case, self.case.parent, self.root)
             subject["tests"] = [TESTS]
