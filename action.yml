@@ -125,6 +125,15 @@ runs:
         pattern: ${{ steps.prepare.outputs.parts }}
         path: ${{ steps.prepare.outputs.folder }}/parts
 
+    - name: Restore the builds
+      id: builds
+      if: steps.prepare.outputs.builds != ''
+      uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.prepare.outputs.builds }}
+        key: ${{ steps.prepare.outputs.key }}
+        restore-keys: ${{ steps.prepare.outputs.family }}
+
     # `exec` leaves no shell behind whose environment tested code could read.
     - name: Run
       if: steps.prepare.outputs.mode != 'comment'
@@ -146,6 +155,15 @@ runs:
         COMPAS_TOKEN: ${{ inputs.token }}
         COMPAS_OWN_TOKEN: ${{ inputs.token != github.token }}
       run: exec "$OUR_PYTHON" -I -m compas_ci github publish "$JOB_FOLDER"
+
+    # GitHub gives a pull request's cache to that pull request alone, and the default branch's to all.
+    - name: Save the builds
+      if: ${{ !cancelled() && steps.prepare.outputs.builds != '' && steps.builds.outputs.cache-hit != 'true' }}
+      continue-on-error: true
+      uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+      with:
+        path: ${{ steps.prepare.outputs.builds }}
+        key: ${{ steps.prepare.outputs.key }}
 
     # A failed upload does not change this job's verdict. If it was a shard's, the merge fails.
     - name: Upload the result

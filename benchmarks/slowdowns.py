@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.native.subjects import STB_FILE, stb_scratch
+from benchmarks.native.subjects import Scratch
 from benchmarks.speed.measure import one_a_core, table
 from benchmarks.subjects import scratch
 from compas_ci.model.enums import Kind
@@ -25,15 +25,18 @@ class Slowdown(NamedTuple):
 
 
 _TOML, _HTML, _ID3 = "src/tomllib/_parser.py", "src/html/parser.py", "src/mutagen/id3/_tags.py"
+_STB = "src/stb_image.h"
 PLANTED = (
-    Slowdown("copying an array for each item", "toml", _TOML, "array.append(val)", "array = [one for one in (*array, val)]"),
+    Slowdown(
+        "copying an array for each item", "toml", _TOML, "array.append(val)", "array = [one for one in (*array, val)]"
+    ),
     Slowdown(
         "scanning a string again for each character",
         "toml",
         _TOML,
-        "        if char in error_on:\n            raise suffixed_err(src, pos, f\"Illegal character {char!r}\")",
+        '        if char in error_on:\n            raise suffixed_err(src, pos, f"Illegal character {char!r}")',
         "        if char in error_on or any(one == 'no' for one in src[start_pos:pos]):\n"
-        "            raise suffixed_err(src, pos, f\"Illegal character {char!r}\")",
+        '            raise suffixed_err(src, pos, f"Illegal character {char!r}")',
     ),
     Slowdown(
         "searching a list of attributes",
@@ -43,7 +46,11 @@ PLANTED = (
         "attrs.append((attrname.lower(), attrvalue)); sorted(map(str, attrs))",
     ),
     Slowdown(
-        "listing the frames for each frame", "mp3", _ID3, "data = data[10 + size:]", "data = bytes(iter(data[10 + size:]))"
+        "listing the frames for each frame",
+        "mp3",
+        _ID3,
+        "data = data[10 + size:]",
+        "data = bytes(iter(data[10 + size:]))",
     ),
     Slowdown(
         "walking the chunks before each chunk",
@@ -76,23 +83,27 @@ PLANTED = (
     Slowdown(
         "summing the data before each IDAT chunk, in C",
         "stb",
-        STB_FILE,
+        _STB,
         "ioff += c.length;",
-        "ioff += c.length; { volatile unsigned sum = 0; stbi__uint32 at; for (at = 0; at < ioff; at++) sum += z->idata[at]; }",
+        "ioff += c.length; { volatile unsigned sum = 0, at; for (at = 0; at < ioff; at++) sum += z->idata[at]; }",
     ),
     Slowdown(
         "walking the file before each chunk, in C",
         "stb",
-        STB_FILE,
+        _STB,
         "stbi__skip(s, c.length);",
         "stbi__skip(s, c.length); { stbi_uc *volatile at = s->img_buffer_original; while (at < s->img_buffer) at++; }",
     ),
 )
 
 
+def _root(subject: str, folder: Path) -> Path:
+    return Scratch.of("stb-png", folder, folder).root if subject == "stb" else scratch(subject, folder).root
+
+
 def outcome(slowdown: Slowdown) -> str:
     with tempfile.TemporaryDirectory() as folder:
-        root = stb_scratch(Path(folder)) if slowdown.subject == "stb" else scratch(slowdown.subject, Path(folder)).root
+        root = _root(slowdown.subject, Path(folder))
         file = root / slowdown.file
         text = file.read_text(encoding="utf-8")
         if slowdown.old not in text:

@@ -1,6 +1,6 @@
 """Fixes of slowness and of writers, chosen by their messages before any tool ran on them. The choice is model-labelled.
 
-Slowness: each commit of these libraries since 2021 that says it removes superlinear time from reading, one for each fault.
+Slowness: each commit of these libraries since 2021 that says it ends superlinear time in reading, one a fault.
 Writers: from June 2025 (Pillow: April) to August 2026, each fix to cloning, merging, compressing, filling forms,
 incremental writing or saving that needs no special argument.
 """

@@ -20,7 +20,7 @@ HARNESSES = Path(__file__).parent / "harnesses"
 _STB = Path("/usr/include/stb/stb_image.h")
 _CRATES = Path("/usr/share/cargo/registry")
 _LIBPNG_UNITS = "png pngerror pngget pngmem pngread pngrio pngrtran pngrutil pngset pngtrans"
-_CARGO = f"""\
+_CARGO = """\
 [package]
 name = "read"
 version = "0.0.0"
@@ -31,7 +31,7 @@ name = "read"
 path = "read.rs"
 
 [dependencies]
-png = {{ path = "png" }}
+png = { path = "png" }
 """
 _DEBIANS_CRATES = f'[source.crates-io]\nreplace-with = "debian"\n\n[source.debian]\ndirectory = "{_CRATES}"\n'
 _PILLOW_OFF = ("tiff", "freetype", "raqm", "lcms", "webp", "jpeg2000", "imagequant", "xcb", "avif", "jpeg")

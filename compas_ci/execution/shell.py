@@ -18,7 +18,8 @@ BUILD_LIMIT = 1800
 _LAST_LINES = 20
 _LAST_BYTES = 1 << 16
 _LONGEST_LINE = 300
-"""A compiler's command line, as `make` echoes it, would push the error out of sight."""
+_ECHO = "-fsanitize-coverage="
+"""It marks a compiler's command line, as `make` echoes it. Those would push the error out of sight."""
 
 
 class BuildFailure(CompasError):
@@ -29,7 +30,7 @@ class BuildFailure(CompasError):
 
 def _last_lines(said: str) -> str:
     """With the first error too, if many lines of warnings or of other jobs came after it."""
-    lines = [line[:_LONGEST_LINE] for line in said.rstrip().split("\n")]
+    lines = [line[:_LONGEST_LINE] for line in said.rstrip().split("\n") if _ECHO not in line or "error" in line]
     errors = [at for at, line in enumerate(lines) if re.search(r"\berror(\[\w+\])?:|undefined reference", line)]
     first = [lines[errors[0]], "…"] if errors and errors[0] < len(lines) - _LAST_LINES else []
     return "\n".join(first + lines[-_LAST_LINES:])

@@ -1,5 +1,6 @@
 """The first step. It has the token, and so runs none of the repository's code."""
 
+import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +9,7 @@ from compas_ci.changes.git import Repository
 from compas_ci.errors import CompasError
 from compas_ci.github import runner
 from compas_ci.github.base import find_base
+from compas_ci.github.builds import cache_outputs
 from compas_ci.github.event import Event, setting, token
 from compas_ci.github.job import MERGE, Job, read_inputs
 from compas_ci.github.remote import Remote
@@ -46,4 +48,5 @@ def prepare(event: Event) -> None:
         mode=job.mode,
         artifact=job.artifact,
         parts=f"{job.name}-shard-*" if job.shard == MERGE else "",
+        **cache_outputs(job, os.environ.get("GITHUB_SHA", "")),
     )

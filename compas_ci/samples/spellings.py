@@ -68,7 +68,9 @@ _OF_STRINGS = [
     *map(_changed, (base64.b16encode, lambda value: value.hex().encode(), base64.b64encode)),
     _changed(lambda value: value[::-1]),
 ]
-_IN_TEXT = [_DECIMAL, _character, _digits(b"%x"), _digits(b"%X"), _digits(b"%o")]
+_AS_WORDS = [_fixed(width, order) for width in (8, 4) for order in "><"]
+"""Compiled code compares several characters at once."""
+_IN_TEXT = [_DECIMAL, _character, _digits(b"%x"), _digits(b"%X"), _digits(b"%o"), *_AS_WORDS]
 _IN_BINARY = [_fixed(width, order) for width in _WIDTHS for order in "><"[:width]] + [_synchsafe, _leb128, _DECIMAL]
 
 

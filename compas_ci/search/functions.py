@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.worker.instruments import Watched
-from compas_ci.languages.lookup import HARNESS_LANGUAGE
 from compas_ci.languages.source import Statement
 from compas_ci.planning.selection import Selection
 
@@ -40,7 +39,7 @@ class Functions:
         edited += [(key, statement) for key, _, statement in selection.removed]
         self.edited = {(key, statement.scope) for key, statement in edited if not statement.at_import}
         statements = [*edited, *((aim.key, aim.statement) for aim in aims)]
-        scopes = ((key, one.scope) for key, one in statements if not one.at_import and HARNESS_LANGUAGE.owns(key))
+        scopes = ((key, one.scope) for key, one in statements if not one.at_import)
         self.numbered: list[Function] = list(dict.fromkeys(scopes))[:_MOST_FUNCTIONS]
 
     def on_head(self, head: Layout) -> Watched:

@@ -12,28 +12,20 @@ from compas_ci.execution.client import USUALLY, Case, How, Launch, Worker
 from compas_ci.execution.layout import subject_environment
 from compas_ci.execution.native import sanitizers
 from compas_ci.execution.native.lines import Arcs, code_of
-from compas_ci.execution.native.records import (
-    SIZE,
-    WANTS_BLOCKS,
-    WANTS_COST,
-    Ending,
-    Limits,
-    Record,
-    packed_batch,
-    records_in,
-)
+from compas_ci.execution.native.operands import Comparisons
+from compas_ci.execution.native.records import SIZE, WANTS_COST, Ending, Limits, Record, packed_batch, records_in
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome
 from compas_ci.execution.worker.canonical import digest
 from compas_ci.execution.worker.errors import Error
+from compas_ci.execution.worker.hooks import KEPT_COMPLAINT, WANTS_BLOCKS, WANTS_OPERANDS
+from compas_ci.execution.worker.instruments import CLOSE, Watched
+from compas_ci.execution.worker.variants import Site
 from compas_ci.files import MEGABYTE
 
 _REFUSAL = -1
 _NO_LIMIT = 1 << 62
-_KEPT_COMPLAINT = 1 << 16
-"""Of the end of what one input wrote to standard error. A sanitizer's report is some thousand bytes."""
 _DEEPEST = 250
 """The runtime keeps 256 frames. A signal with so many is a stack that has run out."""
-_KEPT_FRAMES = 60
 
 
 def _read(fd: int) -> bytes:
@@ -54,6 +46,7 @@ class FuzzerWorker(Worker):
         self._code = code_of(layout)
         self._arcs = Arcs(self._code, self._real_paths(traced))
         self._arcs_everywhere = Arcs(self._code, dict.fromkeys(layout.keys, 0))
+        self._comparisons = Comparisons(self._code, layout, {})
         self._own_folder = os.fsencode(layout.products.folder)
         self._cases: Sequence[Case] = ()
         self._how = USUALLY
@@ -66,7 +59,7 @@ class FuzzerWorker(Worker):
         return Launch([program], environment, descriptors, self._output, self._complaints)
 
     def _said(self) -> str:
-        said = _read(self._complaints)[-_KEPT_COMPLAINT:].decode("utf-8", "replace")
+        said = _read(self._complaints)[-KEPT_COMPLAINT:].decode("utf-8", "replace")
         return ": ".join(sanitizers.reported(said) or [sanitizers.last_line(said)])
 
     def _reply(self) -> int:
@@ -78,6 +71,10 @@ class FuzzerWorker(Worker):
     def _greet(self) -> None:
         self._reply()
 
+    def watch(self, watched: Watched) -> list[Site]:
+        self._comparisons = Comparisons(self._code, self.layout, watched)
+        return []
+
     def submit(self, cases: Sequence[Case], **how: Unpack[How]) -> None:
         self.ready()
         self._cases = cases
@@ -86,7 +83,7 @@ class FuzzerWorker(Worker):
         hangs = int(min(how["hangs"], _NO_LIMIT))
         memory = self.layout.subject.memory * MEGABYTE
         limits = Limits(how["isolate"], hangs, memory, how.get("timeout") or self.timeout, how["deadline"])
-        wants = WANTS_COST * how["measure"]
+        wants = WANTS_COST * how["measure"] | WANTS_OPERANDS * (how["level"] == CLOSE)
         batch = packed_batch([(case.data, wants | WANTS_BLOCKS * (case.traced and traces)) for case in cases], limits)
         for fd in self._files:
             os.ftruncate(fd, 0)
@@ -131,15 +128,17 @@ class FuzzerWorker(Worker):
             else:
                 status, error = self._failure(record, printed, complaints[record.complaint])
                 outcomes.append(Outcome(status, b"", error, trace, None))
+            if record.comparisons:
+                outcomes[-1] = self._comparisons.added(outcomes[-1], record.comparisons)
         return outcomes
 
     def _failure(self, record: Record, printed: bytes, complaint: bytes) -> tuple[str, Error]:
-        said = complaint[-_KEPT_COMPLAINT:].replace(self._own_folder, b"").decode("utf-8", "replace")
+        said = complaint[-KEPT_COMPLAINT:].replace(self._own_folder, b"").decode("utf-8", "replace")
         if record.ending == Ending.RETURNED:
-            reason = sanitizers.last_line(said or printed[-_KEPT_COMPLAINT:].decode("utf-8", "replace"))
+            reason = sanitizers.last_line(said or printed[-KEPT_COMPLAINT:].decode("utf-8", "replace"))
             return REJECTED, ("Refused", reason or "the harness returned -1", [])
         places = array("Q", record.frames)
-        frames = self._code.stack(places)[-_KEPT_FRAMES:]
+        frames = self._code.stack(places)
         if record.ending == Ending.HUNG:
             return HANG, ("", "", frames)
         if record.ending == Ending.OUT_OF_MEMORY:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-WANTS_BLOCKS, WANTS_OPERANDS = 1, 2
 SIZE = struct.Struct("=Q")
 _BATCH = struct.Struct("=QQQQdd")
 _INPUT = struct.Struct("=QQQ")

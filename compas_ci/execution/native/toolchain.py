@@ -10,7 +10,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from compas_ci.errors import CompasError
@@ -148,23 +148,28 @@ class Toolchain:
         def after_own(name: str, flags: Sequence[str], joint: str = " ") -> dict[str, str]:
             return {name: joint.join(filter(None, [os.environ.get(name), *flags]))}
 
+        # An extension's `setup.py` may take these for a sign that it is in OSS-Fuzz's own image.
+        for_fuzzers = {
+            "LIB_FUZZING_ENGINE": str(self.engine),
+            "FUZZING_ENGINE": "libfuzzer",
+            **after_own("LIBRARY_PATH", [str(self.folder)], os.pathsep),
+            # The crate libfuzzer-sys links this in place of its own libFuzzer.
+            "CUSTOM_LIBFUZZER_PATH": str(self.engine),
+            "CUSTOM_LIBFUZZER_STD_CXX": "none",
+        }
         return {
+            **(for_fuzzers if is_fuzzer else {}),
             "CC": self.compiler,
             "CXX": self._cxx(),
             **after_own("CFLAGS", self._c_flags(is_fuzzer)),
             **after_own("CXXFLAGS", self._c_flags(is_fuzzer)),
             **after_own("RUSTFLAGS", self._rust_flags(is_fuzzer)),
-            **after_own("LIBRARY_PATH", [str(self.folder)], os.pathsep),
-            "LIB_FUZZING_ENGINE": str(self.engine),
             "SANITIZER": self.sanitizers[0] if self.sanitizers else "none",
-            "FUZZING_ENGINE": "libfuzzer",
             "ARCHITECTURE": os.uname().machine,
-            # The crate libfuzzer-sys links this in place of its own libFuzzer.
-            "CUSTOM_LIBFUZZER_PATH": str(self.engine),
-            "CUSTOM_LIBFUZZER_STD_CXX": "none",
             "ASAN_OPTIONS": "detect_leaks=0:verify_asan_link_order=0",
         }
 
+    @cached_property
     def preloads(self) -> list[str]:
         """What an interpreter must load at its start, before it can import an instrumented module."""
         if self.is_clang:  # Its library for addresses holds the other too.

@@ -19,7 +19,8 @@ from . import atheris, processes
 from .awaiting import result_of
 from .canonical import LONGEST_ITERATOR, digest, digest_as_if_at, encode
 from .errors import Rejects, judge
-from .instruments import INSTRUMENTS
+from .hooks import HOOKS, WANTS_BLOCKS, WANTS_OPERANDS
+from .instruments import CLOSE, INSTRUMENTS
 from .ledger import FINISHED, LOST_TRACE, OUT_OF_MEMORY, Ledger
 from .loops import SAMPLE_PAUSE, Samples
 from .measuring import Profile, cpu_time
@@ -166,6 +167,7 @@ class Child:
             self._tracer.distrust()
         INSTRUMENTS.prepare(request)
         INSTRUMENTS.switch(request["level"])
+        HOOKS.wants = WANTS_BLOCKS | WANTS_OPERANDS * (request["level"] == CLOSE)
         run = self._measure if request["measure"] else self._run
         self._ledger.give_reason(run(inputs, request))
         self._overdue = None

@@ -21,6 +21,7 @@ from . import loading, processes
 from .child import Loaded
 from .command import Refused, command_harness
 from .errors import describe
+from .hooks import HOOKS
 from .hosts import Forks, Resident, Shared
 from .instruments import INSTRUMENTS
 from .ledger import Ledger
@@ -60,8 +61,9 @@ def _lazy_modules(records: list[bytes]) -> list[str]:
 
 
 def _silence() -> None:
-    for fd in (1, 2):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), fd)
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
+    os.dup2(HOOKS.complaints or nowhere, 2)
 
 
 def _imported(names: list[str], tracer: Tracer, setup: dict[str, Any]) -> dict[str, Any]:
@@ -110,6 +112,8 @@ def _serve_by_forks(shared: Shared, tracer: Tracer, scratch: str) -> list[str] |
 class _Keeper:
     def __init__(self, requests: int, replies: int, scratch: str) -> None:
         setup = receive(requests)
+        if "hooks" in setup:
+            HOOKS.attach(setup["hooks"], scratch)
         faults = os.open(os.path.join(scratch, "faults"), os.O_RDWR | os.O_CREAT)
         self._shared = Shared(setup, requests, replies, faults, Ledger())
         self._scratch = scratch

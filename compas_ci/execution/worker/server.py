@@ -8,6 +8,7 @@ from typing import Any
 
 from .command import signal_name
 from .errors import OWN_FOLDER, Place
+from .hooks import HOOKS
 from .hosts import Host, Shared
 from .ledger import FINISHED, LOST_TRACE, OUT_OF_MEMORY
 from .watching import End, Watch
@@ -70,6 +71,7 @@ class Server:
         records = self._shared.ledger.records()
         reason = self._shared.ledger.reason()
         frames = self._last_frames() if end.status else []
+        remains = HOOKS.remains()
         if records and marshal.loads(records[-1])[0] == HANG:
             return records, True
         if len(records) == len(inputs) or reason in (FINISHED, LOST_TRACE):
@@ -82,10 +84,10 @@ class Server:
         if end.overdue != len(records):
             if end.is_filling:  # It was aborted for an input that then ended.
                 return records, False
-            return [*records, _record(CRASH, (*_death(end.status or 0), frames))], False
+            return [*records, _record(CRASH, (*_death(end.status or 0), frames), remains)], False
         if end.is_filling and (placed := self._memory_error(inputs[len(records)], request)):
             return [*records, placed], False
-        return [*records, _record(HANG, ("", "", frames))], True
+        return [*records, _record(HANG, ("", "", frames), remains)], True
 
     def _memory_error(self, case: Any, request: dict[str, Any]) -> bytes | None:
         """Runs an input that takes too much memory again, with a limit at which allocations fail.
@@ -96,6 +98,7 @@ class Server:
             return None
         self._watch([case], request | {"isolate": True, "strict": True, "careful": True})
         self._last_frames()
+        HOOKS.remains()
         for record in self._shared.ledger.records():
             _, _, error, arcs, *_ = marshal.loads(record)
             if error and error[0].endswith("MemoryError"):
@@ -108,6 +111,7 @@ class Server:
         dump = os.pread(faults, 1 << 16, 0).decode("utf-8", "replace")
         os.ftruncate(faults, 0)
         os.lseek(faults, 0, os.SEEK_SET)
-        found = re.findall(r'File "(.*)", line (\d+) in ', dump)
+        first = "".join(dump.split("Fatal Python error")[:2])  # A sanitizer aborts after a fault, which is a second.
+        found = re.findall(r'File "(.*)", line (\d+) in ', first)
         places = [(file.encode().decode("unicode_escape"), int(line)) for file, line in reversed(found)]
         return [place for place in places if not place[0].startswith((OWN_FOLDER, "<string>"))]

@@ -15,6 +15,8 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
+from .hooks import HOOKS
+
 LINE_BITS = 28
 FROM_OUTSIDE, TO_OUTSIDE = 1 << 56, 1 << 57
 """An arc is `from | to << LINE_BITS`, with these flags for entering and leaving a function."""
@@ -171,6 +173,7 @@ class Tracer:
     def start(self) -> None:
         if self._known:
             self._take()
+        HOOKS.start()
         if self._fast:
             self._fast.start()
         else:
@@ -183,7 +186,7 @@ class Tracer:
             self._fast.stop()
             self.has_lost_track = _GUARD_ARC not in self._guard
             self._guard.clear()
-        return self._take()
+        return self._take() | HOOKS.stop()
 
     def _take(self) -> dict[int, bytes]:
         taken = {}

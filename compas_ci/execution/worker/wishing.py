@@ -91,7 +91,7 @@ class Wishes:
         """(seen, wanted, line). A `str` that is wanted is a regular expression."""
         self.reads: dict[Plain, int] = {}
         self.compared: dict[int, str] = {}
-        """The first comparison on each line, to show."""
+        """One comparison of each line, to show."""
         self.changed: set[int] = set()
         """The lines of the changed statements that ran."""
         self._made: dict[int, tuple[str, int, int]] = {}

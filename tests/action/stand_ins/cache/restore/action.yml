@@ -3,6 +3,7 @@ description: Links a saved folder into place.
 inputs:
   path: { description: The folder., required: true }
   key: { description: Its key., required: true }
+  restore-keys: { description: Not used. }
 runs:
   using: composite
   steps:
@@ -11,4 +12,4 @@ runs:
         FOLDER: ${{ inputs.path }}
         KEY: ${{ inputs.key }}
       run: |
-        if [[ -d $STAND_IN_CACHE/$KEY ]]; then cp -al "$STAND_IN_CACHE/$KEY" "$FOLDER"; fi
+        if [[ -d $STAND_IN_CACHE/$KEY ]]; then mkdir -p "${FOLDER%/*}" && cp -alT "$STAND_IN_CACHE/$KEY" "$FOLDER"; fi

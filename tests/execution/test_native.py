@@ -1,0 +1,127 @@
+"""A libFuzzer harness and an extension module, under each compiler and its sanitizers."""
+
+import os
+import shutil
+import sysconfig
+
+import pytest
+
+from tests import native_parser
+from tests.native_parser import OVERFLOW, C
+from tests.support import Repo
+
+MODULE = """\
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+int value(const char *data, int size);
+static PyObject *parse(PyObject *self, PyObject *data) {
+    return PyLong_FromLong(value(PyBytes_AsString(data), PyBytes_Size(data)));
+}
+static PyMethodDef methods[] = {{"parse", parse, METH_O, NULL}, {NULL}};
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_value", NULL, -1, methods};
+PyMODINIT_FUNC PyInit__value(void) { return PyModule_Create(&module); }
+"""
+WRAPPER = """\
+import _value
+
+
+def read(data):
+    if data.startswith(b"!"):
+        return bool(_value.parse(data))
+    return _value.parse(data)
+"""
+EXTENSION = f"""\
+subjects:
+  value:
+    spec: value.fan
+    harness: value:read
+    pythonpath: [src]
+    build: $CC $CFLAGS -shared -fPIC -I{sysconfig.get_path("include")} src/*.c -o src/_value.so
+    sources: [src]
+"""
+
+
+@pytest.fixture(scope="module", params=["gcc", "clang"])
+def compiler(request, tmp_path_factory):
+    if not shutil.which(request.param) and not os.environ.get("COMPAS_TEST_EVERYTHING"):
+        pytest.skip(f"needs {request.param}")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CC", request.param)
+        patch.setenv("COMPAS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+def committed(folder, more=()):
+    repo = Repo.create(folder / "repo")
+    for name, text in (native_parser.FILES | dict(more)).items():
+        repo.write(name, text)
+    repo.commit()
+    return repo
+
+
+@pytest.fixture
+def repo(compiler, tmp_path):
+    return committed(tmp_path)
+
+
+def told(findings):
+    return sorted(
+        (one["kind"], one["head"].split(":")[0], one["place"]["function"], *one["features"]) for one in findings
+    )
+
+
+def test_two_overflows_and_a_signed_one_are_three_findings(repo):
+    repo.edit(*OVERFLOW)
+    repo.edit("data[0] & 127", "data[2] & 127", C)
+    repo.edit("total * 10 +", "total * 100000000 +", C)
+    assert told(repo.run(status=1, inputs=60)["findings"]) == [
+        ("crash", "heap-buffer-overflow", "colour", "value=colour"),
+        ("crash", "heap-buffer-overflow", "text", "value=text"),
+        ("crash", "signed-integer-overflow", "number", "value=number"),
+    ]
+
+
+def test_a_refusal_and_a_wrong_result(repo):
+    repo.edit("size != 2", "size != 3", C)
+    repo.edit("== 'y'", "== 'n'", C)
+    findings = repo.run(status=1, inputs=100)["findings"]
+    assert {(one["kind"], *one["features"]) for one in findings if one["origin"] == "valid"} == {
+        ("rejected", "value=colour"),
+        ("changed", "value=flag"),
+    }
+
+
+def test_the_hooks_solve_a_number_that_no_constant_spells(repo):
+    guard = (
+        "unsigned word = 0;\n    if (size > 3) memcpy(&word, data, 4);\n    if (word == 0x3a1b * 0x1d2c7) abort();\n"
+    )
+    repo.edit("    char *copy", f"    {guard}    char *copy", C)
+    assert told(repo.run(status=1, inputs=1500)["findings"])[0][:3] == ("crash", "SIGABRT", "text")
+
+
+def test_an_old_crash_is_withheld(repo):
+    repo.edit(*OVERFLOW)
+    repo.commit()
+    repo.edit("strlen(copy)", "(int)strlen(copy)", C)
+    findings = repo.run(status=0, inputs=60)["findings"]
+    assert [(one["new"], one["input"]) for one in findings] == [(False, None)]
+    assert "overflow" not in repo.output + repo.comment
+
+
+def test_a_failed_build_shows_the_compilers_words(repo):
+    repo.edit("free(copy);", "free(cpy);", C)
+    repo.run(status=2)
+    assert "cpy" in repo.output and "src/value.c:15" in repo.output
+
+
+def test_an_extension_has_one_map_over_both_languages(compiler, tmp_path):
+    repo = committed(tmp_path, {"src/module.c": MODULE, "src/value.py": WRAPPER, "compas.yml": EXTENSION})
+    done = repo.compas("map", "build", "--inputs", 200, "-j", 1)
+    assert done.status == 0, done.output
+    repo.commit()
+    repo.edit("return bool(", "return int(", "src/value.py")
+    repo.edit(*OVERFLOW)
+    assert sorted(repo.plan()["features"]) == ["value=flag", "value=text"]
+    (crash,) = (one for one in repo.run(status=1, inputs=40)["findings"] if one["kind"] == "crash")
+    assert told([crash]) == [("crash", "heap-buffer-overflow", "text", "value=text")]
+    assert crash["trace"][0].startswith("src/value.py:")
