@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install test test-action lint demo lock
+.PHONY: install bytecode test test-action lint demo lock
 
 install: .venv/installed
 
@@ -16,11 +16,15 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
+# The tests start thousands of processes. Where PYTHONDONTWRITEBYTECODE is set, each would compile the package again.
+bytecode: install
+	$(BIN)/python -m compileall -q compas_ci
+
+test: lint bytecode
 	$(BIN)/pytest -n auto
 
 # act opens a connection to a public address whenever it starts, so it gets a network with loopback only.
-test-action: install
+test-action: bytecode
 	bash .ci/install-tools
 	unshare -rn sh -c 'ip link set lo up && exec $(BIN)/pytest -n 2 -o addopts=--import-mode=importlib tests/action'
 

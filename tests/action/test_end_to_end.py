@@ -106,11 +106,11 @@ def test_a_refresh_proposes_the_map_that_shards_commit(act, project):
     )
     assert ran.passed and ran.result()["subjects"][0]["plan"]["mode"] == "all"
     assert "`value=colour`" in hub.pulls[1]["body"].partition("Gained code")[2].partition("Lost code")[0]
-    assert hub.git("diff", "--name-only", "main", "compas-refresh/main") == "maps/kv.json"
+    assert hub.git("diff", "--name-only", "main", "compas-refresh/main") == "maps/kv.json\nmaps/kv.known.json"
 
     assert act(example("refresh-shards.yml"), "schedule", {}, project.checkout("refs/heads/main").root).passed
     assert hub.git("rev-parse", "main~") == project.sha()
-    assert hub.git("diff", "main", "compas-refresh/main") == ""
+    assert hub.git("diff", "main", "compas-refresh/main", "--", "maps/kv.json") == ""
 
 
 def test_three_shards_equal_the_single_run_and_two_are_an_error(act, project):

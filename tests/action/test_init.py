@@ -72,7 +72,8 @@ def test_the_workflows_pass_and_the_project_installs(layout, act, project, job, 
     refresh = written("compas-refresh").replace("budget: 600", 'budget: ""')  # The config's `inputs` end it.
     assert act(refresh, "schedule", {}, project.checkout("refs/heads/main").root, **job).passed
     work.git("pull", "--quiet", str(hub.bare), f"{name}-refresh/main")
-    assert work.git("diff", "--name-only", "HEAD~").strip() == str(Path(folder, ".compas/maps/kv.json"))
+    stored = [str(Path(folder, ".compas/maps", file)) for file in ("kv.json", "kv.known.json")]
+    assert work.git("diff", "--name-only", "HEAD~").split() == stored
     project.push()
 
     project.switch("topic", "main")

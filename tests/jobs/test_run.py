@@ -159,10 +159,12 @@ def test_refusing_more_malformed_input_passes(repo):
         ("__import__('ctypes').string_at(0)", "SIGSEGV"),
         ("__import__('os')._exit(0)", "status 0"),
         ("__import__('sys').exit(3)", "SystemExit"),
-        ("bytearray(3 << 29)", "MemoryError"),
+        ("bytearray(150 << 20)", "MemoryError"),
     ],
 )
 def test_a_death_costs_one_input(repo, fault, said):
+    repo.write("compas.yml", repo.read("compas.yml") + "    memory: 50\n")
+    repo.commit()
     repo.edit(LEVEL, f"    level = int(digits, 16)\n    level < 200 or {fault}\n")
     subject = repo.run(status=1, inputs=60)
     assert subject["inputs"] == 60

@@ -22,7 +22,7 @@ def test_the_ten_formats_are_bundled():
 @pytest.mark.parametrize("name", NAMES)
 def test_a_format(name):
     config = load_config(ROOT)
-    subject = config.subjects[name]
+    subject = replace(config.subjects[name], rewrite="")
     facts = yaml.safe_load((ROOT / "specs" / name / "subject.yml").read_text(encoding="utf-8"))
     assert (list(subject.sources), list(subject.rejects)) == (facts["sources"], facts["rejects"])
     assert read_map(config.map_path(subject)).spec == spec_digest(subject.spec, ROOT), "run `compas map build`"
