@@ -119,10 +119,12 @@ class _Grouper:
         return found[at]
 
     def _narrowed(self, found: Found, inputs: Sequence[Candidate]) -> Found:
-        """Only the labels of derived inputs are complete enough to show that a value is not needed."""
+        """Only words, and the labels of derived inputs, are complete enough to show that a value is not needed."""
         finding = found.finding
         if not self._supply.has_spec:
-            return found
+            masks = [self._supply.stock.relabelled(one.data, one.mask) for one in inputs]
+            values = tuple(one for one in finding.features if all(self._supply.model.bit[one] & mask for mask in masks))
+            return replace(found, finding=replace(finding, features=values))
         derived = (one for one in inputs if one.recipe and not one.recipe.sample and PATCH not in one.recipe.steps)
         masks = [one.mask for one in derived if not one.mutated or finding.origin != Origin.VALID]
         values = shared_with(self._supply.generator, finding.features, found.mask, masks)

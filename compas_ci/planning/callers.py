@@ -58,10 +58,15 @@ class Callers:
         return ""
 
     def setting(self, source: Source, branch: Statement) -> str:
-        """The parameter with a default that a condition tests, or the attribute that a constructor takes so."""
+        """The parameter with a default that a condition tests, or the attribute that a constructor takes so.
+
+        A private function is taken to get such a parameter from a public one of its file, under the same name.
+        """
         definition = source.definitions[branch.scope]
+        entries = [definition] if _is_public(definition) else filter(_is_public, source.definitions.values())
+        settings = set[str]().union(*(entry.settings for entry in entries))
         assigned = set[str]().union(*(statement.binds for statement in source.scopes[branch.scope]))
-        own = (branch.uses & definition.settings) - assigned if _is_public(definition) else set()
+        own = (branch.uses & settings) - assigned
         if own:
             return min(own)
         attributes = sorted(name.lstrip("._") for name in branch.uses if name.startswith(member("")))

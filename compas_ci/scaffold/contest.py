@@ -31,6 +31,10 @@ _FOR_REFUSING = 0.25
 """The deduction for refusing every sample. It is small, since many literals are no inputs."""
 _WITHOUT_RESULT = 0.5
 """What its reach counts for if a call returns nothing to compare."""
+_CUT_SHORT = 60
+"""Accepted samples, whose first halves show how a call refuses an input."""
+_HARDLY_ANY, _MANY = 0.05, 0.25
+"""Shares of those halves that are refused. Half of a sample is often a whole input still."""
 _WORTH_A_SUBJECT = 0.25
 """Another entry point is named if it adds this share to what is reached."""
 _log = logging.getLogger(__name__)
@@ -50,6 +54,10 @@ class Entrant:
     def accepted(self) -> list[bytes]:
         pairs = zip(self.inputs, self.score.outcomes, strict=False)
         return [data for data, outcome in pairs if outcome.status == OK]
+
+    @property
+    def halves(self) -> list[bytes]:
+        return [data[: len(data) // 2] for data in self.accepted[:_CUT_SHORT]]
 
     @cached_property
     def merit(self) -> float:
@@ -95,6 +103,16 @@ def _winner(entrants: Sequence[Entrant]) -> Entrant:
     return main if is_main else best
 
 
+def _raising(trial: Trial, winner: Entrant, entrants: Sequence[Entrant]) -> Entrant:
+    """A call that returns its errors makes a refusal look like a result. Its twin that raises them is taken."""
+    for other in entrants:
+        if other is not winner and len(other.score.reached) >= _AS_GOOD * len(winner.score.reached):
+            ours, theirs = (trial.score(one.draft, other.halves) for one in (winner, other))
+            if 1 - ours.accepted_share < _HARDLY_ANY and 1 - theirs.accepted_share - theirs.faulty_share >= _MANY:
+                return other
+    return winner
+
+
 def _in_best_form(trial: Trial, candidate: Candidate, samples: Sequence[bytes]) -> Entrant:
     forms = (replace(candidate, draft=replace(candidate.draft, form=form)) for form in Form)
     return _best([_tried(trial, one, samples) for one in forms])
@@ -116,7 +134,7 @@ def contest(
         done += most
         progress("trying entry points", done, total)
     entrants = [one for one in entrants if one.merit and one.score.accepted >= _LEAST_ACCEPTED]
-    chosen = [_winner(entrants)] if entrants else []
+    chosen = [_raising(trial, _winner(entrants), entrants)] if entrants else []
     for other in sorted(entrants, key=lambda one: -one.merit):
         known = frozenset().union(*(one.score.reached for one in chosen))
         if len(other.score.reached - known) >= _WORTH_A_SUBJECT * len(known):

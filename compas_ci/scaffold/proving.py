@@ -9,7 +9,7 @@ from pathlib import Path
 from compas_ci.config import Config, Subject
 from compas_ci.execution.client import LoadFailure
 from compas_ci.execution.layout import interpreter, locate
-from compas_ci.execution.outcome import CRASH, failure_of
+from compas_ci.execution.outcome import CRASH, OK, failure_of
 from compas_ci.files import write_atomically
 from compas_ci.inputs.specs import Resolved
 from compas_ci.languages.python import outline
@@ -27,8 +27,6 @@ from compas_ci.scaffold.writers import writing
 
 _MEASURED = 400
 """Samples, for the figures that the user gets to see."""
-_CUT_SHORT = 60
-"""Accepted samples, whose first halves show how the parser refuses an input."""
 _COMPILED = (".c", ".cc", ".cpp", ".pyx", ".rs", ".so", ".pyd")
 _FOLDER_SAMPLES = 40
 _OF_THIS_FORMAT = 0.25
@@ -92,12 +90,13 @@ class Prover:
             best, *others = chosen
             draft, is_steady = comparable(trial, best)
             writer = writing(trial, offers, best, draft)
-            halves = [data[: len(data) // 2] for data in best.accepted[:_CUT_SHORT]]
-            outcomes = [*best.score.outcomes, *trial.score(draft, halves).outcomes]
+            outcomes = [*best.score.outcomes, *trial.score(draft, best.halves).outcomes]
         evidence = f"it did best of {len(calls)} calls that were tried on the samples"
         report = [Guess(draft, evidence).told(f"the entry point `{draft.call}`")]
         if not is_steady:
             report.append("Its results vary from call to call: have the harness return only what the input decides.")
+        if all(outcome.status == OK for outcome in outcomes):
+            report.append("It refused nothing. If it returns its errors, have the harness raise them.")
         if writer:
             draft = draft.writing_by(writer)
             report.append(Guess(writer, "what it writes can be read again").told(f"the writer `{writer.call}`"))

@@ -64,5 +64,6 @@ class Obstacles:
             return None
         branch, way = gate
         option = self._callers.setting(source, branch)
-        is_set = option in self._points.layout.subject.options
-        return Obstacle(condition=self._condition(key, source, branch, way), option="" if is_set else option)
+        condition = self._condition(key, source, branch, way)
+        is_to_blame = option in condition.text and option not in self._points.layout.subject.options
+        return Obstacle(condition=condition, option=option if is_to_blame else "")

@@ -207,3 +207,32 @@ def test_a_writer_is_offered_if_its_output_can_be_read(repo, writer, call):
     assert subject.rewrite == (".compas/harness.py:rewrite" if call else "")
     assert (call in harness) if call else ("rewrite" not in harness)
     assert not (repo.root / "copy").exists()
+
+
+RETURNING = """
+def parse(text):
+    if not text.endswith(";"):
+        return None, "no end"
+    return [_word(word) for word in text[:-1].split()], None
+"""
+RAISING = """
+def loads(text):
+    words, error = parse(text)
+    if error:
+        raise ValueError(error)
+    return words
+"""
+ENDED = "".join(
+    f"check({text!r})\n" for text in ("a b;", "1 c;", "d 2 3;", "4;", "e f g;", "h i", "j 5", "k l m", "6 n")
+)
+
+
+def test_a_call_that_raises_its_errors_beats_one_that_returns_them(repo):
+    filler = "".join(f"    word = word{number} = text\n" for number in range(90))
+    code = RETURNING.replace("(text):\n", f"(text):\n{filler}") + RAISING
+    assert "words.loads(" in init(repo, code, ENDED)[1]
+
+
+def test_a_call_that_refuses_nothing_is_pointed_out(repo):
+    init(repo, RETURNING, ENDED)
+    assert "It refused nothing. If it returns its errors" in repo.output

@@ -72,3 +72,24 @@ def test_a_new_entry_of_a_table_names_the_inputs_that_use_it(repo):
     repo.commit()
     repo.edit('"loud": 2', '"loud": 3')
     assert repo.run(status=0, inputs=600)["observed"][0]["slices"] == [["mode=loud"]]
+
+
+def test_an_option_that_a_private_function_is_handed_is_named(repo):
+    helper = "def _finished(value, hook):\n    if hook:\n        return hook(value)\n    return value\n"
+    repo.write(
+        FILE, f"{repo.read(FILE)}\n\n{helper}\n\ndef finish(value, hook=None):\n    return _finished(value, hook)\n"
+    )
+    repo.edit(COLOUR, "    level = finish(int(digits, 16))\n")
+    repo.commit()
+    repo.edit("return hook(value)", "return hook(value) or 0")
+    assert repo.run(status=0)["changed"][0]["obstacle"]["option"] == "hook"
+
+
+def test_an_option_is_not_blamed_for_another_part_of_its_condition(repo):
+    helper = "def finish(value, clamps=True):\n    if clamps and str(value) == 'never':\n        return 0\n"
+    repo.write(FILE, f"{repo.read(FILE)}\n\n{helper}    return value\n")
+    repo.edit(COLOUR, "    level = finish(int(digits, 16))\n")
+    repo.commit()
+    repo.edit("'never':\n        return 0", "'never':\n        return 1")
+    obstacle = repo.run(status=0, inputs=600)["changed"][0]["obstacle"]
+    assert not obstacle.get("option") and obstacle["condition"]["text"] == "str(value) == 'never'"

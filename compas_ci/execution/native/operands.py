@@ -8,7 +8,7 @@ from compas_ci.execution.native.lines import Code
 from compas_ci.execution.native.records import COMPARISON
 from compas_ci.execution.outcome import Operands, Outcome
 from compas_ci.execution.worker.instruments import Watched
-from compas_ci.execution.worker.wishing import NAMED, NEARBY
+from compas_ci.execution.worker.wishing import NAMED, NEARBY, shown
 
 _MOST_OF_A_LINE, _MOST = 80, 400
 """A `switch` wants each of its cases."""
@@ -54,7 +54,7 @@ class Comparisons:
         counts = Counter[int]()
         for place, first, second, is_constant in self._entries(packed):
             line = place[1]
-            compared[line] = f"{first!r:.40} with {second!r:.40}"
+            compared[line] = f"{shown(first)} with {shown(second)}"
             if isinstance(first, bytes) or first >= _LEAST_TELLING:
                 reads[first] = max(reads.get(first, 0), NAMED if self._is_changed[place] else NEARBY)
             for seen, wanted in _wishes(first, second, is_constant):

@@ -54,6 +54,11 @@ def plain(value: Any) -> Plain | None:
     return None
 
 
+def shown(value: Plain | None, longest: int = 40) -> str:
+    """Without a `b`, since a string has become bytes by now."""
+    return repr(value).removeprefix("b")[:longest]
+
+
 def _members(container: Any) -> Iterable[Any]:
     kinds = type(container).__mro__
     for kind in (dict, list, tuple, set, frozenset):
@@ -143,7 +148,7 @@ class Wishes:
         self.read(left, _COMPARED)
         if left is None or right is None:
             return
-        self.compared[line] = f"{left!r:.40} with {right!r:.40}"
+        self.compared[line] = f"{shown(left)} with {shown(right)}"
         if isinstance(left, int) and isinstance(right, int):
             for step in _BORDERS[operation]:
                 self._wish(left, right + step, line)
@@ -170,7 +175,7 @@ class Wishes:
         signs = [container[at : at + 1] for at in range(min(len(container), _MOST_CHOICES))] if text else []
         members = [found for found in map(plain, islice(signs or _members(container), 256)) if found is not None]
         if members and key is not None:
-            self.compared.setdefault(line, f"{key!r:.40} with {', '.join(f'{one!r:.16}' for one in members[:3])}")
+            self.compared.setdefault(line, f"{shown(key)} with {', '.join(shown(one, 16) for one in members[:3])}")
         # Another key and another line choose other members, so that a large table is got through.
         start = (len(self.operands) + len(str(key))) % max(len(members), 1)
         for member in (members[start:] + members[:start])[:_MOST_CHOICES]:
@@ -197,7 +202,7 @@ class Wishes:
             else:
                 seen = whole[-len(affix) - _MOST_CHOICES :]
                 wanted = [seen[: -len(affix)] + affix, seen + affix]
-            self.compared.setdefault(line, f"{plain(seen)!r:.40} with {plain(affix)!r:.40}")
+            self.compared.setdefault(line, f"{shown(plain(seen))} with {shown(plain(affix))}")
             for one in wanted:
                 self._wish(plain(seen), plain(one), line)
 
