@@ -3,8 +3,8 @@
 import gc
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from time import monotonic
@@ -148,30 +148,32 @@ class Generator:
         self.seed(str(recipe))
 
     def batch(self) -> AbstractContextManager[None]:
-        """Around many calls of `make`, this saves each from setting up its own guard."""
+        """All that happens inside counts towards one time limit."""
         return self.runtime.guarded() if self.runtime.has_code else nullcontext()
+
+    @contextmanager
+    def series(self) -> Iterator[None]:
+        """Around many calls of `make`, this saves each from setting up its own guard. The time between them is free."""
+        with self.batch(), self.runtime.unhurried():
+            yield
 
     def make(self, recipe: Recipe) -> Input:
         """The input that a recipe names. Raises `EmptySlice` if the slice yields none."""
-        if self.runtime.has_code and not self.runtime.is_guarded:
-            with self.runtime.guarded():
-                return self.make(recipe)
-        self.runtime.began = monotonic()
-        try:
-            return self._make(recipe)
-        except Overdue:
-            if not recipe.mutated:
-                raise
-            # A generator owes nothing to a damaged argument, so the input goes unmutated.
-            self.runtime.began = monotonic()
-            return self._make(replace(recipe, steps=()))
+        with self.batch():
+            try:
+                return self._make(recipe)
+            except Overdue:
+                if not recipe.mutated:
+                    raise
+                # A generator owes nothing to a damaged argument, so the input goes unmutated.
+                self.runtime.began = monotonic()
+                return self._make(replace(recipe, steps=()))
 
     def rewritten(self, tree: Node, path: Path, data: bytes) -> bytes | None:
         """The text of a derivation with any bytes at one node, and all computed again. None if a generator refuses."""
         node = node_at(tree, path)
         leaf = Node(node.expr, (), data, node.mask & ~KINDS | BYTES)
-        with nullcontext() if self.runtime.is_guarded else self.batch():
-            self.runtime.began = monotonic()
+        with self.batch():
             try:
                 return whole_bytes(self.editor.replace(tree, {path: leaf}).data)
             except (Discard, Overdue):

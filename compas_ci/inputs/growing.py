@@ -1,7 +1,6 @@
 """Choosing a part of an input, and a way for it to grow. A derivation shows the parts, or else the bytes do."""
 
 import re
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -12,11 +11,10 @@ from compas_ci.generation.editing import drawn_kids, editable
 from compas_ci.generation.generator import Input
 from compas_ci.inputs.shapes import Pattern, Put, Shape, Way
 from compas_ci.inputs.supply import Supply
-from compas_ci.model.derivation import BYTES, KINDS, Node, Path, node_at, own_mask, whole_bytes
+from compas_ci.model.derivation import KINDS, Node, Path, node_at, own_mask
 from compas_ci.model.grammar import Call, Ref, Repeat
 from compas_ci.samples.cutting import cut
 from compas_ci.samples.structure import Span, Structure, is_binary
-from compas_ci.spec.runtime import Discard, Overdue
 
 _LARGEST, _LARGEST_COMPUTED = 4 << 20, 96 << 10
 """In bytes. A spec's Python, which runs again over what has grown, is slow."""
@@ -94,16 +92,8 @@ class Grower:
         return [(path, node) for path, node in found if isinstance(node.data, bytes) and node.data]
 
     def _in_node(self, path: Path, data: bytes) -> bytes | None:
-        generator = self._supply.generator
         assert self._tree
-        node = node_at(self._tree, path)
-        leaf = Node(node.expr, (), data, node.mask & ~KINDS | BYTES)
-        with generator.batch():
-            generator.runtime.began = time.monotonic()
-            try:
-                return whole_bytes(generator.editor.replace(self._tree, {path: leaf}).data)
-            except (Discard, Overdue):
-                return None
+        return self._supply.generator.rewritten(self._tree, path, data)
 
     def _text(self, is_node: bool) -> _Text:
         if is_node:

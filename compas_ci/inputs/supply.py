@@ -77,7 +77,7 @@ class Supply:
 
     def batch(self) -> AbstractContextManager[None]:
         """Makes many inputs in a row cheaper."""
-        return self._generator.batch() if self._generator else nullcontext()
+        return self._generator.series() if self._generator else nullcontext()
 
     def _has_derivation(self, recipe: Recipe) -> bool:
         if not self._generator or PATCH in recipe.steps:

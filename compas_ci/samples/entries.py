@@ -14,7 +14,8 @@ _FURTHER_WORDS = re.compile(rb"(?: [0-9]+ [A-Za-z]\b| [A-Za-z]+\b(?! *[:=]))")
 _BRACKET = re.compile(rb"[][(){}<>]")
 _OPENERS = b"[({<"
 _SPACE = re.compile(rb"[\s,;]*")
-_KEY = re.compile(rb"""[/@$][A-Za-z][\w-]*|[A-Za-z][\w-]*(?=["']?[ \t]*[:=])""")
+_KEY = re.compile(rb"""[/@$][A-Za-z][\w-]*|[A-Za-z][\w-]{0,63}+(?=["']?[ \t]*[:=])""")
+"""A name is bounded, or searching a long run of letters would take quadratic time."""
 _LONGEST_VALUE = 1 << 13
 """In bytes. A bracket that is not closed by then is taken for none."""
 _MOST_KEYS = 150

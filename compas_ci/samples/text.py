@@ -13,10 +13,10 @@ _TOKEN = re.compile(rb"[A-Za-z_\x80-\xff]+|[0-9]+|\r\n|[ \t]+|.", re.DOTALL)
 _LINE = re.compile(rb"([ \t]*)([^\n]*?)(\r?\n|\Z)")
 _PARAGRAPH = re.compile(rb"(?<![^\r\n])((?:[^\r\n]++\r?\n){2,})(?:\r?\n)*")
 _CHUNK = re.compile(rb"([^\s,;]+)[ \t]*")
-_QUOTED = re.compile(rb"""(["'`])((?:\\.|(?!\1)[^\\\n])*)\1""")
+_QUOTED = re.compile(rb"""(?<!\\)(["'`])((?:\\.|(?!\1)[^\\\n])*)\1""")
 _BRACKET = re.compile(rb"[][(){}<>]")
 _CLOSERS = {b")": b"(", b"]": b"[", b"}": b"{", b">": b"<"}
-_ITEM = re.compile(rb"(?<![^][(){},;\n])\s*+([^][(){},;\n]++)([,;]|(?=[])}]))")
+_ITEM = re.compile(rb"(?<![^][(){},;\n])\s{0,200}+([^][(){},;\n]++)([,;]|(?=[])}]))")
 _FENCE = re.compile(
     rb"<(?P<closing>/)?(?P<tag>[A-Za-z][\w:-]*)[^<>]*>|\b(?:(?P<end>end)|begin)\b(?:[:{][\w-]+\}?(?:\r?\n)?)?",
     re.IGNORECASE,

@@ -110,9 +110,13 @@ class Runtime:
     @contextlib.contextmanager
     def guarded(self) -> Iterator[None]:
         """Limits the time of the spec's code, and keeps what it prints out of our output."""
+        is_stopped = self.began == math.inf
         self.began = time.monotonic()
         if self.is_guarded:
-            yield
+            try:
+                yield
+            finally:
+                self.began = math.inf if is_stopped else time.monotonic()
             return
         self.is_guarded = True
         timed = threading.current_thread() is threading.main_thread()

@@ -1,4 +1,5 @@
 import re
+import time
 import zlib
 from random import Random
 
@@ -147,3 +148,15 @@ def test_a_slice_of_many_values_gives_the_same_inputs_whatever_was_made_before()
     recipes = [Recipe(0, one, index) for one in slices if first.probe(Recipe(0, one, 0)) for index in range(3)]
     assert recipes
     assert [first.make(r).data for r in recipes] == [second.make(r).data for r in recipes[::-1]][::-1]
+
+
+def test_other_work_in_a_series_is_not_the_specs_time(monkeypatch):
+    monkeypatch.setattr(runtime, "TIME_LIMIT", 0.3)
+    generator = generator_of('<start> ::= "a" := "a"')
+    with generator.series():
+        assert generator.make(Recipe(0, Slice(), 0)).data == b"a"
+        time.sleep(0.6)
+        assert generator.make(Recipe(0, Slice(), 1)).data == b"a"
+    endless = generator_of('import time\n<start> ::= "a" := time.sleep(60)')
+    with pytest.raises(SpecError, match="did not finish"), endless.series():
+        endless.make(Recipe(0, Slice(), 0))
