@@ -10,7 +10,7 @@ from compas_ci.findings.blame import Marks
 from compas_ci.findings.examining import Examiner, Flaky, Found
 from compas_ci.findings.identity import exit_ids, is_located
 from compas_ci.findings.kinship import have_one_cause, is_one_bug
-from compas_ci.findings.naming import shared_with
+from compas_ci.findings.naming import in_every_input, shared_with
 from compas_ci.findings.old_crashes import OldCrashes, reached_note
 from compas_ci.findings.policy import Policy
 from compas_ci.findings.round_trips import OTHER_BYTES
@@ -19,6 +19,7 @@ from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import WRITTEN, Finding, Place
 from compas_ci.model.slices import PATCH
 from compas_ci.progress import Progress, silent
+from compas_ci.samples.labels import Labels
 
 _MOST_OF_A_KIND = 3
 """Of changed results, and of differences on mutated inputs. More are seldom other bugs, and nobody reads them."""
@@ -121,10 +122,11 @@ class _Grouper:
     def _narrowed(self, found: Found, inputs: Sequence[Candidate]) -> Found:
         """Only words, and the labels of derived inputs, are complete enough to show that a value is not needed."""
         finding = found.finding
-        if not self._supply.has_spec:
-            masks = [self._supply.stock.relabelled(one.data, one.mask) for one in inputs]
-            values = tuple(one for one in finding.features if all(self._supply.model.bit[one] & mask for mask in masks))
+        if isinstance(self._supply.model, Labels):
+            values = in_every_input(self._supply.model, finding.features, [one.data for one in inputs])
             return replace(found, finding=replace(finding, features=values))
+        if not self._supply.has_spec:
+            return found
         derived = (one for one in inputs if one.recipe and not one.recipe.sample and PATCH not in one.recipe.steps)
         masks = [one.mask for one in derived if not one.mutated or finding.origin != Origin.VALID]
         values = shared_with(self._supply.generator, finding.features, found.mask, masks)

@@ -9,6 +9,7 @@ from compas_ci.generation.tables import literal_node
 from compas_ci.model.derivation import whole_bytes
 from compas_ci.model.grammar import Alt, Call, Expr, Literal, Ref, Repeat, Seq
 from compas_ci.model.slices import Slice
+from compas_ci.samples.labels import Labels
 
 _DEEPEST = 6
 """A value's own literals are near its choice. Further down, rules may recurse."""
@@ -55,6 +56,12 @@ def still_present(model: FeatureModel, values: Sequence[str], data: bytes, optio
             else:
                 gone |= bit
     return tuple(value for value in values if not model.bit[value] & gone & ~left)
+
+
+def in_every_input(labels: Labels, values: Sequence[str], inputs: Sequence[bytes]) -> tuple[str, ...]:
+    """Without the words that one of the inputs lacks, even as a part of a longer word."""
+    texts = [data.lower() for data in inputs]
+    return tuple(value for value in values if all(labels.words.get(value, b"").lower() in text for text in texts))
 
 
 def shared_with(generator: Generator, values: Sequence[str], own: int, masks: Iterable[int]) -> tuple[str, ...]:
