@@ -4,7 +4,7 @@ import json
 import os
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compas_ci.config import FILE_NAME, Subject
@@ -145,11 +145,15 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
     return "\n".join([*lines, f"    data = {literal}", *(f"    {line}" for line in body)]) + "\n"
 
 
+def _write_facts(folder: Path, stored: Stored) -> None:
+    facts = {"format": FORMAT} | codec.dump(stored)
+    write_atomically(folder / "finding.json", json.dumps(facts, indent=1) + "\n")
+
+
 def store(out: Path, subject: Subject, finding: Finding, data: bytes, expected: bytes) -> None:
     path = out / input_path(subject.name, finding)
     write_atomically(path, data)
-    stored = {"format": FORMAT} | codec.dump(Stored(subject.name, finding, expected.hex()))
-    write_atomically(path.with_name("finding.json"), json.dumps(stored, indent=1) + "\n")
+    _write_facts(path.parent, Stored(subject.name, finding, expected.hex()))
     if subject.harness:
         write_atomically(path.with_name("regression.py"), regression_test(subject, finding, data, expected.hex()))
 
@@ -162,6 +166,12 @@ def read_finding(path: Path) -> tuple[Stored, bytes]:
     stored = parse_json(read_bytes(file, "finding", 4), str(file))
     codec.check_format(stored, FORMAT, str(file))
     return codec.load(Stored, stored, str(file)), read_bytes(folder / "input", "input", INPUT_LIMIT_MB)
+
+
+def recount(folder: Path, count: int) -> None:
+    """A shard counts only its own inputs."""
+    stored, _ = read_finding(folder)
+    _write_facts(folder, replace(stored, finding=replace(stored.finding, count=count)))
 
 
 def earlier_findings(out: Path, subject: str) -> list[tuple[Stored, bytes]]:

@@ -183,7 +183,7 @@ def remarks(subject: SubjectResult) -> list[str]:
         hint = " The harness's result varies for the same input." if varies else ""
         found.append(f"{plural(len(subject.flaky), 'flaky failure')} did not repeat in fresh processes.{hint}")
     if (fixed := subject.counts.get("fixed")) and not subject.flaky:
-        found.append(f"{plural(fixed, 'input')} that crashed or hung on the base no longer do.")
+        found.append(f"{plural(fixed, 'input')} crashed or hung on the base, but not on the head.")
     if (refused := subject.counts.get("refused", 0)) > 0.1 * subject.inputs:
         found.append(
             f"{plural(refused, 'valid input')} were refused before and after: the spec may not fit the parser."

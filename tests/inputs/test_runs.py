@@ -100,6 +100,9 @@ def test_any_number_of_workers_and_shards_give_one_result(sampled):
     results = [json.loads(sampled.read(f"o{way}/result.json")) for way in (1, 2, 3)]
     assert {one["kind"] for one in results[0]["subjects"][0]["findings"]} >= {"crash"}
     assert results[0] == results[1] == results[2]
+    for finding in results[0]["subjects"][0]["findings"]:
+        facts = finding["input"].removesuffix("input") + "finding.json"
+        assert sampled.read(f"o3/{facts}") == sampled.read(f"o1/{facts}")
 
 
 @pytest.mark.parametrize(
