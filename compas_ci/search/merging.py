@@ -116,15 +116,14 @@ def _run_of(result: Result) -> object:
     return result.seed, result.base, result.head, result.job, plans
 
 
-def _copy_finding(folder: Path, out: Path, finding: Finding) -> None:
-    path = finding.input
+def _copy_finding(folder: Path, out: Path, path: str, count: int) -> None:
     source = (folder / path).resolve().parent
     if source.parent != folder.resolve() / "findings" or not (folder / path).is_file():
         raise CompasError(f"{folder} lacks the input of a finding: {path}.")
     target = (out / "findings" / source.name).resolve()
     if source != target:
         shutil.copytree(source, target, symlinks=True, dirs_exist_ok=True)
-    recount(target, finding.count)
+    recount(target, count)
 
 
 def merge_results(folders: Sequence[Path], out: Path) -> Result:
@@ -141,6 +140,6 @@ def merge_results(folders: Sequence[Path], out: Path) -> Result:
             raise CompasError(f"{subject.name}: no shard ran any input.")
         for finding in subject.findings:
             if finding.input:
-                _copy_finding(homes[finding.id, finding.order], out, finding)
+                _copy_finding(homes[finding.id, finding.order], out, finding.input, finding.count)
     notes = tuple(dict.fromkeys(note for result in results for note in result.notes))
     return replace(results[0], subjects=subjects, notes=notes, shard=(), job="")
