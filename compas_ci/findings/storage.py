@@ -169,7 +169,9 @@ def read_finding(path: Path) -> tuple[Stored, bytes]:
 
 
 def recount(folder: Path, count: int) -> None:
-    """A shard counts only its own inputs."""
+    """A shard counts only its own inputs. A merge needs no more of a folder than the input."""
+    if not (folder / "finding.json").is_file():
+        return
     stored, _ = read_finding(folder)
     _write_facts(folder, replace(stored, finding=replace(stored.finding, count=count)))
 
