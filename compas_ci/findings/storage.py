@@ -18,6 +18,7 @@ from compas_ci.model.result import WRITTEN, Finding
 
 FORMAT = 1
 INPUT_LIMIT_MB = 64
+_FACTS = "finding.json"
 
 
 @dataclass(frozen=True)
@@ -145,9 +146,13 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
     return "\n".join([*lines, f"    data = {literal}", *(f"    {line}" for line in body)]) + "\n"
 
 
+def _has_facts(folder: Path) -> bool:
+    return (folder / _FACTS).is_file()
+
+
 def _write_facts(folder: Path, stored: Stored) -> None:
     facts = {"format": FORMAT} | codec.dump(stored)
-    write_atomically(folder / "finding.json", json.dumps(facts, indent=1) + "\n")
+    write_atomically(folder / _FACTS, json.dumps(facts, indent=1) + "\n")
 
 
 def store(out: Path, subject: Subject, finding: Finding, data: bytes, expected: bytes) -> None:
@@ -161,8 +166,9 @@ def store(out: Path, subject: Subject, finding: Finding, data: bytes, expected: 
 def read_finding(path: Path) -> tuple[Stored, bytes]:
     """`path` is a finding's folder, or any file in it."""
     folder = path if path.is_dir() else path.parent
-    if not (file := folder / "finding.json").is_file():
-        raise CompasError(f"{path} is not a finding's folder: there is no finding.json in {folder}.")
+    if not _has_facts(folder):
+        raise CompasError(f"{path} is not a finding's folder: there is no {_FACTS} in {folder}.")
+    file = folder / _FACTS
     stored = parse_json(read_bytes(file, "finding", 4), str(file))
     codec.check_format(stored, FORMAT, str(file))
     return codec.load(Stored, stored, str(file)), read_bytes(folder / "input", "input", INPUT_LIMIT_MB)
@@ -170,7 +176,7 @@ def read_finding(path: Path) -> tuple[Stored, bytes]:
 
 def recount(folder: Path, count: int) -> None:
     """A shard counts only its own inputs. A merge needs no more of a folder than the input."""
-    if not (folder / "finding.json").is_file():
+    if not _has_facts(folder):
         return
     stored, _ = read_finding(folder)
     _write_facts(folder, replace(stored, finding=replace(stored.finding, count=count)))
@@ -180,4 +186,4 @@ def earlier_findings(out: Path, subject: str) -> list[tuple[Stored, bytes]]:
     """Those that earlier runs left in the output folder."""
     folders = sorted(os.listdir(out / "findings")) if (out / "findings").is_dir() else []
     own = [out / "findings" / name for name in folders if name.rpartition("-")[0] == subject]
-    return [read_finding(folder) for folder in own if (folder / "finding.json").is_file()]
+    return [read_finding(folder) for folder in own if _has_facts(folder)]
