@@ -1,10 +1,9 @@
 """Writing an accepted input again, and reading back what was written."""
 
-import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
-from .awaiting import result_of
+from .calling import Companion, awaited
 from .canonical import digest, encode
 from .errors import Rejects, judge
 from .wire import CRASH, DECLINED, OK, UNREADABLE, Part
@@ -41,29 +40,14 @@ def lost_parts(before: Any, after: Any, path: Part = ()) -> tuple[Part, ...]:
     return tuple(part for some in inner for part in some)
 
 
-def _keywords(function: Callable[..., Any]) -> set[str] | None:
-    """The names that a function takes; None if it takes any."""
-    try:
-        parameters = inspect.signature(function).parameters
-    except (TypeError, ValueError):
-        return set()
-    return None if any(one.kind == one.VAR_KEYWORD for one in parameters.values()) else set(parameters)
-
-
-def _awaited(result: Any) -> Any:
-    return result_of(result) if isinstance(result, Awaitable) else result
-
-
 class Rewriter:
     def __init__(self, read: Callable[..., Any], rewrite: Callable[..., Any], rejects: Rejects) -> None:
         self._read = read
-        self._rewrite = rewrite
-        self._keywords = _keywords(rewrite)
+        self._rewrite = Companion(rewrite)
         self._rejects = rejects
 
     def write(self, data: bytes, options: dict[str, Any]) -> bytes:
-        taken = {name: value for name, value in options.items() if self._keywords is None or name in self._keywords}
-        written = _awaited(self._rewrite(data, **taken))
+        written = self._rewrite(data, options)
         if isinstance(written, str):
             return written.encode("utf-8", "surrogatepass")
         if not isinstance(written, bytes | bytearray | memoryview):
@@ -75,7 +59,7 @@ class Rewriter:
         written = None
         try:
             written = self.write(data, options)
-            again = encode(_awaited(self._read(written, **options)))
+            again = encode(awaited(self._read(written, **options)))
         except BaseException as raised:
             status, error = judge(raised, self._rejects)
             if status == CRASH:
