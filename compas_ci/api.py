@@ -86,7 +86,7 @@ def run(
 
 
 def bundled_harness(name: str, function: str = "read") -> Callable[..., object]:
-    """The harness `builtin:NAME`, or its `rewrite`. The library that it calls must be installed."""
+    """The harness `builtin:NAME`, or its `rewrite` or `feed`. The library that it calls must be installed."""
     harness: Callable[..., object] = runpy.run_path(str(locate.bundled_harness(name)))[function]
     return harness
 

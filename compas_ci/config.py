@@ -65,7 +65,17 @@ class Subject:
     options: Mapping[str, Mapping[str, Scalar]] = field(default_factory=dict)
     """For each option, its settings by the name of their value: `{"strict": {"true": True}}`."""
     rewrite: str = ""
+    party: str = ""
+    """Of a protocol spec: the one whose messages are the inputs."""
+    feed: str = ""
+    """A second entry point, which takes an input in pieces."""
     place: str = field(default=FILE_NAME, compare=False)
+
+    @property
+    def companions(self) -> dict[str, str]:
+        """The functions beside the harness, by their keys."""
+        functions = {"rewrite": self.rewrite, "feed": self.feed}
+        return {key: function for key, function in functions.items() if function}
 
     @property
     def has_samples(self) -> bool:
@@ -296,7 +306,7 @@ class _Reader:
             "sources": self.paths, "rejects": self.texts, "seeds": self.paths, "watch": self.paths,
             "build": self.text, "timeout": self.seconds, "memory": self.whole, "features": self.features,
             "options": self.options, "tests": self.paths, "fuzzer": self.fuzzer, "sanitizers": self.sanitizers,
-            "rewrite": self.path,
+            "rewrite": self.path, "party": self.text, "feed": self.path,
         }  # fmt: skip
         what = f"the subject `{self.name(node, name, 'a subject')}`"
         given = self.fields(node, what, readers)
@@ -317,10 +327,21 @@ class _Reader:
         if subject.rewrite and not (subject.harness and re.fullmatch(r".+:[\w.]+", subject.rewrite)):
             problem = "must be `file.py:function` or `module:function`" if subject.harness else "needs a `harness`"
             self.fail(self.mapping(node, what)["rewrite"], f"`rewrite` {problem}.")
+        self.check_sequences(subject, self.mapping(node, what))
         for option in subject.options if subject.command else ():
             if not any(f"{{{option}}}" in word for word in subject.command):
                 self.fail(self.mapping(node, what)["command"], f"`command` has no `{{{option}}}` for that option.")
         return subject
+
+    def check_sequences(self, subject: Subject, nodes: Mapping[str, yaml.Node]) -> None:
+        if subject.party and not (subject.spec and subject.harness):
+            self.fail(nodes["party"], "`party` needs a protocol `spec`, and a `harness` that takes a list of messages.")
+        if subject.party and subject.rewrite:
+            self.fail(nodes["rewrite"], "`rewrite` writes one input as bytes, so it does not go with `party`.")
+        if subject.feed and not subject.harness:
+            self.fail(nodes["feed"], "`feed` needs a `harness`, with whose result its own is compared.")
+        if subject.feed and not re.fullmatch(r".+:[\w.]+", subject.feed):
+            self.fail(nodes["feed"], "`feed` must be `file.py:function` or `module:function`.")
 
     def subjects(self, node: yaml.Node, what: str) -> dict[str, Subject]:
         return {name: self.subject(name, value) for name, value in self.mapping(node, what).items()}

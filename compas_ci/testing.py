@@ -11,6 +11,7 @@ from compas_ci.config import Scalar
 from compas_ci.dice import Dice
 from compas_ci.errors import CompasError, check_whole
 from compas_ci.jobs.for_inputs import Feed, first_failure
+from compas_ci.model.messages import from_lines
 from compas_ci.pytest_plugin import overrides
 
 
@@ -21,6 +22,11 @@ class Sample:
     data: bytes
     labels: tuple[str, ...]
     options: Mapping[str, Scalar] = field(default_factory=dict)
+
+    @property
+    def messages(self) -> list[bytes]:
+        """For a protocol spec: the sequence that `data` spells, as the harness takes it."""
+        return from_lines(self.data)
 
 
 class _Calls:

@@ -69,7 +69,7 @@ def _with_own_options(worker: Worker, case: Case) -> Case:
 
 def start_workers(layouts: Sequence[Layout], stack: ExitStack) -> list[Worker]:
     """Starts loading each implementation. Only their readers are compared."""
-    readers = (replace(layout, subject=replace(layout.subject, rewrite="")) for layout in layouts)
+    readers = (replace(layout, subject=replace(layout.subject, rewrite="", feed="")) for layout in layouts)
     return [stack.enter_context(start_worker(layout, layout, {})) for layout in readers]
 
 

@@ -71,6 +71,7 @@ def _on_base(subject: Subject, old: Subject) -> Subject:
         harness=subject.harness and (old.harness or subject.harness),
         fuzzer=subject.fuzzer and (old.fuzzer or subject.fuzzer),
         rewrite=old.rewrite if subject.harness else "",
+        feed=old.feed if subject.harness else "",
     )
 
 

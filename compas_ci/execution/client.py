@@ -14,13 +14,16 @@ from typing import Any, NamedTuple, Self, TypedDict, Unpack
 
 from compas_ci.errors import CompasError
 from compas_ci.execution.commands import Invocation, invocation
+from compas_ci.execution.cuts import cuttings
 from compas_ci.execution.layout import Layout, subject_environment
 from compas_ci.execution.outcome import CRASH, HANG, Failure, Outcome, failure_of
+from compas_ci.execution.worker.feeding import Given, key_of
 from compas_ci.execution.worker.instruments import LIGHT, PLAIN, Watched
 from compas_ci.execution.worker.limits import LOAD_LIMIT, Stopwatch
 from compas_ci.execution.worker.variants import Site
 from compas_ci.execution.worker.wire import receive, send
 from compas_ci.files import cache_folder
+from compas_ci.model.messages import from_lines
 from compas_ci.spec.locate import BUILTIN
 
 _LEAVING = 2
@@ -101,7 +104,7 @@ class LoadFailure(CompasError):
         if failure.exception == "ModuleNotFoundError":
             hint = f" Install it for {layout.python}, or set `pythonpath` or `python` in the config."
         what = layout.subject.harness or layout.subject.fuzzer or layout.subject.command[0]
-        what += f"` or its `rewrite: {layout.subject.rewrite}" if layout.subject.rewrite else ""
+        what += "".join(f"` or its `{key}: {function}" for key, function in layout.subject.companions.items())
         cause = f"{failure.exception}{where}: {failure.message}" if failure.exception else failure.message
         super().__init__(f"{layout.subject.name}: the harness `{what}` does not load: {cause.rstrip('.')}.{hint}")
 
@@ -150,6 +153,7 @@ class Worker:
         self.import_arcs: list[dict[int, bytes]] = []
         self.modules: dict[str, str] = {}
         self._watched: Watched = {}
+        self._sent: list[list[bytes]] = []
         self._is_ready, self._parent = False, os.getpid()
         self._traces_imports = trace_imports
         their_requests, self._requests = os.pipe()
@@ -201,7 +205,7 @@ class Worker:
             "late_path": [str(folder) for folder in (layout.root, *moved, *beside)],
             "packages": {name.partition(".")[0]: str(home) for name, (_, home) in layout.modules.items()},
             "harness": harness,
-            "rewrite": self._origin.subject.rewrite and _harness(layout, self._origin, "rewrite"),
+            "companions": {key: _harness(layout, self._origin, key) for key in self._origin.subject.companions},
             "command": self.command.arguments,
             "environment": self.command.environment,
             "rejects": list(dict.fromkeys([*self._origin.subject.rejects, *subject.rejects])),
@@ -272,10 +276,18 @@ class Worker:
         self.ready()
         sources = list(self.layout.keys) if how.get("everywhere") else None
         traces = self._traces or bool(how.get("everywhere"))
-        inputs = [(data, options, traced and traces) for data, options, traced in cases]
+        subject = self._origin.subject
+        self._sent = [from_lines(case.data) for case in cases] if subject.party else []
+        given: Sequence[Given] = self._sent or [case.data for case in cases]
+        inputs = [(one, case.options, case.traced and traces) for one, case in zip(given, cases, strict=True)]
         timeout = how.get("timeout") or self.timeout
         watched = self._watched if how.get("level") else {}
-        self._send({**USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources, "watched": watched})
+        request = {**USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources, "watched": watched}
+        if subject.feed and not request["measure"]:
+            request["cuttings"] = {key_of(one): cuttings(one, bool(request["detail"])) for one in given}
+        if subject.party:  # The replies are always needed, to see whether the spec allows them.
+            request["detail"] = True
+        self._send(request)
 
     def watch(self, watched: Watched) -> list[Site]:
         """Names the functions that report at the higher levels. Returns their places of decision."""
@@ -299,7 +311,10 @@ class Worker:
         reply = self._reply()
         if "modules" in reply:
             self._note(reply)
-        return [Outcome.load(record) for record in reply["records"]]
+        outcomes = [Outcome.load(record) for record in reply["records"]]
+        if self._sent:
+            return [outcome._replace(messages=sent) for outcome, sent in zip(outcomes, self._sent, strict=False)]
+        return outcomes
 
     def run(self, cases: Sequence[Case], **how: Unpack[How]) -> list[Outcome]:
         self.submit(cases, **how)

@@ -36,8 +36,8 @@ def setup_of(layout: Layout) -> dict[str, str]:
         "options": sorted((name, sorted(settings.items())) for name, settings in subject.options.items()),
         "rejects": sorted(set(subject.rejects)),
     }
-    if subject.rewrite:
-        parts["harness"] = (parts["harness"], subject.rewrite.rpartition(":")[2])
+    for function in subject.companions.values():
+        parts["harness"] = (parts["harness"], function.rpartition(":")[2])
     return {key: hashlib.sha256(repr(part).encode()).hexdigest()[:8] for key, part in parts.items()}
 
 

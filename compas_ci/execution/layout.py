@@ -175,8 +175,8 @@ class Layout:
 
     @property
     def harness_files(self) -> list[Path]:
-        """That of the harness, and that of `rewrite` if it is another."""
-        files = map(self.file_of, (self.subject.harness, self.subject.rewrite))
+        """That of the harness, and those of its companions that are others."""
+        files = map(self.file_of, (self.subject.harness, *self.subject.companions.values()))
         return list(dict.fromkeys(filter(None, files)))
 
     def file_of(self, function: str) -> Path | None:

@@ -16,7 +16,7 @@ from compas_ci.execution.worker.errors import CAUSE, CONTEXT, REFUSING_MEMBER, D
 from compas_ci.execution.worker.wire import CRASH, HANG, OK, REJECTED, Part
 from compas_ci.languages.source import BODY, Statement, member
 
-__all__ = ["CRASH", "HANG", "OK", "REJECTED", "Failure", "Frame", "Outcome", "Written", "failure_of"]
+__all__ = ["CRASH", "HANG", "OK", "REJECTED", "Failure", "Frame", "Misfit", "Outcome", "Written", "failure_of"]
 
 
 class Written(NamedTuple):
@@ -39,6 +39,24 @@ Operands = tuple[Operand, Operand | str, int]
 """A value that was seen, one that would decide otherwise (a `str` is a regular expression), and the line or 0."""
 
 
+class Misfit(NamedTuple):
+    """What `feed` did with an input that was cut at these offsets, where that is not what the harness did."""
+
+    cuts: tuple[int, ...]
+    status: str
+    error: Error | None
+    tree: Any
+    """The canonical result, if it was asked for."""
+
+
+class Fed(NamedTuple):
+    """What came of feeding an input in pieces."""
+
+    agreed: int
+    """So many ways to cut it gave what the whole does."""
+    misfits: tuple[Misfit, ...]
+
+
 class Outcome(NamedTuple):
     status: str
     digest: bytes
@@ -52,6 +70,7 @@ class Outcome(NamedTuple):
     tree: Any
     """The canonical result, if it was asked for."""
     written: Written | None = None
+    fed: Fed | None = None
     logs: tuple[bytes, ...] = ()
     """At the level `LIGHT`: the decisions of each call of a watched function."""
     given: tuple[tuple[int, int], ...] = ()
@@ -62,10 +81,15 @@ class Outcome(NamedTuple):
     """With them: the values that the changed statements had at hand, each with a weight."""
     compared: tuple[tuple[int, str], ...] = ()
     """And for each line one comparison, in words."""
+    messages: Sequence[bytes] = ()
+    """What a protocol's harness was given. A record does not have it, so it comes last."""
 
     @staticmethod
     def load(record: bytes) -> "Outcome":
         outcome = Outcome(*marshal.loads(record))
+        if outcome.fed:
+            agreed, misfits = outcome.fed
+            outcome = outcome._replace(fed=Fed(agreed, tuple(Misfit(*misfit) for misfit in misfits)))
         return outcome._replace(written=Written(*outcome.written)) if outcome.written else outcome
 
 

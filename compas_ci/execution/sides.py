@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from compas_ci.execution.client import Case
@@ -11,6 +12,8 @@ from compas_ci.execution.outcome import Outcome
 from compas_ci.execution.runner import Runner
 from compas_ci.execution.workers import start_worker
 from compas_ci.model.enums import Compared
+from compas_ci.spec.load import load
+from compas_ci.spec.replies import Referee
 
 
 class Pair(NamedTuple):
@@ -32,6 +35,12 @@ class Sides:
         if not self.base:
             return Compared.NOTHING
         return Compared.RESULTS if self.shares_harness else Compared.OUTCOMES
+
+    @cached_property
+    def referee(self) -> Referee:
+        """For a subject with a `party`. The head's spec judges both sides."""
+        subject = self.head.subject
+        return Referee(load(subject.spec, self.head.root), subject.party)
 
     @contextmanager
     def runner(self, traced: Mapping[str, int], probes: Sequence[Case]) -> Iterator[Runner]:

@@ -7,17 +7,20 @@ from dataclasses import dataclass, field, replace
 
 from compas_ci.config import FeatureRules
 from compas_ci.errors import CompasError, did_you_mean
-from compas_ci.features.model import Feature, FeatureModel
+from compas_ci.features.model import Feature, FeatureKind, FeatureModel
 from compas_ci.features.naming import Namer, constant_name, distinct, signature
+from compas_ci.features.order import Succession, successions
 from compas_ci.features.telling import TellingNamer
 from compas_ci.model.grammar import Alt, Bit, Expr, Grammar, Literal, Pattern, Ref, Repeat, Rule, Seq, sites
 from compas_ci.model.shape import Shape
+from compas_ci.model.states import States
 from compas_ci.spec.patterns import characters, fixed_text, width
 from compas_ci.spec.python import SpecPython
 
 OPTIONS_RULE = "@options"
 MOST_LITERALS = 40
 """An alternative of more literals than this is a vocabulary, which is data."""
+_KINDS: dict[type, FeatureKind] = {int: "python", Succession: "order"}
 _DATA_WORDS = re.compile(r"(^|_)(digit|letter|alpha|char|bit|hex|byte)s?\d*$", re.IGNORECASE)
 
 
@@ -28,8 +31,8 @@ class _Choice:
     name: str
     sides: list[str]
     rule: str
-    site: Expr | int
-    """An expression, or the number of a hidden choice."""
+    site: Expr | int | Succession
+    """An expression, the number of a hidden choice, or the order of some messages."""
     is_data: bool = False
     keys: list[str] = field(default_factory=list)
     former: list[str] = field(default_factory=list)
@@ -209,6 +212,9 @@ def extract(
     if not grammar.is_borrowed:
         _improve_names(shape, choices)
     choices += _hidden_choices(python, {choice.name for choice in choices})
+    states = States(shape) if grammar.party else None
+    for one in successions(states, {choice.name for choice in choices}) if states else ():
+        choices.append(_Choice(one.name, list(one.messages), one.earlier or "start", one))
     if rules:
         _overrule(choices, rules)
     for name in sorted({c.name for c in settings} & {c.name for c in choices if not c.is_data}):
@@ -226,9 +232,9 @@ def extract(
             Feature(
                 name,
                 tuple(dict.fromkeys(side for choice in group for side in choice.sides)),
-                "python" if isinstance(first, int) else "optional" if is_optional else "alternative",
+                _KINDS.get(type(first), "optional" if is_optional else "alternative"),
                 group[0].rule,
-                once=len(group) == 1 and not isinstance(first, int) and shape.once(first),
+                once=len(group) == 1 and not isinstance(first, int | Succession) and shape.once(first),
             )
         )
     sides = {c.site: [f"{c.name}={side}" for side in c.sides] for c in choices if not c.is_data}
@@ -237,7 +243,7 @@ def extract(
     told = {*places, *vocabularies, *(rules.ignore if rules else ())}
     own = (c for c in choices if not isinstance(c.site, int) and c.rule not in standard and len(set(c.sides)) > 1)
     data_choices = list(dict.fromkeys(c.name for c in own if c.name not in told))
-    model = FeatureModel(shape, python, features, sides, vocabularies, data_choices)
+    model = FeatureModel(shape, python, features, sides, vocabularies, data_choices, states)
     for choice in (choice for choice in choices if not choice.is_data):
         for side, old in zip(choice.sides, choice.former, strict=False):
             model.also_call(f"{choice.name}={side}", f"{choice.name}={old}")

@@ -13,6 +13,7 @@ from itertools import count
 from compas_ci.errors import EmptySlice
 from compas_ci.features.lifting import Lifted, lift
 from compas_ci.features.model import FeatureModel
+from compas_ci.features.order import Order, Relation
 from compas_ci.model.derivation import bits_of
 from compas_ci.model.grammar import Alt, Call, Expr, Ref, Repeat
 from compas_ci.model.slices import Slice, feature_of
@@ -65,11 +66,29 @@ class Logic:
                 for bit in bits_of(self.model.call_masks[expr]):
                     sources[bit].append(perhaps := next(self._fresh))
                     add([-perhaps, this])
+        if self.model.order:
+            self._encode_order(self.model.order, sources)
         for value in self.model.values:
             variable = self.variable[value]
             add([-variable, *sources[self.model.bit[value]]])
             for side in sources[self.model.bit[value]]:
                 add([-side, variable])
+
+    def _encode_order(self, order: Order, sources: dict[int, list[int]]) -> None:
+        """An order needs both of its messages, and what comes next also comes later."""
+        sent: dict[str, list[int]] = {}
+        for message in order.states.messages:
+            sent.setdefault(message.name, []).append(self._site[message])
+        for fact, bit in order.bits.items():
+            if fact.relation == Relation.SENDS:
+                sources[bit] += sent[fact.message]
+                continue
+            perhaps = next(self._fresh)
+            sources[bit].append(perhaps)
+            self._solver.add_clause([-perhaps, *sent[fact.earlier]])
+            self._solver.add_clause([-perhaps, *sent[fact.message]])
+            for value in self.model.labels(order.bits.get(fact._replace(relation=Relation.LATER), 0)):
+                self._solver.add_clause([-perhaps, self.variable[value]])
 
     def _sides(self, expr: Expr, this: int, below: list[int]) -> list[int]:
         """Says what passing a site means for its parts, and returns the sides of its choice."""

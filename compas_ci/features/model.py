@@ -6,22 +6,26 @@ from functools import cached_property
 from typing import Literal
 
 from compas_ci.errors import CompasError, did_you_mean
+from compas_ci.features.order import Order, Succession
 from compas_ci.model.derivation import FIRST_VALUE_BIT, KINDS, bits_of
 from compas_ci.model.grammar import Expr
 from compas_ci.model.shape import Shape
 from compas_ci.model.slices import feature_of
+from compas_ci.model.states import States
 from compas_ci.spec.python import SpecPython
 from compas_ci.spec.runtime import Runtime
 from compas_ci.spec.unsteady import unsteady_warnings
 
 _MOST_LISTED = 60
 
+FeatureKind = Literal["alternative", "optional", "python", "order"]
+
 
 @dataclass(frozen=True)
 class Feature:
     name: str
     sides: tuple[str, ...]
-    kind: Literal["alternative", "optional", "python"]
+    kind: FeatureKind
     rule: str
     """The rule that has the choice; for one hidden in Python, the function."""
     once: bool
@@ -92,9 +96,10 @@ class FeatureModel(Values):
         shape: Shape,
         python: SpecPython,
         features: Sequence[Feature],
-        sides: Mapping[Expr | int, Sequence[str]],
+        sides: Mapping[Expr | int | Succession, Sequence[str]],
         vocabularies: Mapping[str, int],
         data_choices: Sequence[str],
+        states: States | None = None,
     ) -> None:
         self.shape, self.python, self.grammar = shape, python, shape.grammar
         super().__init__(shape.grammar.name, features)
@@ -103,7 +108,10 @@ class FeatureModel(Values):
         self.data_choices = data_choices
         """The names of the spec's other choices that are taken for data."""
         masks = {site: tuple(self.bit[value] for value in values) for site, values in sides.items()}
-        self.marks = {site: mask for site, mask in masks.items() if not isinstance(site, int)}
+        self.marks = {site: mask for site, mask in masks.items() if not isinstance(site, int | Succession)}
+        ordered = {site: mask for site, mask in masks.items() if isinstance(site, Succession)}
+        self.order = Order(states, ordered) if states else None
+        """Only for a protocol spec."""
         self.hidden = [masks.get(at, ()) for at in range(len(python.choices))]
         self.call_masks: dict[Expr, int] = {
             call: sum({mask for at in sites for mask in self.hidden[at]}) for call, sites in python.call_choices.items()

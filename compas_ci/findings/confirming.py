@@ -9,6 +9,7 @@ from compas_ci.findings.blame import Blame, ChangedCode, Marks
 from compas_ci.findings.describing import summary
 from compas_ci.findings.identity import opening_words
 from compas_ci.findings.oracles import symptom_of
+from compas_ci.findings.pieces import IN_PIECES
 from compas_ci.findings.round_trips import OTHER_BYTES
 from compas_ci.findings.symptoms import Symptom
 from compas_ci.inputs.supply import Supply
@@ -64,13 +65,18 @@ class Confirmer:
         """With the results themselves."""
         return Pair(*self.runner.alone(self.supply.case(data, mask), briefly=kind == Kind.HANG, detail=True))
 
+    def _may_show(self, symptom: Symptom, head: Outcome) -> bool:
+        if symptom == IN_PIECES:  # The whole may be accepted or refused.
+            return bool(head.fed and head.fed.misfits)
+        if head.status != (OK if symptom.kind in _HEAD_RETURNS else symptom.kind):
+            return False
+        return head.status == OK or failure_of(head, self.sides.head).key == symptom.key
+
     def shows(self, symptom: Symptom, data: bytes, mask: int) -> bool:
         """One quick try. The base is only asked if the head's outcome fits."""
         cases = [self.supply.case(data, mask)]
         head = self.runner.ask_one(self._head, cases, timeout=self.brief)[0]
-        if head.status != (OK if symptom.kind in _HEAD_RETURNS else symptom.kind):
-            return False
-        if head.status != OK and failure_of(head, self.sides.head).key != symptom.key:
+        if not self._may_show(symptom, head):
             return False
         base = [self.runner.ask_briefly(worker, cases[0]) for worker in self.runner.workers[1:]]
         if symptom_of(Pair(head, *base), self.sides) != symptom:

@@ -13,9 +13,11 @@ from compas_ci.findings.describing import preview, with_outcomes
 from compas_ci.findings.identity import blame_id, broad_ids, described_id, exit_ids, is_located, symptom_id
 from compas_ci.findings.minimizer import Effort, Minimal, Minimizer
 from compas_ci.findings.naming import still_present
+from compas_ci.findings.pieces import IN_PIECES, with_pieces
 from compas_ci.findings.reduction import Test
 from compas_ci.findings.round_trips import OTHER_BYTES
 from compas_ci.findings.symptoms import Candidate, Symptom
+from compas_ci.findings.transcripts import with_transcript
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import WRITTEN, Finding
 from compas_ci.samples.stock import Trust
@@ -153,6 +155,10 @@ class Examiner:
             size=len(minimal.data),
             options=self._supply.options(minimal.mask),
         )
+        if self._subject.party:
+            finding = with_transcript(finding, pair, sides)
+        if symptom == IN_PIECES or symptom.kind == Kind.CRASH:
+            finding = with_pieces(finding, minimal.data, pair, sides)
         blame = self.confirmer.blame(symptom, minimal.data, minimal.mask) if symptom.new else None
         located = is_located(symptom, self.confirmer.code)
         return Found(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from compas_ci.findings.needs import needed_values
 from compas_ci.findings.paring import needed_labels, reduce_parts
 from compas_ci.findings.reduction import Budgeted, Reducer, Test, reduce_bytes
+from compas_ci.findings.sequences import SequenceReducer
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.derivation import Node, whole_bytes
 
@@ -55,6 +56,8 @@ class Minimizer:
 
     def pare(self, data: bytes, mask: int, same_bug: SameBug | None = None) -> Minimal:
         """With no derivation to go by. What is left need not be valid."""
+        if sequences := self._supply.sequences:
+            return self.minimize(sequences.in_any_order(sequences.messages_in(data), mask), False, same_bug=same_bug)
 
         def fails(shorter: bytes) -> bool:
             return self._fails(shorter, self._supply.stock.relabelled(shorter, mask))
@@ -75,6 +78,11 @@ class Minimizer:
 
         A value is needed unless a *rival*, an input without it, fails too. `fresh_rivals` lets those be newly drawn.
         """
+        if sequences := self._supply.sequences:
+            shortener = SequenceReducer(sequences, self._fails, valid)
+            mask = shortener.reduce(tree).mask
+            data = shortener.least_bytes()
+            return Minimal(data, mask, shortener.needed(self._naming_test(data, mask, same_bug)))
         reducer = Reducer(self._supply.generator, self._fails, valid)
         tree = reducer.reduce(tree)
         data = whole_bytes(tree.data)

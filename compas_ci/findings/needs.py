@@ -134,12 +134,14 @@ def _behind_damage(generator: Generator, mutant: Mutant, needed: int, fails: Tes
     return _Search(generator, reducer, valid=True).needed(root, needed & root.mask, fails_damaged)
 
 
-def needed_values(generator: Generator, reducer: Reducer, root: Node, fails: Test, valid: bool) -> tuple[str, ...]:
+def needed_values(
+    generator: Generator, reducer: Reducer, root: Node, fails: Test, valid: bool, among: int = -1
+) -> tuple[str, ...]:
     if not root.data and not valid:
         return ()
     model = generator.model
     generator.seed("needs")
-    needed = root.mask & ~KINDS & ~model.mask(generator.logic.fixed.required)
+    needed = root.mask & among & ~KINDS & ~model.mask(generator.logic.fixed.required)
     needed = _Search(generator, reducer, valid).needed(root, needed, fails)
     leaves = (node for _, node in editable(root) if not node.kids)
     is_hidden = any(leaf.mask & needed & ~own_mask(model.marks, leaf.expr, (), leaf.choice) for leaf in leaves)

@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, failure_of
 from compas_ci.execution.sides import Pair, Sides
+from compas_ci.findings.pieces import depends_on_pieces
 from compas_ci.findings.round_trips import OTHER_BYTES, newly_lost, refusal_of
 from compas_ci.findings.symptoms import Symptom
+from compas_ci.findings.transcripts import forbidden_reply
 from compas_ci.model.enums import Kind
 
 Oracle = Callable[[Pair, Sides], Symptom | None]
@@ -72,7 +74,16 @@ def changed_output(pair: Pair, sides: Sides) -> Symptom | None:
     return None
 
 
-ORACLES: list[Oracle] = [failure, broken_round_trip, changed_result, changed_output, new_refusal, new_acceptance]
+ORACLES: list[Oracle] = [
+    failure,
+    forbidden_reply,
+    depends_on_pieces,
+    broken_round_trip,
+    changed_result,
+    changed_output,
+    new_refusal,
+    new_acceptance,
+]
 
 
 def _without_misuse(pair: Pair, sides: Sides) -> Pair:

@@ -28,7 +28,8 @@ class Policy:
         """Without a base, each failure counts unless it is known."""
         is_stricter = finding.kind == Kind.REJECTED and finding.origin != Origin.VALID
         is_news = finding.new if finding.new is not None else not self.has_base
-        return finding.kind in self.fail_on and not is_stricter and is_news
+        is_refusal = finding.is_breach and finding.origin == Origin.VALID and Kind.REJECTED in self.fail_on
+        return (finding.kind in self.fail_on or is_refusal) and not is_stricter and is_news
 
     def may_waive(self, found: Found) -> bool:
         return any(name in self.accept for name in (*found.ids, *found.broad_ids))

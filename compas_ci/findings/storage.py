@@ -5,15 +5,18 @@ import os
 import re
 import zlib
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from pathlib import Path
 
 from compas_ci.config import FILE_NAME, Subject
 from compas_ci.errors import CompasError
+from compas_ci.execution.worker.feeding import pieces
 from compas_ci.files import parse_json, read_bytes, write_atomically
 from compas_ci.findings.pace import limit_of
 from compas_ci.findings.round_trips import lost_part
 from compas_ci.model import codec
 from compas_ci.model.enums import Kind, Origin
+from compas_ci.model.messages import from_lines
 from compas_ci.model.result import WRITTEN, Finding
 
 FORMAT = 1
@@ -34,7 +37,7 @@ def input_path(subject: str, finding: Finding) -> str:
 
 
 def _import(subject: Subject, key: str) -> list[str]:
-    """Binds the subject's `harness` or `rewrite` to that name."""
+    """Binds the subject's `harness`, `rewrite` or `feed` to that name."""
     reference = getattr(subject, key)
     target, _, function = reference.rpartition(":")
     if target == "builtin":
@@ -50,8 +53,9 @@ def _import(subject: Subject, key: str) -> list[str]:
 
 def _import_harness(subject: Subject) -> list[str]:
     lines = _import(subject, "harness")
-    more = _import(subject, "rewrite") if subject.rewrite else []
-    return lines + [line for line in more if line not in lines]
+    for key in subject.companions:
+        lines += [line for line in _import(subject, key) if line not in lines]
+    return lines
 
 
 def _check_of_writing(finding: Finding, options: str, expected: str) -> list[str]:
@@ -72,17 +76,54 @@ def _check_of_cost(finding: Finding, call: list[str]) -> list[str]:
     return [*call, "began = time.process_time()", *call, check]
 
 
+def _options_taken(key: str, finding: Finding) -> list[str]:
+    """Binds `options` to those that a companion of the harness names."""
+    return [
+        "    import inspect",
+        "",
+        f"    takes = inspect.getfullargspec({key})",
+        "    names = takes.args + takes.kwonlyargs",
+        f"    options = {{k: v for k, v in {finding.options!r}.items() if takes.varkw or k in names}}",
+    ] * bool(finding.options)
+
+
+_STREAM = [
+    *("", "", "def stream(replies):"),
+    "    if isinstance(replies, (bytes, bytearray, str, type(None))):",
+    "        return replies.encode() if isinstance(replies, str) else bytes(replies or b'')",
+    "    return b''.join(map(stream, replies))",
+]
+
+
+def _feeding(subject: Subject, finding: Finding, data: bytes) -> list[str]:
+    """A function that cuts the input as the finding did."""
+    parts = pieces(from_lines(data) if subject.party else data, finding.cuts)
+    return [
+        *(_STREAM if subject.party else []),
+        *("", "", "def fed(data):"),
+        *_options_taken("feed", finding),
+        *(["    data = b''.join(data)"] if subject.party else []),
+        f"    cuts = {[0, *accumulate(map(len, parts))]!r}",
+        f"    return feed([data[a:b] for a, b in zip(cuts, cuts[1:])]{', **options' if finding.options else ''})",
+    ]
+
+
+def _check_of_feeding(subject: Subject, call: str, rejects: str) -> list[str]:
+    same_stream = " or stream(fed(data)) == stream(whole)" if subject.party else ""
+    return [
+        "try:",
+        f"    whole = {call}",
+        f"except {rejects}:",
+        f"    with pytest.raises({rejects}):",
+        "        fed(data)",
+        "else:",
+        f"    assert result_digest(fed(data)) == result_digest(whole){same_stream}",
+    ]
+
+
 def _writing(finding: Finding) -> list[str]:
     """A function that calls `rewrite` as a run does."""
-    lines = ["", "", "def written(data):"]
-    if finding.options:
-        lines += [
-            "    import inspect",
-            "",
-            "    takes = inspect.getfullargspec(rewrite)",
-            "    names = takes.args + takes.kwonlyargs",
-            f"    options = {{k: v for k, v in {finding.options!r}.items() if takes.varkw or k in names}}",
-        ]
+    lines = ["", "", "def written(data):", *_options_taken("rewrite", finding)]
     lines.append(f"    output = rewrite(data{', **options' if finding.options else ''})")
     return [*lines, "    return output.encode() if isinstance(output, str) else bytes(output)"]
 
@@ -102,13 +143,25 @@ def _import_path(subject: Subject) -> list[str]:
     ]
 
 
+def _literal(subject: Subject, finding: Finding, data: bytes) -> str:
+    """What the harness is given, as Python."""
+    if finding.kind != Kind.SLOW:
+        return repr(from_lines(data) if subject.party else data)
+    if subject.party:
+        return f"[zlib.decompress(one) for one in {[zlib.compress(one) for one in from_lines(data)]!r}]"
+    return f"zlib.decompress({zlib.compress(data)!r})"
+
+
 def regression_test(subject: Subject, finding: Finding, data: bytes, expected: str) -> str:
     """Passes once the head does with the input what it should."""
     options = f", **{finding.options!r}" if finding.options else ""
     call, names = f"harness(data{options})", [name for name in subject.rejects if re.fullmatch(r"[\w.]+", name)]
     modules = sorted({name.rpartition(".")[0] for name in names if "." in name})
     imports, rejects = [f"import {module}" for module in modules], f"({', '.join(names)},)" if names else "()"
-    if finding.kind == Kind.ROUND_TRIP or finding.difference == WRITTEN:
+    if finding.cuts:
+        imports = [*imports, "import pytest", "from compas_ci import result_digest"]
+        body = _check_of_feeding(subject, call, rejects)
+    elif finding.kind == Kind.ROUND_TRIP or finding.difference == WRITTEN:
         imports = ["from compas_ci import result_digest"] if finding.difference else []
         body = _check_of_writing(finding, options, expected)
     elif finding.kind == Kind.SLOW:
@@ -124,7 +177,7 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
         imports, body = [], [call]
     else:
         imports, body = ["import contextlib", *imports], [f"with contextlib.suppress({rejects}):", f"    {call}"]
-    if subject.rewrite and finding.kind.is_failure:
+    if subject.rewrite and finding.kind.is_failure and not finding.cuts:
         imports = ["import contextlib", *(f"import {module}" for module in modules)]
         body += [f"with contextlib.suppress({rejects}):", f"    harness(written(data){options})"]
     comment = [
@@ -137,12 +190,13 @@ def regression_test(subject: Subject, finding: Finding, data: bytes, expected: s
         *imports,
         *_import_harness(subject),
         *(_writing(finding) if subject.rewrite else []),
+        *(_feeding(subject, finding, data) if finding.cuts else []),
         "",
         "",
         f"def test_{finding.kind.replace('-', '_')}_{finding.id}():",
         *comment,
     ]
-    literal = f"zlib.decompress({zlib.compress(data)!r})" if finding.kind == Kind.SLOW else repr(data)
+    literal = _literal(subject, finding, data)
     return "\n".join([*lines, f"    data = {literal}", *(f"    {line}" for line in body)]) + "\n"
 
 

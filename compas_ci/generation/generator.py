@@ -105,6 +105,9 @@ class Generator:
     def _fallback(self) -> Fallback | None:
         return Fallback(self.model, self.checker) if self.checker.clauses and can_relabel(self.model) else None
 
+    def steering(self, forbidden: int) -> Steering:
+        return Steering(self.model, forbidden)
+
     def _shed(self, drawer: Drawer) -> None:
         if drawer.steering.remembered > _MOST_PLACEMENTS * max(len(self.model.values), 150):
             self._light_tools.cache_clear()

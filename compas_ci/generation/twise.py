@@ -9,7 +9,6 @@ from itertools import combinations
 
 from compas_ci.errors import EmptySlice
 from compas_ci.generation.generator import Generator
-from compas_ci.generation.steering import Steering
 from compas_ci.model.derivation import bits_of
 from compas_ci.model.slices import Recipe, Slice
 
@@ -77,7 +76,7 @@ class _Cover:
         self._given = model.mask(within.required)
         generator.logic.check(within)
         generator.make(Recipe(seed, within, 0))
-        self._steering = Steering(model, model.mask(within.forbidden))
+        self._steering = generator.steering(model.mask(within.forbidden))
         self._found: list[int] = []
         self._empty: list[int] = []
         self._possible: set[int] = set()

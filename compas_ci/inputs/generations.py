@@ -11,6 +11,7 @@ from compas_ci.inputs.aiming import Aimer
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.derivation import NO_TREE
+from compas_ci.model.messages import from_lines
 from compas_ci.model.slices import Recipe
 from compas_ci.samples.material import cheap
 
@@ -56,7 +57,8 @@ class _Editing:
             return pool.parent(rng) if pool else rng.choice(fresh)
 
         def donor() -> bytes:
-            return (pool.any(rng) if pool else rng.choice(fresh)).data
+            data = (pool.any(rng) if pool else rng.choice(fresh)).data
+            return rng.choice(from_lines(data) or [b""]) if self._supply.sequences else data
 
         while pool or fresh:
             for _ in range(_TRIES):

@@ -27,7 +27,8 @@ def _refusal(worker: Worker, outcomes: Sequence[Outcome]) -> CompasError:
     subject = worker.layout.subject
     failure = failure_of(outcomes[0], worker.layout)
     example = f"{failure.exception}: {failure.message:.200}" if failure.exception else "it did not return"
-    takes = "bytes and the options as keywords" if subject.options else "bytes"
+    takes = "a list of bytes" if subject.party else "bytes"
+    takes += " and the options as keywords" if subject.options else ""
     if subject.fuzzer:
         return CompasError(
             f"{subject.name}: the fuzzer `{subject.fuzzer}` accepted none of {len(outcomes)} inputs ({example})."
@@ -62,6 +63,26 @@ def check_rewrites(runner: Runner, supply: Supply) -> None:
         raise CompasError(
             f"{supply.subject.name}: `rewrite` wrote none of {len(outcomes)} inputs so that the harness accepts it"
             f" ({errors[0][0]}: {errors[0][1]:.200}). It must take bytes, and return bytes of the same format."
+        )
+
+
+def _feeds(outcomes: Sequence[Outcome]) -> bool:
+    return any(outcome.status == OK and outcome.fed and outcome.fed.agreed for outcome in outcomes)
+
+
+def check_feeds(runner: Runner, supply: Supply) -> None:
+    """Stops unless some worker's `feed` gives, for some valid input in pieces, what the harness does."""
+    if not supply.subject.feed or any(map(_feeds, runner.probed)):
+        return
+    columns = runner.ask_all(supply.each_value(), hangs=_MOST_HANGS)
+    outcomes = [*runner.probed[0], *columns[0]]
+    misfits = [misfit for outcome in outcomes if outcome.fed for misfit in outcome.fed.misfits]
+    if misfits and not any(map(_feeds, columns)):
+        error = misfits[0].error
+        example = f" ({error[0]}: {error[1]:.200})" if error else ""
+        raise CompasError(
+            f"{supply.subject.name}: `feed` returned what the harness does for none of {len(outcomes)} inputs{example}."
+            " It must take a list of bytes, and its result must not depend on where they were cut."
         )
 
 

@@ -12,7 +12,9 @@ from compas_ci.generation.editing import editable
 from compas_ci.generation.generator import Input
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.grammar import Call
+from compas_ci.model.messages import from_lines
 from compas_ci.samples.cutting import cut
+from compas_ci.samples.sequences import with_message
 from compas_ci.samples.spellings import Value, places
 from compas_ci.samples.structure import Span, Structure, is_binary
 from compas_ci.samples.text import Text
@@ -27,7 +29,7 @@ _MOVED_WEIGHT = 6
 
 @dataclass(frozen=True)
 class Window:
-    """The input, or a part of it as it is before it is packed."""
+    """The input, one of its messages, or a part of it as it is before it is packed."""
 
     data: bytes
     put: Callable[[bytes], bytes | None]
@@ -62,7 +64,12 @@ class Spot(NamedTuple):
 
 
 def _windows(made: Input, supply: Supply) -> Iterator[Window]:
-    yield Window(made.data, lambda data: data)
+    if supply.sequences:
+        messages = from_lines(made.data) or [b""]
+        for at in reversed(range(len(messages))):
+            yield Window(messages[at], partial(with_message, messages, at))
+    else:
+        yield Window(made.data, lambda data: data)
     tree = supply.derivation(made.recipe, made.data)
     calls = [(path, node) for path, node in editable(tree) if type(node.expr) is Call] if tree else []
     for path, node in calls:
@@ -78,7 +85,7 @@ class Lead:
         """`moved` is where the input differs from its parent, if that changed the trace."""
         self.input = made
         self._supply = supply
-        self._moved = moved
+        self._moved = None if supply.sequences else moved
         self.operands: list[Operands] = list(dict.fromkeys(one for side in outcomes for one in side.operands))
         self._reads: dict[Value, int] = {}
         for value, weight in (read for side in outcomes for read in side.reads):

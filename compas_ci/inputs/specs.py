@@ -14,10 +14,12 @@ from compas_ci.features.extract import extract
 from compas_ci.features.model import FeatureModel
 from compas_ci.files import write_atomically
 from compas_ci.generation.generator import Generator
+from compas_ci.generation.sequences import generator_of
 from compas_ci.inputs.stocking import Bearings, stocked
 from compas_ci.inputs.supply import Supply, no_spec
 from compas_ci.spec.load import load
 from compas_ci.spec.locate import BUILTIN
+from compas_ci.spec.parties import as_sent_by
 
 _log = logging.getLogger(__name__)
 
@@ -43,14 +45,15 @@ class Resolved:
     def model(self) -> FeatureModel:
         if not self.subject.spec:
             raise no_spec(self.subject)
-        model = extract(load(self.subject.spec, self.root), self.subject.features, self.subject.options)
+        grammar = as_sent_by(load(self.subject.spec, self.root), self.subject.party, is_bare=not self.subject.name)
+        model = extract(grammar, self.subject.features, self.subject.options)
         for warning in model.warnings if self.warns else ():
             _log.warning("%s", warning)
         return model
 
     def generator(self) -> Generator:
         """Of the spec alone: the same inputs under whatever name it was asked for."""
-        return Generator(self.model())
+        return generator_of(self.model())
 
     def supply(self, layout: Layout | None = None, bearings: Bearings | None = None) -> Supply:
         """Of the subject: with its samples, and with other inputs than another subject of the same spec.

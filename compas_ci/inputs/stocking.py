@@ -3,7 +3,7 @@
 import logging
 import statistics
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -12,18 +12,21 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout
 from compas_ci.features.model import FeatureModel, Values
 from compas_ci.files import read_bytes
-from compas_ci.generation.generator import Generator
+from compas_ci.generation.sequences import generator_of
 from compas_ci.inputs.built_samples import with_built_samples
 from compas_ci.inputs.samples import read_seeds
 from compas_ci.inputs.supply import Supply
 from compas_ci.languages.lookup import constants_of, is_compiled
 from compas_ci.languages.source import SOURCE_LIMIT_MB
 from compas_ci.languages.written import Constant
+from compas_ci.model.messages import from_lines
 from compas_ci.samples.corpus import Kept
+from compas_ci.samples.editing import edited
 from compas_ci.samples.formats.spec_labels import told_mask
 from compas_ci.samples.harvest import Harvest, harvest
 from compas_ci.samples.labels import Labels, telling_words
 from compas_ci.samples.material import HANDY, Material
+from compas_ci.samples.sequences import edited_sequence
 from compas_ci.samples.stock import Specimen, Stock, Trust
 from compas_ci.samples.structure import is_binary
 
@@ -123,10 +126,15 @@ def stocked(
     constants = _constants(layout) if layout else []
     words = [*_words(constants), *harvested.words, *seeded.words]
     material = _material(specimens, harvested, words, bearings.near)
+    if subject.party:  # What its tests hold are messages or parts of them, and no sequences.
+        specimens = [one for one in specimens if one.trust != Trust.UNKNOWN]
+        messages = [message for one in specimens for message in from_lines(one.data)]
+        material = replace(material, donors=[*messages, *(one.data for one in harvested.samples)])
     if model is None:
         labels = _labels(subject, specimens, constants, bearings.near)
         stock = Stock(labels, specimens, material, _option_masks(subject, labels), labels.told)
         return Supply(subject, None, stock, dict(harvested.skipped))
-    generator = Generator(model, subject.name, {one.name: one.data for one in specimens})
-    stock = Stock(model, specimens, material, _option_masks(subject, model), partial(told_mask, model))
+    generator = generator_of(model, subject.name, {one.name: one.data for one in specimens})
+    edit = edited_sequence if subject.party else edited
+    stock = Stock(model, specimens, material, _option_masks(subject, model), partial(told_mask, model), edit)
     return Supply(subject, generator, stock, dict(harvested.skipped))

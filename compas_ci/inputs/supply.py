@@ -16,6 +16,7 @@ from compas_ci.featuremap.association import Association
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.generation.generator import Generator, Input
+from compas_ci.generation.sequences import SequenceGenerator
 from compas_ci.model.derivation import NO_TREE, Node, whole_bytes
 from compas_ci.model.slices import PATCH, Edit, Recipe, Slice, Step
 from compas_ci.samples.stock import Stock, Trust
@@ -48,6 +49,8 @@ class Supply:
         self.subject = subject
         self.has_spec = generator is not None
         self._generator = generator
+        self.sequences = generator if isinstance(generator, SequenceGenerator) else None
+        """The generator, if the spec is a protocol's."""
         self.stock = stock or Stock(self.generator.model)
         self.model = self.stock.model
         self.skipped = skipped

@@ -13,6 +13,7 @@ from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome
 from compas_ci.execution.sides import Pair, Sides
 from compas_ci.findings.describing import takes, with_failure, with_outcomes
 from compas_ci.findings.pace import limit_of
+from compas_ci.findings.pieces import misfit_of, with_misfit
 from compas_ci.findings.round_trips import is_still_broken
 from compas_ci.findings.storage import Stored, read_finding
 from compas_ci.model.enums import Kind
@@ -46,6 +47,8 @@ def _reproduces(stored: Stored, outcome: Outcome) -> bool:
     match stored.finding.kind:
         case Kind.ROUND_TRIP:
             return is_still_broken(stored.finding, outcome.written)
+        case Kind.CHANGED if stored.finding.cuts:
+            return outcome.status in (CRASH, HANG) or misfit_of(stored.finding, outcome) is not None
         case Kind.CHANGED if stored.finding.difference == WRITTEN:
             return not outcome.written or outcome.written.digest.hex() != stored.expected
         case Kind.CHANGED:
@@ -79,6 +82,8 @@ def replay(config: Config, path: Path) -> Replayed:
         finding = replace(finding, base="", difference=WRITTEN if finding.kind == Kind.CHANGED else "")
         if not subject.rewrite:
             raise CompasError(f"{subject.place}: this finding is about writing, and the subject has no `rewrite`.")
+    if finding.cuts and not subject.feed:
+        raise CompasError(f"{subject.place}: this finding is about an input in pieces, and the subject has no `feed`.")
     sides = Sides(built_head(config, subject))
     if finding.kind == Kind.SLOW:
         return _replay_slow(subject, sides, finding, data)
@@ -92,4 +97,6 @@ def replay(config: Config, path: Path) -> Replayed:
     now = with_outcomes(finding, Pair(*row), sides)
     if finding.kind == Kind.CHANGED:
         now = replace(now, base="")  # It told of one place in the result, and `head` now has the whole.
+        if misfit := misfit_of(finding, row[0]):
+            now = with_misfit(now, row[0], misfit, sides)
     return Replayed(subject.name, now, _reproduces(stored, row[0]))

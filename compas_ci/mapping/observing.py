@@ -15,7 +15,7 @@ from compas_ci.execution.sides import Sides
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.generation.generator import Input
 from compas_ci.inputs.generations import generations
-from compas_ci.inputs.health import check_accepts, check_code_runs, check_rewrites
+from compas_ci.inputs.health import check_accepts, check_code_runs, check_feeds, check_rewrites
 from compas_ci.inputs.pool import Focus, Pool
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.slices import Recipe, Slice
@@ -140,6 +140,7 @@ def observing(supply: Supply, layout: Layout, jobs: int, isolate: bool = True) -
             yield _MapLane(supply, points, runner, isolate)
 
     with sides.runner(points.numbers, supply.probes) as first:
+        check_feeds(first, supply)
         check_accepts(first, supply)
         check_rewrites(first, supply)
         check_code_runs(first, supply)

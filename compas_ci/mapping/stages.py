@@ -17,6 +17,7 @@ from random import Random
 
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
+from compas_ci.generation.sequences import HANGING_UP
 from compas_ci.inputs.supply import Supply
 from compas_ci.mapping.observing import Observer
 from compas_ci.model.result import Terms
@@ -39,6 +40,8 @@ _ONE_SHARPENING_IN = 20
 
 _LEAST_OF_A_SLICE = 8
 """With fewer, a value's lines cannot be told from chance."""
+_LEAST_OF_AN_ORDER = 2
+"""A protocol has many values for the order of its messages, and each sequence has dozens of them."""
 _LEAST_UNSLICED = 50
 """They give each value's share, which the map holds only coarsely."""
 _ENOUGH_HITS = 16
@@ -68,8 +71,12 @@ def survey(supply: Supply, inputs: int) -> list[Recipe]:
     each = max(_LEAST_OF_A_SLICE, int(_SLICED * inputs / max(len(slices), 1)))
     is_sliced = slices and supply.has_spec
     unsliced = max(_LEAST_UNSLICED, inputs // (_ONE_UNSLICED_IN if is_sliced else _ONE_UNSLICED_IN_WITHOUT_VALUES))
-    valid = [Recipe(MAP_SEED, Slice(), index) for index in range(unsliced)]
-    valid += [Recipe(MAP_SEED, chosen, index) for chosen in slices for index in range(each)]
+    seed = HANGING_UP if supply.sequences else MAP_SEED
+    valid = [Recipe(seed, Slice(), index) for index in range(unsliced)]
+    orders = supply.sequences.order.mask if supply.sequences else 0
+    for chosen in slices:
+        count = _LEAST_OF_AN_ORDER if supply.model.mask(chosen.required) & orders else each
+        valid += [Recipe(seed, chosen, index) for index in range(count)]
     valid += [Recipe(MAP_SEED, Slice(), 0, (), name) for name in supply.stock.specimens]
     if not supply.has_spec:  # A slice's inputs are edits already.
         Random(MAP_SEED).shuffle(valid)  # So that no test's inputs are always the first of their batch.

@@ -30,6 +30,9 @@ class Ref:
     name: str
     key: str
     """The entry of `Grammar.rules` that is meant; see `Rule`."""
+    sender: str = ""
+    """In a protocol spec: the party that sends this as one message."""
+    receiver: str = ""
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -110,6 +113,8 @@ class Grammar:
     """Some rules were written for a parser, in another notation. They allow more than anyone wants generated."""
     schemas: tuple[tuple[str, str], ...] = ()
     """Where rules cannot say all that a JSON Schema does: the schema to check by, then each document by its address."""
+    party: str = ""
+    """If this is a protocol spec cut down to what one party sends: that party."""
 
 
 def parts(expr: Expr) -> tuple[Expr, ...]:

@@ -167,6 +167,15 @@ class Finding:
     part: str = ""
     """What grows in a slow input; or, as JSON, the part of the result that a round trip loses beside older ones."""
     growth: Growth | None = None
+    state: str = ""
+    """For a reply that a protocol spec does not allow: the last rules that the conversation had entered."""
+    cuts: tuple[int, ...] = ()
+    """For a finding of `feed`: the offsets at which the input was cut."""
+
+    @property
+    def is_breach(self) -> bool:
+        """A changed result that is wrong by the subject's own rules, which the base keeps."""
+        return self.kind == Kind.CHANGED and bool(self.state or self.cuts)
 
     @property
     def is_slight(self) -> bool:

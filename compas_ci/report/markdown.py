@@ -62,7 +62,7 @@ def _finding(finding: Finding, mention: bool) -> list[str]:
     )
     lines = [heading, ""]
     if finding.preview or finding.size:
-        lines += [code_block(finding.preview[:600]), ""]
+        lines += [code_block(finding.preview[:1400]), ""]
     if rows := [f"| {' | '.join(row)} |" for row in words.cost_rows(finding)]:
         lines += [rows[0], "| ---: | ---: | ---: |", *rows[1:], ""]
     lines += [f"- grows: {code(part)}"] if (part := words.grows(finding)) else []

@@ -45,6 +45,10 @@ def title(finding: Finding) -> str:
     valid = finding.origin == Origin.VALID
     if finding.kind == Kind.REJECTED:
         return "Valid input refused" if valid else "Mutated input now refused"
+    if finding.state:
+        return "Reply that the spec does not allow" + ("" if valid else ", in a mutated sequence")
+    if finding.is_breach:
+        return "Other result in pieces" + ("" if valid else " of a mutated input")
     if finding.kind == Kind.ACCEPTED:
         return "Valid input now accepted" if valid else "Mutated input now accepted"
     if finding.kind == Kind.SLOW:

@@ -53,6 +53,7 @@ class Stock:
         material: Material | None = None,
         options: Sequence[Sequence[int]] = (),
         tell: Callable[[bytes], int] = lambda _data: 0,
+        edit: Callable[[bytes, Draw], bytes] = edited,
     ) -> None:
         """`options` has the masks of each option's settings. `tell` gives the values that some bytes show."""
         self.specimens = {one.name: one for one in specimens}
@@ -61,6 +62,7 @@ class Stock:
         self.handy = self.material.handy
         self.options = options
         self._tell = tell
+        self._edited = edit
         self._labels = model if isinstance(model, Labels) else None
         self._rng = Random()
         self._setting_bits = sum(map(sum, options))
@@ -152,7 +154,7 @@ class Stock:
         if self.options and draw.chance(_OTHER_OPTIONS):
             mask = mask & ~self._setting_bits | sum(map(draw.one, self._settings(chosen)))
         if not self._labels:
-            return Input(recipe, NO_TREE, edited(parent.data, draw), mask)
+            return Input(recipe, NO_TREE, self._edited(parent.data, draw), mask)
         required = self.model.mask(chosen.required)
         forbidden = self.model.mask(chosen.forbidden)
         for _ in range(_TRIES):

@@ -14,6 +14,7 @@ from compas_ci.scaffold import texts
 from compas_ci.scaffold.evidence import Guess
 from compas_ci.scaffold.formats import bundled_formats
 from compas_ci.scaffold.harness import Harness, settled_harness, untried_harness
+from compas_ci.scaffold.protocols import blank_harness, party_of
 from compas_ci.scaffold.proving import Prover
 from compas_ci.scaffold.suite import Suite
 from compas_ci.spec.locate import BUILTIN, SPEC_LIMIT_MB, bundled_names, spec_path
@@ -48,6 +49,7 @@ class _Choice:
     report: list[str]
     """On the inputs."""
     figures: Sequence[str] = ()
+    party: str = ""
 
 
 def _format_name(spec: str) -> str | None:
@@ -58,6 +60,14 @@ def _untried(root: Path, package: Path | None, spec: str, report: list[str]) -> 
     bundled = _format_name(spec)
     harness = settled_harness(root, package, bundled) or untried_harness(root, package, bundled)
     return _Choice(spec, [], harness, report)
+
+
+def _named(root: Path, package: Path | None, spec: str) -> _Choice:
+    party = party_of(root, spec)
+    if not party:
+        return _untried(root, package, spec, [])
+    harness = settled_harness(root, package, _format_name(spec)) or blank_harness()
+    return _Choice(spec, [], harness, [party.told(f"the `party` {party.value}")], party=party.value)
 
 
 def _without_samples(root: Path, package: Path | None, formats: Sequence[Guess[str]], why: str) -> _Choice:
@@ -124,6 +134,8 @@ def _settings(root: Path, package: Path | None, choice: _Choice) -> dict[str, te
     settings: dict[str, texts.Setting] = {}
     if choice.spec:
         settings["spec"] = choice.spec
+    if choice.party:
+        settings["party"] = choice.party
     if choice.tests:
         settings["tests"] = choice.tests
     settings["harness"] = f"{harness.file}:{harness.function}"
@@ -164,7 +176,7 @@ def starter(root: Path, found: Guess[Path] | None, spec: str | None, progress: P
         report = [found.told(f"`sources` {found.value.relative_to(root).as_posix()}")]
     else:
         report = ["Found no Python package or module here: list the parser's files under `sources`."]
-    choice = _untried(root, package, spec, []) if spec else _guessed(root, package, progress)
+    choice = _named(root, package, spec) if spec else _guessed(root, package, progress)
     harness = choice.harness
     files = {root / choice.spec: texts.SPEC} if choice.spec == texts.SPEC_FILE else {}
     if harness.text is not None:

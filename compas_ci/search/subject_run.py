@@ -27,7 +27,7 @@ from compas_ci.findings.publishing import publish
 from compas_ci.findings.pursuing import Pursuer
 from compas_ci.findings.storage import Stored, earlier_findings
 from compas_ci.findings.symptoms import Candidate, Symptoms
-from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs, check_rewrites
+from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs, check_feeds, check_rewrites
 from compas_ci.model.enums import Compared, Kind, Origin, Stop
 from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectResult
 from compas_ci.model.words import word_value
@@ -191,6 +191,7 @@ class _Run:
 
     def _check_health(self) -> CompasError | None:
         """If only the base accepts any input, returns the error for a run that would otherwise pass."""
+        check_feeds(self._runner, self._supply)
         useless = check_accepts(self._runner, self._supply, one_is_enough=True)
         check_rewrites(self._runner, self._supply)
         if self._subject.has_map:

@@ -95,7 +95,7 @@ class Tally:
         if not mutated:
             self._count_valid(made, pair, sides)
         is_alike = not base or (base.status == OK and head.digest == base.digest and head.written == base.written)
-        if head.status == OK and is_alike:
+        if head.status == OK and is_alike and (not base or head.fed == base.fed):
             return  # Nearly all inputs end here, without the cost of asking the oracles.
         if head.status == HANG or (base and base.status == HANG):
             self.hangs += 1

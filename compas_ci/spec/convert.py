@@ -170,7 +170,8 @@ class _Rules:
             case "TerminalNode":
                 return _terminal(node.symbol, place)
             case "NonTerminalNode":
-                return self.ref(_name(node.symbol), path, place)
+                ref = self.ref(_name(node.symbol), path, place)
+                return replace(ref, sender=node.sender or "", receiver=node.recipient or "")
             case "Concatenation":
                 return Seq(tuple(self._expr(item, path, place) for item in node.nodes))
             case "Alternative" if node.is_permutation:

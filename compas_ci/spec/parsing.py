@@ -86,6 +86,16 @@ class Parser:
             return None
         return attempt.whole(expr, end)
 
+    def prefixes(self, expr: Expr, data: bytes) -> list[int]:
+        """The sizes of the text's beginnings that have a derivation."""
+        attempt = _Attempt(self, data, self.kinds[expr] | BYTES, unfold=False)
+        ends = attempt.ends(expr, 0)
+        while attempt.left_recursive and attempt.known != attempt.earlier:
+            attempt.earlier = attempt.known
+            attempt.known = {}
+            ends = attempt.ends(expr, 0)
+        return sorted(end // attempt.unit for end in ends if not end % attempt.unit)
+
 
 def _latin(text: str | bytes) -> str:
     return text.decode("latin-1") if isinstance(text, bytes) else text

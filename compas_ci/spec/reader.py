@@ -148,11 +148,6 @@ def _define(ctx: Any, place: str, standard: bool) -> tuple[str, Definition]:
         if ctx.expression():
             expression, _, searches = processor.searches.visit(ctx.expression())
             generator = (ast.unparse(expression), searches)
-    if processor.seenParties:
-        raise SpecError(
-            f"{place}: <{name}> names the parties of a protocol ({', '.join(sorted(processor.seenParties))})."
-            " Compás CI generates files, not conversations: give it a spec of one message."
-        )
     return name, Definition(body, generator, place, standard)
 
 

@@ -27,10 +27,9 @@ def test_a_wrong_spec_is_refused_with_its_place(text, message):
         grammar_of(text)
 
 
-def test_a_protocol_is_refused_before_its_python_runs(tmp_path):
+def test_a_protocol_is_loaded_without_running_its_python(tmp_path):
     ran = tmp_path / "ran"
-    with pytest.raises(SpecError, match=r"parties of a protocol \(Client\)"):
-        grammar_of(f'open({str(ran)!r}, "w")\n<start> ::= <Client:hello>\n<hello> ::= "hi"')
+    grammar_of(f'open({str(ran)!r}, "w")\n<start> ::= <Client:hello>\n<hello> ::= "hi"')
     assert not ran.exists()
 
 

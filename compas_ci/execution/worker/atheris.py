@@ -26,7 +26,7 @@ _served: dict[bytes, bool] = {}
 
 def was_withheld(data: bytes) -> bool:
     """Whether the harness read this input through a provider, and no field had all of it."""
-    return _served.get(data) is False
+    return bool(_served) and _served.get(data) is False
 
 
 @cache

@@ -19,13 +19,14 @@ from . import atheris, processes
 from .awaiting import result_of
 from .canonical import LONGEST_ITERATOR, digest, digest_as_if_at, encode
 from .errors import Rejects, judge
+from .feeding import Feeder, key_of
 from .hooks import HOOKS, WANTS_BLOCKS, WANTS_OPERANDS
 from .instruments import CLOSE, INSTRUMENTS
 from .ledger import FINISHED, LOST_TRACE, OUT_OF_MEMORY, Ledger
 from .loops import SAMPLE_PAUSE, Samples
 from .measuring import Profile, cpu_time
 from .tracing import Tracer, guarded
-from .wire import HANG, OK
+from .wire import CRASH, HANG, OK
 from .writing import Rewriter
 
 _QUICK = 0.002
@@ -40,6 +41,7 @@ class Loaded(NamedTuple):
     rejects: Rejects
     tracer: Tracer
     rewriter: Rewriter | None = None
+    feeder: Feeder | None = None
 
 
 class _Plain(NamedTuple):
@@ -65,7 +67,7 @@ class Child:
     """Made before the fork, if there is one: a fork pays for each page that it touches."""
 
     def __init__(self, loaded: Loaded, setup: dict[str, Any], ledger: Ledger, faults: int) -> None:
-        self._harness, self._rejects, self._tracer, self._rewriter = loaded
+        self._harness, self._rejects, self._tracer, self._rewriter, self._feeder = loaded
         self._ledger = ledger
         self._is_traced = False
         self._overdue: tuple[int, Samples] | None = None
@@ -115,6 +117,19 @@ class Child:
             return OK, None, _Plain(result) if self._is_traced and _is_plain(result) else encode(result), None
         except BaseException as raised:
             return *judge(raised, self._rejects), None, None
+
+    def _attempt_in_pieces(self, request: dict[str, Any], data: bytes, options: dict[str, Any]) -> tuple[Any, ...]:
+        """What `_attempt` returns, and what came of `feed`. A crash in pieces is the input's crash."""
+        status, error, tree, written = self._attempt(data, options)
+        if not self._feeder or status == CRASH:
+            return status, error, tree, written, None
+        if type(tree) is _Plain:
+            status, error, tree = self._encoded(tree.result)
+        cuttings = request["cuttings"][key_of(data)]
+        agreed, misfits = self._feeder.compare(data, options, cuttings, (status, tree), request["detail"])
+        if misfits and misfits[-1][1] == CRASH:
+            return CRASH, misfits[-1][2], None, None, (agreed, misfits)
+        return status, error, tree, written, (agreed, misfits)
 
     def _work(self, data: bytes, options: dict[str, Any]) -> None:
         """The subject's own work on an input, without ours on the result."""
@@ -178,12 +193,13 @@ class Child:
         detail = request["detail"]
         deadline = request["deadline"]
         known = set(sys.modules) if request["warm"] else None
+        attempt = partial(self._attempt_in_pieces, request)
         began = time.monotonic()
         for data, options, traced in inputs:
             self._is_traced = traced
             if traced:
                 tracer.start()
-            status, error, tree, written = guarded(self._attempt, data, options)
+            status, error, tree, written, fed = guarded(attempt, data, options)
             arcs = tracer.stop() if traced else None
             if os.getpid() != pid:  # The harness forked, and this is its copy.
                 os._exit(0)
@@ -197,7 +213,7 @@ class Child:
                 extra = ([name for name in list(sys.modules) if name not in known], atheris.was_withheld(data))
             if written and not detail:
                 written = written[:4]
-            record = (status, b"" if error else digested, error, arcs, extra, written, *INSTRUMENTS.notes.take())
+            record = (status, b"" if error else digested, error, arcs, extra, written, fed, *INSTRUMENTS.notes.take())
             now = time.monotonic()
             if now - began > _QUICK and not request["strict"] and _peak_memory() > self._highest_peak:
                 return OUT_OF_MEMORY

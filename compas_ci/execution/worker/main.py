@@ -21,6 +21,7 @@ from . import loading, processes
 from .child import Loaded
 from .command import Refused, command_harness
 from .errors import describe
+from .feeding import Feeder
 from .hooks import HOOKS
 from .hosts import Forks, Resident, Shared
 from .instruments import INSTRUMENTS
@@ -43,9 +44,10 @@ def _load(setup: dict[str, Any], tracer: Tracer, scratch: str) -> tuple[Loaded, 
     harness = loading.load_harness(*setup["harness"])
     found = {name: loading.find_exception(name) for name in setup["rejects"]}
     rejects = tuple(kind for kind in found.values() if kind)
-    rewrite = loading.load_beside(setup["rewrite"], setup["harness"]) if setup["rewrite"] else None
-    rewriter = Rewriter(harness, rewrite, rejects) if rewrite else None
-    return Loaded(harness, rejects, tracer, rewriter), [name for name, kind in found.items() if not kind]
+    beside = {key: loading.load_beside(wanted, setup["harness"]) for key, wanted in setup["companions"].items()}
+    rewriter = Rewriter(harness, beside["rewrite"], rejects) if "rewrite" in beside else None
+    feeder = Feeder(beside["feed"], rejects) if "feed" in beside else None
+    return Loaded(harness, rejects, tracer, rewriter, feeder), [name for name, kind in found.items() if not kind]
 
 
 def _import(names: Iterable[str]) -> None:
