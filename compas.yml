@@ -51,5 +51,18 @@ subjects:
   html:
     spec: specs/html/html.fan
     harness: specs/html/harness.py:read
+    feed: specs/html/harness.py:feed
     sources: [html, _markupbase]
     rejects: [UnicodeDecodeError, AssertionError]
+  http:
+    spec: specs/http/http.fan
+    party: Client
+    harness: specs/http/harness.py:read
+    sources: [h11]
+  smtp:
+    spec: specs/smtp/smtp.fan
+    party: Client
+    harness: specs/smtp/harness.py:read
+    sources: [aiosmtpd.smtp]
+    options:
+      server: [plain, hooked, limited]

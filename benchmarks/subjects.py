@@ -12,6 +12,7 @@ from compas_ci.config import Config, load_config
 
 ROOT = Path(__file__).resolve().parent.parent
 NAMES = ("gif", "jpeg", "png", "tiff", "mp3", "zip", "pdf", "elf", "toml", "html")
+PROTOCOLS = ("http", "smtp")
 
 
 def git(folder: Path, *arguments: str) -> str:
@@ -45,6 +46,7 @@ def scratch(name: str, folder: Path, site: Path | None = None) -> Config:
             os.symlink(libraries, source / libraries.name)
     entry |= {"spec": f"builtin:{name}", "harness": f"builtin:{name}", "pythonpath": ["src"]}
     entry.pop("rewrite", None)
+    entry.pop("feed", None)
     (folder / "compas.yml").write_text(yaml.safe_dump({"subjects": {name: entry}}))
     (folder / ".gitignore").write_text("*.so\ncompas-out/\n")
     if (ROOT / "maps" / f"{name}.json").exists():

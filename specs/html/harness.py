@@ -1,5 +1,7 @@
 """Reads UTF-8 markup with html.parser: whole and in pieces, with references converted and not."""
 
+import codecs
+from functools import lru_cache
 from html.parser import HTMLParser
 from typing import Any
 
@@ -95,3 +97,13 @@ def read(data: bytes) -> dict[str, Events]:
         "unconverted_pieces": events(Recorder(False), pieces),
         "declarations": events(DeclarationRecorder(True), pieces),
     }
+
+
+read_once = lru_cache(maxsize=1)(read)
+
+
+def feed(pieces: list[bytes]) -> dict[str, Events]:
+    """The two readings of the whole text are made from these pieces. The others have pieces of their own."""
+    texts = list(codecs.iterdecode(pieces, "utf-8-sig"))
+    fed = {"converted": events(Recorder(True), texts), "unconverted": events(Recorder(False), texts)}
+    return read_once(b"".join(pieces)) | fed

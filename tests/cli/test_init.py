@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from benchmarks.subjects import NAMES
 from compas_ci.config import load_config
 from compas_ci.scaffold.formats import bundled_formats
-from compas_ci.spec.locate import bundled_names
 from tests.support import PARSER, Repo
 
 TOML_PARSER = """\
@@ -128,7 +128,7 @@ def test_no_tool_takes_what_init_writes_for_a_package_or_a_test(flat):
         ("tomli", "", ["toml"]),
         ("pictures", "CHUNKS = b'IHDR', b'IDAT'", ["png"]),
         ("anything", "IHDR, IDAT, startxref, endobj", ["pdf", "png"]),
-        *((name, "", [name]) for name in bundled_names()),
+        *((name, "", [name]) for name in NAMES),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from benchmarks.subjects import NAMES, ROOT
+from benchmarks.subjects import NAMES, PROTOCOLS, ROOT
 from compas_ci.config import load_config
 from compas_ci.execution.client import Worker
 from compas_ci.execution.layout import locate_head
@@ -15,11 +15,11 @@ from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.locate import bundled_names, spec_digest
 
 
-def test_the_ten_formats_are_bundled():
-    assert bundled_names() == sorted(NAMES)
+def test_the_ten_formats_and_two_protocols_are_bundled():
+    assert bundled_names() == sorted(NAMES + PROTOCOLS)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + PROTOCOLS)
 def test_a_format(name):
     config = load_config(ROOT)
     subject = replace(config.subjects[name], rewrite="")

@@ -1,0 +1,16 @@
+"""The bundled protocol specs, against the real servers."""
+
+import pytest
+
+import compas_ci
+from compas_ci.spec.load import load
+from compas_ci.spec.replies import Referee
+
+
+@pytest.mark.parametrize("name", ["http", "smtp"])
+def test_the_server_answers_as_the_spec_says(name):
+    referee = Referee(load(f"builtin:{name}"), "Client")
+    talk = compas_ci.bundled_harness(name)
+    for sample in compas_ci.generate(f"builtin:{name}", count=30):
+        verdict = referee.judge(sample.messages, b"".join(talk(sample.messages)))
+        assert (verdict.breach, verdict.sent) == ("", len(sample.messages)), sample.messages
