@@ -1,0 +1,1 @@
+"""Faults in h11, aiosmtpd and html.parser that take several messages, or a cut: `python -m benchmarks.protocols`."""
