@@ -30,7 +30,7 @@ def _config(config: PathLike | None) -> Config:
 
 
 def list_features(spec: PathLike) -> dict[str, list[str]]:
-    """Each feature of a spec with its values. `spec` is a `.fan` file, `builtin:NAME`, or a subject."""
+    """Each feature of a spec with its values. `spec` is a grammar's file, `builtin:NAME`, or a subject."""
     with Dice().swapped():
         model = features(os.fspath(spec))
     return {name: list(feature.sides) for name, feature in model.features.items()}

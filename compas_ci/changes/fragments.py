@@ -64,6 +64,15 @@ def contents(file: FileChange, path: Path | None, language: Language) -> tuple[b
     text = language.decode(at_hand)
     if at_hand and not text:
         return None
+    if not (texts := patched(file, text)):
+        return None
+    old, new = (at_hand if one is text else language.encode(one, at_hand) for one in texts)
+    return old, new
+
+
+def patched(file: FileChange, text: str) -> tuple[str, str] | None:
+    """Likewise for a text, which is one of the two."""
+    hunks = file.hunks or ()
     lines = text.split("\n")
     # A patch that only inserts would also apply a second time, so "already applied" is tried first.
     only_inserts = all(mark != "-" for hunk in hunks for mark, _ in hunk.lines)
@@ -72,8 +81,7 @@ def contents(file: FileChange, path: Path | None, language: Language) -> tuple[b
             other = _apply(lines, hunks, gone, come, fuzz)
             # A patch of trailing spaces fits both ways, and in one of them does nothing.
             if other is not None and other != lines:
-                patched = language.encode("\n".join(other), at_hand)
-                return (at_hand, patched) if gone == "-" else (patched, at_hand)
+                return (text, "\n".join(other)) if gone == "-" else ("\n".join(other), text)
     return None
 
 

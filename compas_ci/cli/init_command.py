@@ -18,7 +18,8 @@ def init(spec: str | None) -> None:
     Run it in the project's own folder. It tries the package's entry points on the inputs of its tests, and says
     what it chose, and why.
 
-    SPEC is a bundled format, such as toml, or a .fan file. With it, nothing is run. [default: guessed, or none]
+    SPEC is an .abnf, .g4, .lark or .schema.json file. Or it is a bundled format, such as toml, or a .fan file, and
+    then nothing is run. [default: guessed, or none]
     """
     from compas_ci.jobs.init import set_up
 

@@ -18,13 +18,13 @@ values_argument = click.argument("values", nargs=-1, metavar="[VALUE]...")
 @json_option
 @click.option("--uvl", "uvl_file", type=click.Path(path_type=Path), help="Also write the model to this UVL file.")
 def features(spec: str, as_json: bool, uvl_file: Path | None) -> None:
-    """Show the features of SPEC: a .fan file, builtin:NAME, or a subject."""
+    """Show the features of SPEC: a .fan, .abnf, .g4, .lark or .schema.json file, builtin:NAME, or a subject."""
     from compas_ci.jobs import features as job
 
     model = job.features(spec, uvl_file)
     if as_json:
         listed = [{"name": feature.name, "values": list(feature.sides)} for feature in model.features.values()]
-        print_json({"format": 1, "features": listed})
+        print_json({"format": 1, "features": listed, "examples": job.examples(model)})
     else:
         show_lines(job.feature_lines(model))
 

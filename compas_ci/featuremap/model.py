@@ -68,6 +68,10 @@ class ValueFacts:
     """Roughly how many percent of unsliced inputs have the value."""
     implies: Terms = ()
     """The values that every input with this one has too, but for those that all inputs have."""
+    refused: int = 0
+    """Roughly how many percent of the inputs with the value the harness refuses because of it."""
+    example: str = ""
+    """A shortest input with the value, or its own part of one."""
 
     @property
     def is_usual(self) -> bool:
@@ -88,6 +92,10 @@ class FeatureMap:
     """Digests of the harness and the settings that it was built with."""
     imports: tuple[str, ...] | None = None
     """The other packages that the subject imported then. None if that was not recorded."""
+
+    @property
+    def refusals(self) -> dict[str, int]:
+        return {value: facts.refused for value, facts in self.values.items()}
 
     def exclusive_to(self, route: Route) -> set[str]:
         """The values that get to a statement while none of their siblings does."""

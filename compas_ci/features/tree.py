@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from compas_ci.features.examples import shortest_examples
 from compas_ci.features.lifting import Lifted
 from compas_ci.features.logic import Logic
 from compas_ci.features.model import Feature, FeatureModel
@@ -36,6 +37,7 @@ class FeatureTree:
     goals: tuple[Clause, ...]
     vocabularies: dict[str, int]
     data_choices: tuple[str, ...]
+    examples: dict[str, str]
 
     def branches(self) -> Iterator[Branch]:
         return (branch for group in self.below.values() for branch in group)
@@ -93,4 +95,5 @@ def feature_tree(logic: Logic) -> FeatureTree:
         tuple(clause for clause in model.grammar.clauses if clause.soft),
         dict(model.vocabularies),
         tuple(model.data_choices),
+        shortest_examples(model),
     )

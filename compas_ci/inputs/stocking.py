@@ -12,7 +12,9 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout
 from compas_ci.features.model import FeatureModel, Values
 from compas_ci.files import read_bytes
+from compas_ci.generation.lean import Habits
 from compas_ci.generation.sequences import generator_of
+from compas_ci.generation.vocabulary import words_of
 from compas_ci.inputs.built_samples import with_built_samples
 from compas_ci.inputs.samples import read_seeds
 from compas_ci.inputs.supply import Supply
@@ -23,7 +25,7 @@ from compas_ci.model.messages import from_lines
 from compas_ci.samples.corpus import Kept
 from compas_ci.samples.editing import edited
 from compas_ci.samples.formats.spec_labels import told_mask
-from compas_ci.samples.harvest import Harvest, harvest
+from compas_ci.samples.harvest import Harvest, Harvested, harvest
 from compas_ci.samples.labels import Labels, telling_words
 from compas_ci.samples.material import HANDY, Material
 from compas_ci.samples.sequences import edited_sequence
@@ -45,6 +47,10 @@ class Bearings:
     """The base's version of each changed file."""
     near: Sequence[Constant] = ()
     corpus: Sequence[Kept] = ()
+    refused: Mapping[str, int] | None = None
+    """What the run's map says the harness refuses. Without it, the map in the checkout is asked."""
+    former: Sequence[bytes] = ()
+    """Inputs of the base's grammar, with the values that the change edits or drops."""
 
 
 def _specimens(subject: Subject, seeded: Harvest, harvested: Harvest, corpus: Sequence[Kept]) -> list[Specimen]:
@@ -111,6 +117,12 @@ def _check_harvest(subject: Subject, specimens: Sequence[Specimen], harvested: H
         )
 
 
+def habits_of(samples: Sequence[Harvested], refused: Mapping[str, int]) -> Habits:
+    return Habits(
+        {value: percent for value, percent in refused.items() if percent}, words_of(one.data for one in samples)
+    )
+
+
 def stocked(
     subject: Subject, root: Path, model: FeatureModel | None, layout: Layout | None, bearings: Bearings
 ) -> Supply:
@@ -121,6 +133,7 @@ def stocked(
         harvested = with_built_samples(harvested, layout.products.out, subject.fuzzer)
     seeded = read_seeds(subject, root)
     specimens = _specimens(subject, seeded, harvested, bearings.corpus)
+    specimens += [Specimen(f"former[{at}]", data, Trust.UNKNOWN, (), True) for at, data in enumerate(bearings.former)]
     if subject.has_samples:
         _check_harvest(subject, specimens, harvested)
     constants = _constants(layout) if layout else []
@@ -135,6 +148,8 @@ def stocked(
         stock = Stock(labels, specimens, material, _option_masks(subject, labels), labels.told)
         return Supply(subject, None, stock, dict(harvested.skipped))
     generator = generator_of(model, subject.name, {one.name: one.data for one in specimens})
+    if model.grammar.is_borrowed:
+        generator.adopt(habits_of([*seeded.samples, *harvested.samples], bearings.refused or {}))
     edit = edited_sequence if subject.party else edited
     stock = Stock(model, specimens, material, _option_masks(subject, model), partial(told_mask, model), edit)
     return Supply(subject, generator, stock, dict(harvested.skipped))

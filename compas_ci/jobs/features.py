@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from compas_ci.features.examples import shortest_examples
 from compas_ci.features.logic import Logic
 from compas_ci.features.model import FeatureModel, Values
 from compas_ci.features.tree import feature_tree
@@ -19,6 +20,10 @@ def features(spec: str, uvl_file: Path | None = None) -> Values:
     if uvl_file:
         write_beside(model, uvl_file, uvl(feature_tree(Logic(model))))
     return model
+
+
+def examples(model: Values) -> dict[str, str]:
+    return shortest_examples(model) if isinstance(model, FeatureModel) else {}
 
 
 def feature_lines(model: Values) -> list[Line]:

@@ -16,6 +16,7 @@ from compas_ci.inputs.specs import Resolved, resolve
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.locate import BUILTIN
+from compas_ci.spec.notations.kinds import notation_of
 
 DEFAULT_COUNT = 200
 """A fraction of a second for most parsers."""
@@ -42,9 +43,9 @@ class Feed:
 def _supply(spec: str, folder: Path) -> tuple[Config, Resolved, Supply]:
     """`folder` is the test file's: the config, and a spec's path, are looked for from there."""
     found = nearest_config(folder, Path.cwd())
-    if not spec.startswith(BUILTIN) and not spec.endswith(".fan"):
+    if not spec.startswith(BUILTIN) and not spec.endswith(".fan") and not notation_of(spec):
         if not found:
-            raise CompasError(f"`{spec}` is neither `builtin:NAME` nor a .fan file, and there is no compas.yml.")
+            raise CompasError(f"`{spec}` is neither `builtin:NAME` nor a grammar's file, and there is no compas.yml.")
         found.only([spec])
     config = found or Config.empty(folder)
     resolved = resolve(spec, config, (folder, config.root, Path.cwd()))

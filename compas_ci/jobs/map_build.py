@@ -20,6 +20,7 @@ from compas_ci.mapping.assembling import assemble
 from compas_ci.mapping.keeping import keep
 from compas_ci.mapping.observing import BATCH, Observer, observing
 from compas_ci.mapping.parts import stretch, write_part
+from compas_ci.mapping.refusals import learn_refusals
 from compas_ci.mapping.stages import default_inputs, gather, survey
 from compas_ci.mapping.stored import previous_corpus, previous_map
 from compas_ci.model.shards import Shard
@@ -29,6 +30,8 @@ from compas_ci.spec.locate import spec_digest
 
 _MOST_REFUSED = 0.05
 """Of the valid inputs. The bundled specs stay below it with their libraries."""
+_MOST_OF_A_GRAMMAR = 0.5
+"""Likewise for a grammar in another notation, which is bound to allow more than its parser."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,10 @@ def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
     if not _has_functions(layout):
         found.append("`sources` has no Python function, so the map is empty and no change will select a slice.")
     refused = (evidence.fresh & ~evidence.accepted).bit_count() / max(evidence.fresh.bit_count(), 1)
-    if refused > _MOST_REFUSED and observer.supply.has_spec:
+    supply = observer.supply
+    if supply.has_spec and refused > (
+        _MOST_OF_A_GRAMMAR if supply.generator.model.grammar.is_borrowed else _MOST_REFUSED
+    ):
         found.append(f"The harness refused {refused:.0%} of the valid inputs; the spec may not fit the parser.")
     if observer.failed:
         found.append(f"{observer.failed} inputs crashed or hung. `compas run --disclose` looks for such inputs.")
@@ -90,6 +96,9 @@ def _prepare(config: Config, subject: Subject) -> tuple[Layout, Supply]:
         raise CompasError(
             f"{subject.name}: {unread[0]} does not parse under {layout.python}, so there is nothing to map."
         )
+    if supply.has_spec and supply.generator.model.grammar.is_borrowed:
+        previous = previous_map(config, subject)
+        learn_refusals(supply, layout, previous.refusals if previous else {})
     return layout, supply
 
 

@@ -10,6 +10,7 @@ from compas_ci.featuremap.attribution import Attribution, coarse
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import COMMON, UNREACHED, Entry, FeatureMap, Route, ValueFacts
 from compas_ci.featuremap.namesakes import Namesakes
+from compas_ci.features.examples import shortest_examples
 from compas_ci.features.logic import Logic
 from compas_ci.inputs.supply import Supply
 from compas_ci.languages.lookup import constants_of
@@ -71,11 +72,13 @@ def _implied(value: str, attribution: Attribution, logic: Logic) -> list[str]:
 def _value_facts(supply: Supply, attribution: Attribution) -> dict[str, ValueFacts]:
     logic = supply.generator.logic if supply.has_spec else None
     unsliced = attribution.evidence.by_slice().get((), 0) & attribution.evidence.fresh
+    refused = supply.generator.habits.refused if logic else {}
+    examples = shortest_examples(logic.model) if logic else {}
     facts = {}
     for value, inputs in attribution.having.items():
         implied = _implied(value, attribution, logic) if logic else []
         share = (inputs & unsliced).bit_count() / max(unsliced.bit_count(), 1)
-        facts[value] = ValueFacts(coarse(share), tuple(sorted(implied)))
+        facts[value] = ValueFacts(coarse(share), tuple(sorted(implied)), refused.get(value, 0), examples.get(value, ""))
     return facts
 
 

@@ -115,6 +115,8 @@ class Grammar:
     """Where rules cannot say all that a JSON Schema does: the schema to check by, then each document by its address."""
     party: str = ""
     """If this is a protocol spec cut down to what one party sends: that party."""
+    heads: tuple[tuple[str, str, int], ...] = ()
+    """Each rule of another notation, used or not, with the path of its file and the line where it begins."""
 
 
 def parts(expr: Expr) -> tuple[Expr, ...]:

@@ -18,6 +18,7 @@ from compas_ci.planning.edited import EditedFile
 from compas_ci.planning.ownership import Ownership, matches_any_file
 from compas_ci.planning.routes import Router
 from compas_ci.planning.selection import NO_MAP_YET, Selection
+from compas_ci.spec.notations.kinds import notation_of
 
 __all__ = ["LEAST_FIT", "Planner", "matches_any_file"]
 
@@ -46,6 +47,8 @@ class Planner:
         self._readers = DocstringReaders(head)
         self._docstrings: list[tuple[str, Edits, Mode]] = []
         """The files that may have changed docstrings, each with the mode that a read one calls for."""
+        self._grammars: list[FileChange] = []
+        """The spec's changed files, other than `.fan` files."""
 
     def plan(self, change: Change) -> Selection:
         selection = self.selection
@@ -55,6 +58,10 @@ class Planner:
             traced_as = self.head.keys.get(os.path.realpath(self.head.root / file.path)) if change.links else None
             if file.is_link or traced_as == file.path or traced_as not in paths:
                 self._file(file)
+        if self._grammars:
+            from compas_ci.planning.grammars import follow_grammar  # Few changes need it, and it is slow to import.
+
+            follow_grammar(selection, self.head, self._grammars)
         while self._docstrings:
             self._read_docstrings(*self._docstrings.pop())
         if selection.mode == Mode.NONE:
@@ -67,7 +74,10 @@ class Planner:
 
     def is_affected(self, change: Change) -> bool:
         """Stops at the first file that tells."""
-        return any(self.plan(Change([file])).mode != Mode.NONE for file in change.views)
+        return any(self._edits_spec(file) or self.plan(Change([file])).mode != Mode.NONE for file in change.views)
+
+    def _edits_spec(self, file: FileChange) -> bool:
+        return not file.is_link and self._ownership.is_spec(file) and file.text_differs
 
     def _file(self, file: FileChange) -> None:
         ownership = self._ownership
@@ -77,7 +87,9 @@ class Planner:
         if file.is_link:
             self._link(key, file)
         elif ownership.is_spec(file):
-            if file.text_differs:
+            if file.text_differs and notation_of(file.path):
+                self._grammars.append(file)
+            elif file.text_differs:
                 widen(Mode.ALL, "the spec changed", file.path)
         elif key not in self.head.files and ownership.is_harness(file):
             self._harness(file)

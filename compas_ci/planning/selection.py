@@ -65,6 +65,10 @@ class Selection:
     aims: dict[Aim, None] = field(default_factory=dict)
     witnesses: dict[str, None] = field(default_factory=dict)
     """Recipes of inputs that are known to reach rare lines."""
+    named: dict[str, None] = field(default_factory=dict)
+    """The values that an edit of the grammar selects."""
+    former_inputs: list[bytes] = field(default_factory=list)
+    """Of the base's grammar. The head's has none with a syntax that the change takes away."""
     wants_mutants: bool = False
     counts_hits: bool = False
     """Every input is traced, so that each line's hits are exact."""
@@ -79,6 +83,14 @@ class Selection:
 
     def widen(self, mode: Mode, why: str, file: str = "", lines: Iterable[int] = ()) -> None:
         self._reasons.setdefault((why, mode, file, ()), set()).update(lines)
+
+    def name(self, value: str, why: str, file: str, lines: Iterable[int]) -> None:
+        """Selects a value for a change to the grammar, whatever the map knows of it."""
+        self.named[value] = None
+        self._reasons.setdefault((why, Mode.SLICES, file, ((value,),)), set()).update(lines)
+
+    def support_values(self, values: Iterable[str]) -> None:
+        self._also.update({(value,): _OWN_WEIGHT for value in values})
 
     def suspect(self, key: str, line: int, statement: Statement) -> None:
         """Has the run reach a statement, and report whether it did."""
@@ -190,7 +202,7 @@ class Selection:
         mode = self.mode
         reasons += [Reason(why, mode, file, tuple(sorted(lines))) for (why, file), lines in self._lost.items()]
         own = [terms for terms, _ in self._own.most_common()]
-        named = self._outermost(own)
+        named = dict.fromkeys((value,) for value in self.named) | self._outermost(own)
         slices = list(named)
         if self.map and mode in (Mode.COVER, Mode.ALL):
             slices += self.map.cover

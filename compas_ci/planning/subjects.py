@@ -109,7 +109,7 @@ def _plan(config: Config, old_config: Config | None, subject: Subject, change: C
     selection = Planner(layout, found, old_sources, stored).plan(change)
     if old != subject:
         selection.widen(Mode.ALL, "the config changed", config.path.name)
-    if found and found.spec != spec_digest(subject.spec, config.root):
+    if found and not selection.named and found.spec != spec_digest(subject.spec, config.root):
         notes.append("The map was built with another version of the spec; `compas map build` refreshes it.")
     elif not found and selection.mode == Mode.COVER:
         selection.widen(Mode.ALL, NO_MAP_YET)

@@ -2,6 +2,7 @@
 
 from compas_ci.model.enums import Mode
 from compas_ci.model.result import Reason, SubjectResult, Terms
+from compas_ci.spec.notations.kinds import notation_of
 
 _FEW = 3
 """A reviewer takes in so many names."""
@@ -34,11 +35,14 @@ def _of_findings(subject: SubjectResult) -> dict[Terms, list[Reason]]:
 
 
 def feature_places(subject: SubjectResult) -> dict[Terms, list[Reason]]:
-    """A long list from the map gives way to what the run saw. A short one is only added to."""
+    """A long list from the map gives way to what the run saw. A short one is only added to.
+
+    What an edit of the grammar selects is always named.
+    """
     mapped = _mapped(subject)
     seen = {reason.slices[0]: [reason] for reason in subject.observed if reason.slices}
     if len(mapped) > _FEW and seen:
-        return seen
+        return {terms: why for terms, why in mapped.items() if any(notation_of(one.file) for one in why)} | seen
     if wider(subject)[1]:
         for terms, reasons in seen.items():
             if len(mapped) < _FEW and all(set(terms).isdisjoint(other) for other in mapped):

@@ -34,10 +34,12 @@ def _branch_lines(tree: FeatureTree, branch: Branch, depth: int) -> Iterator[Lin
     traits[1:1] = ["in Python"] * (feature.kind == "python")
     yield from _wrapped(f"{feature.name} ({', '.join(traits)}): {' | '.join(feature.sides)}", indent)
     for value in feature.values:
-        if value in tree.below:
+        if value in tree.examples:
+            yield "dim", f"{indent}  {value}, as in: {tree.examples[value]}"
+        elif value in tree.below:
             yield "dim", f"{indent}  {value}"
-            for inner in tree.below[value]:
-                yield from _branch_lines(tree, inner, depth + 1)
+        for inner in tree.below.get(value, ()):
+            yield from _branch_lines(tree, inner, depth + 1)
 
 
 def _relation(impossible: Slice) -> str:

@@ -71,6 +71,7 @@ def _subject(name: str, view: MapView, ran: SubjectResult | None) -> dict[str, A
         "totals": {key: getattr(view.overview, key) for key in ("statements", "reached", "common", "mutated")},
         "ranking": [(rank.value, rank.exclusive, rank.shared, rank.function) for rank in view.overview.ranking],
         "values": [(value, facts.share) for value, facts in found.values.items()],
+        "examples": [(value, facts.example) for value, facts in found.values.items() if facts.example],
         "parents": list(view.parents.items()),
         "cover": found.cover,
         "reading": [

@@ -11,6 +11,7 @@ from compas_ci.report.terminal import Line
 from compas_ci.report.text import one_line, plural
 
 _BAR = 20
+_MOST_EXAMPLES = 12
 
 
 def slice_list(slices: tuple[Terms, ...], word: str = "or") -> str:
@@ -43,6 +44,8 @@ def why_lines(answer: Why) -> Iterator[Line]:
         yield "", f"  Reached by {text}."
     if answer.exclusive:
         yield "", f"  Exclusive to {', '.join(answer.exclusive)}."
+    for value, example in answer.examples[:_MOST_EXAMPLES]:
+        yield "dim", f"  {one_line(value)}, as in: {one_line(example)}"
 
 
 def totals(found: FeatureMap, view: Overview) -> str:

@@ -17,7 +17,7 @@ _ENTRY = re.compile(rb'(?m)^[ \t]*(?:[\w@]+[ \t]*=[ \t]*)?"(.+)"[ \t\r]*$')
 _ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|(.))")
 
 
-def _below(folder: Path) -> Iterator[str]:
+def files_below(folder: Path) -> Iterator[str]:
     """No link to a folder is followed."""
     for home, folders, names in os.walk(folder):
         own = (name for name in folders if name[0] != "." and name not in _FOREIGN_FOLDERS)
@@ -30,7 +30,7 @@ def files_of(key: str, entries: Sequence[str], root: Path, place: str) -> list[s
     names: set[str] = set()
     for entry in entries:
         tops = [entry] if (root / entry).exists() else glob.glob(entry, root_dir=root, recursive=True)
-        paths = [path for top in tops for path in (_below(root / top) if (root / top).is_dir() else [root / top])]
+        paths = [path for top in tops for path in (files_below(root / top) if (root / top).is_dir() else [root / top])]
         found = [os.path.relpath(path, root) for path in paths if os.path.isfile(path)]
         if not found:
             raise CompasError(f"{place}: `{entry}` in `{key}` matches no file in {root}.")

@@ -147,6 +147,11 @@ class Prover:
         score = self._measure(proven.harness, [case.data for case in cases])
         return bool(score.accepted) and len(score.reached) >= _SPEC_FITS * len(proven.score.reached)
 
+    def accepted_share(self, proven: Proven, inputs: Sequence[bytes]) -> float:
+        """Of a grammar's inputs. Nothing if they reach so little that the harness only puts up with them."""
+        score = self._measure(proven.harness, inputs)
+        return score.accepted / len(inputs) if len(score.reached) >= _SPEC_FITS * len(proven.score.reached) else 0
+
     def figures(self, proven: Proven) -> list[str]:
         score = proven.score
         total = len(self._code.statements)

@@ -13,13 +13,19 @@ from compas_ci.progress import Progress
 from compas_ci.scaffold import texts
 from compas_ci.scaffold.evidence import Guess
 from compas_ci.scaffold.formats import bundled_formats
+from compas_ci.scaffold.grammars import MOST_TRIED, Drawn, drawn, grammar_files, is_aside
 from compas_ci.scaffold.harness import Harness, settled_harness, untried_harness
 from compas_ci.scaffold.protocols import blank_harness, party_of
-from compas_ci.scaffold.proving import Prover
+from compas_ci.scaffold.proving import Proven, Prover
 from compas_ci.scaffold.suite import Suite
 from compas_ci.spec.locate import BUILTIN, SPEC_LIMIT_MB, bundled_names, spec_path
+from compas_ci.spec.notations.kinds import notation_of, split_start
 
 _LONGEST_NAME = 64
+_FEW_SAMPLES = 8
+"""Fewer do not tell the entry points apart, so a grammar's inputs are added."""
+_GRAMMAR_FITS = 0.2
+"""The share of a grammar's inputs that the harness must accept. A map build learns to avoid much of the rest."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +39,10 @@ class Starter:
 
 def spec_reference(root: Path, argument: str) -> str:
     """What a config says for a bundled format or a file. Refuses one that is not there."""
-    if argument.endswith(".fan") or "/" in argument or (root / argument).is_file():
-        read_bytes(root / argument, "spec", SPEC_LIMIT_MB)
-        return os.path.relpath(root / argument, root)
+    file, start = split_start(argument)
+    if file.endswith(".fan") or notation_of(file) or "/" in file or (root / file).is_file():
+        read_bytes(root / file, "spec", SPEC_LIMIT_MB)
+        return os.path.relpath(root / file, root) + (f"#{start}" if start else "")
     reference = BUILTIN + argument.removeprefix(BUILTIN)
     spec_path(reference, root)
     return reference
@@ -95,7 +102,39 @@ def _on_tests(suite: Suite, folders: Sequence[str]) -> list[str]:
     return [guess.told(f"`tests` {guess.value}") for guess in guesses]
 
 
-def _tried(root: Path, package: Path, suite: Suite, formats: Sequence[Guess[str]], progress: Progress) -> _Choice:
+def _loadable(root: Path, package: Path, report: list[str]) -> list[Drawn]:
+    found = []
+    for spec in grammar_files(root, package)[:MOST_TRIED]:
+        try:
+            found.append(drawn(root, spec))
+        except CompasError as error:
+            report.append(f"The grammar {spec} does not load: {error}")
+    return [one for one in found if one.inputs]
+
+
+def _fitting(prover: Prover, proven: Proven, grammars: Sequence[Drawn], report: list[str]) -> str:
+    """The first grammar that the harness reads, if any."""
+    for grammar in grammars:
+        share = prover.accepted_share(proven, grammar.inputs)
+        if share >= _GRAMMAR_FITS:
+            report.append(
+                Guess(grammar.spec, f"the harness accepts {share:.0%} of its inputs").told(f"`spec` {grammar.spec}")
+            )
+            return grammar.spec
+        report.append(
+            f"The harness does not seem to read {grammar.spec}. If it should, set `spec: {grammar.spec}#RULE`."
+        )
+    return ""
+
+
+def _tried(
+    root: Path,
+    package: Path,
+    suite: Suite,
+    formats: Sequence[Guess[str]],
+    grammars: Sequence[Drawn],
+    progress: Progress,
+) -> _Choice:
     bundled = formats[0].value if len(formats) == 1 else None
     prover = Prover(root, package, suite, progress)
     settled = settled_harness(root, package, bundled)
@@ -106,19 +145,22 @@ def _tried(root: Path, package: Path, suite: Suite, formats: Sequence[Guess[str]
     folders = prover.fitting_folders(proven)
     tests = [*suite.entries, *folders] or list(suite.folders)
     report = _on_tests(suite, folders)
-    spec = BUILTIN + bundled if bundled and prover.fits(proven, BUILTIN + bundled) else ""
-    if spec:
+    spec = _fitting(prover, proven, grammars, report)
+    if not spec and bundled and prover.fits(proven, BUILTIN + bundled):
+        spec = BUILTIN + bundled
         report.append(_on_format(formats[0]))
     return _Choice(spec, tests, proven.harness, report, prover.figures(proven))
 
 
-def _guessed(root: Path, package: Path | None, progress: Progress) -> _Choice:
+def _guessed(root: Path, package: Path | None, grammars: Sequence[Drawn], progress: Progress) -> _Choice:
     formats = bundled_formats(package) if package else []
     suite = Suite(root, package) if package else None
+    if suite and grammars and len(suite.samples) < _FEW_SAMPLES:
+        suite.samples += grammars[0].inputs
     if not package or not suite or not suite.samples:
         return _without_samples(root, package, formats, "Found no tests with literals, and no sample files.")
     try:
-        return _tried(root, package, suite, formats, progress)
+        return _tried(root, package, suite, formats, grammars, progress)
     except CompasError as error:
         why = (
             f"Nothing was tried: {str(error).rstrip('.')}. Once the project's code runs here, delete {FILE_NAME} and"
@@ -127,6 +169,21 @@ def _guessed(root: Path, package: Path | None, progress: Progress) -> _Choice:
     if len(formats) == 1 or not suite.entries:
         return _without_samples(root, package, formats, why)
     return replace(_untried(root, package, "", [*_on_tests(suite, ()), why]), tests=suite.entries)
+
+
+def _chosen(root: Path, package: Path | None, spec: str | None, progress: Progress) -> _Choice:
+    if spec and not notation_of(spec):
+        return _named(root, package, spec)
+    report: list[str] = []
+    grammars = [drawn(root, spec)] if spec else _loadable(root, package or root, report)
+    choice = _guessed(root, package, grammars, progress)
+    if spec and choice.figures:
+        return replace(choice, spec=spec)
+    own = [one.spec for one in grammars if spec or not is_aside(one.spec)]
+    if own and (spec or choice.spec == texts.SPEC_FILE or not (choice.spec or choice.tests)):
+        guess = [] if spec else [Guess(own[0], "it is the project's own grammar").told(f"`spec` {own[0]}")]
+        return _untried(root, package, own[0], [*report, *guess, "No call of the code was seen to read it."])
+    return replace(choice, report=[*report, *choice.report])
 
 
 def _settings(root: Path, package: Path | None, choice: _Choice) -> dict[str, texts.Setting]:
@@ -165,7 +222,8 @@ def _harness_report(harness: Harness) -> list[str]:
 def _subject_name(root: Path, package: Path | None, spec: str) -> str:
     if spec == texts.SPEC_FILE:
         return "parser"
-    named = spec_path(spec, root) if spec else package or root
+    # A project's own grammar is often just `grammar.lark`.
+    named = spec_path(spec, root) if spec and not (package and notation_of(spec)) else package or root
     return re.sub(r"\W+", "_", named.stem)[:_LONGEST_NAME]
 
 
@@ -176,7 +234,7 @@ def starter(root: Path, found: Guess[Path] | None, spec: str | None, progress: P
         report = [found.told(f"`sources` {found.value.relative_to(root).as_posix()}")]
     else:
         report = ["Found no Python package or module here: list the parser's files under `sources`."]
-    choice = _named(root, package, spec) if spec else _guessed(root, package, progress)
+    choice = _chosen(root, package, spec, progress)
     harness = choice.harness
     files = {root / choice.spec: texts.SPEC} if choice.spec == texts.SPEC_FILE else {}
     if harness.text is not None:

@@ -25,4 +25,6 @@ def bearings(config: Config, planned: Planned, tree: BaseTree) -> Bearings:
         before={path: file.old for file in files for path in file.paths},
         near=near_constants(head, aimed, files),
         corpus=_corpus(config, planned, tree) if head.subject.has_samples else (),
+        refused=selection.map.refusals if selection.map else {},
+        former=selection.former_inputs,
     )

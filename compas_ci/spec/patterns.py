@@ -160,7 +160,7 @@ def characters(shape: Shape, expr: Expr, depth: int = 0) -> tuple[bool, Ranges] 
     expr = shape.resolve(expr)
     if isinstance(expr, Literal) and len(expr.value) == 1:
         return isinstance(expr.value, bytes), ((ord(expr.value), ord(expr.value)),)
-    if isinstance(expr, Pattern) and len(items := _parsed(expr.source)) == 1:
+    if isinstance(expr, Pattern) and not expr.unless and len(items := _parsed(expr.source)) == 1:
         binary = isinstance(expr.source, bytes)
         ranges = _members(items[0], binary)
         return (binary, ranges) if ranges else None

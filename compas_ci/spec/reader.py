@@ -235,4 +235,5 @@ def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
     statements = tuple(starmap(cache(_python), found.python))
     python = "\n".join(source for source, _ in statements)
     grammar = Grammar(name, start, rules, clauses, python, tuple(files.items()), statements, tuple(found.warnings))
-    return replace(grammar, is_borrowed=bool(seen.drafts))
+    heads = tuple(head for draft in seen.drafts for head in draft.heads)
+    return replace(grammar, is_borrowed=bool(seen.drafts), heads=heads)

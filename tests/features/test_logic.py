@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from compas_ci.errors import EmptySlice
@@ -57,7 +59,7 @@ def test_what_is_not_provable_is_not_lifted(clause):
 
 
 def test_the_tree(logic):
-    assert [text for _, text in tree_lines(feature_tree(logic))] == [
+    assert [text for _, text in tree_lines(replace(feature_tree(logic), examples={}))] == [
         "test.fan: 6 features, 13 values",
         "start.note (optional): absent | present",
         "  start.note=present",

@@ -26,6 +26,7 @@ class Subject {
   constructor(data) {
     Object.assign(this, data);
     this.shares = new Map(data.values);
+    this.examples = new Map(data.examples);
     this.parents = new Map(data.parents);
     this.ranks = new Map(data.ranking.map(([value, own, shared, home]) => [value, { value, own, shared, home }]));
     this.byPath = new Map(data.files.map((file) => [file.path, file]));

@@ -171,6 +171,7 @@ class SourceView {
     return [
       el("h2", null, el(`span.value.${subject.hue(value)}`, null, value)),
       el("p", null, `${summary} ${share ? `About ${share}%` : "Under 1%"} of unsliced inputs have it.`),
+      subject.examples.has(value) && el("p", null, "As in ", el("code.example", null, subject.examples.get(value))),
       list,
       more,
     ];

@@ -174,6 +174,7 @@ def read_abnf(draft: Draft, path: Path, start: str) -> None:
             draft.doubt(one.place, "a rule is defined again, and both definitions count.")
         branches.setdefault(name, []).extend(reader.branches(one))
         places.setdefault(name, one.place)
+        draft.note_head(name, one.place)
     for name, items in branches.items():
         is_prose = len(items) == 1 and name in draft.textless
         if not is_prose:

@@ -112,6 +112,8 @@ def read_antlr(draft: Draft, path: Path, start: str) -> None:
         raise SpecError(f"{source.file}:1: there is no parser rule. Name the parser grammar, which names its lexer.")
     for name, rule in source.parser_rules.items():
         draft.places[symbol(name)] = rule.place()
+    for name, rule in (source.parser_rules | source.lexer_rules).items():
+        draft.note_head(symbol(name), rule.place())
     rules = _Rules(draft, source)
     for name, rule in source.parser_rules.items():
         rules.define(name, rule)

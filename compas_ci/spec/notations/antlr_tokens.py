@@ -27,6 +27,7 @@ PATTERN_LIMIT = 200_000
 """Characters in one token's regular expression, with all its fragments written out."""
 _CHARACTER = re.compile(r"\\u\{([0-9a-fA-F]+)\}|\\u([0-9a-fA-F]{4})|\\([pP])\{([^}]*)\}|\\(.)|(.)", re.DOTALL)
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f"}
+_RUN = re.compile(r"\[(?:\\.|[^]\\])+\]\+")
 _LAZY = re.compile(r"(?<!\\)[*+?]\?")
 _MOST_NESTED = 2
 """How often a lexer rule may be open at once. A regular expression cannot recurse."""
@@ -126,6 +127,8 @@ class _Translator:
         text = self.text(piece)
         if not text:
             return text if suffix.startswith("+") else ""
+        if suffix in "*+" and _RUN.fullmatch(text):
+            return text[:-1] + suffix  # `([0-9]+)*` as it stands takes exponential time to fail.
         return (text if isinstance(piece, tuple) else f"(?:{text})") + suffix
 
     def _atom(self, atom: Any, rule: Written) -> Piece:

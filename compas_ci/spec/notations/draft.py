@@ -13,6 +13,8 @@ from compas_ci.spec.limits import RULE_LIMIT
 from compas_ci.spec.locate import ReadFile
 
 START = "start"
+GAP = "skipped"
+"""The rule for what stands between two tokens."""
 NESTING_LIMIT = 100
 """Brackets within one rule. Real grammars stay below ten."""
 _RESERVED = {*keyword.kwlist, *"case match type include where forall exists maximizing minimizing setting".split()}
@@ -95,13 +97,22 @@ class Draft:
     """The digest of each file that was read."""
     schemas: dict[str, str] = field(default_factory=dict)
     """See `Grammar.schemas`."""
+    heads: list[tuple[str, str, int]] = field(default_factory=list)
+    """See `Grammar.heads`."""
+    _paths: dict[str, str] = field(default_factory=dict)
     _doubts: dict[tuple[str, str], set[int]] = field(default_factory=dict)
 
     def read(self, path: Path) -> tuple[str, str]:
         """A file's name for messages, and its text."""
         path = Path(os.path.realpath(path))
         text, self.files[str(path)] = self.read_file(path)
-        return os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path.name, text
+        name = os.path.relpath(path) if path.is_relative_to(Path.cwd()) else path.name
+        self._paths[name] = str(path)
+        return name, text
+
+    def note_head(self, name: str, place: str) -> None:
+        file, _, line = place.rpartition(":")
+        self.heads.append((name, self._paths[file], int(line)))
 
     def define(self, name: str, body: Expr, place: str) -> None:
         check_rule_count(len(self.rules) + 1, place)

@@ -17,6 +17,11 @@ class Notation(StrEnum):
 
 
 _WITH_START = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, Notation))}))#(.*)", re.IGNORECASE)
+_COMMENTS: dict[Notation | None, tuple[str, ...]] = {
+    Notation.ABNF: (";",),
+    Notation.ANTLR: ("//", "/*", "*"),
+    Notation.LARK: ("//", "#"),
+}
 _ANTLR_NAMES = re.compile(r"\btokenVocab\s*=\s*'?(\w+)|\bimport\s+([\w\s,=]+);")
 _LARK_IMPORT = re.compile(r"^[ \t]*%import[ \t]*\.?([\w.]+)[ \t]*(\(?)", re.MULTILINE)
 _SCHEMA_REF = re.compile(r'"\$ref"\s*:\s*"([^"#]+)')
@@ -32,6 +37,11 @@ def notation_of(reference: str | Path) -> Notation | None:
     """None for Fandango's own."""
     file = split_start(str(reference))[0].lower()
     return next((notation for notation in Notation if file.endswith(notation)), None)
+
+
+def is_comment(path: str, line: str) -> bool:
+    """Whether a line of a grammar says nothing to a parser."""
+    return not line.strip() or line.lstrip().startswith(_COMMENTS.get(notation_of(path), ()))
 
 
 def antlr_files(beside: Path, name: str) -> list[Path]:

@@ -84,6 +84,11 @@ class _Reader:
             check_nesting(_QUOTED.sub("", line), f"{file}:{number}")
             if head := _HEAD.match(line):
                 self._lines.setdefault(head[1], f"{file}:{number}")
+                self._draft.note_head(symbol(head[1]), f"{file}:{number}")
+            elif line.startswith("%"):
+                self._draft.note_head("", f"{file}:{number}")
+                for name in re.findall(r"\w+", _QUOTED.sub("", line))[1:] if line.startswith("%declare") else ():
+                    self._lines.setdefault(name, f"{file}:{number}")
         check_rule_count(len(self._lines), file)
         return text
 

@@ -19,6 +19,8 @@ _SAMPLES, _MORE_SAMPLES = 12, 300
 """Of a token's texts: as a rule, and if other tokens take most of them."""
 _LEAST_SURVIVING = 0.3
 """With a smaller share of usable texts, drawing until one comes up could fail, so they are listed instead."""
+_LONGEST_TRIED = 14
+"""Of a sample whose continuations are tried. Nested repetitions take exponential time over a long one."""
 _WORDLIKE = sum(1 << at for at, character in enumerate(ALPHABET) if character.isalnum() or character == "_")
 _NOT_NESTABLE = re.compile(r"\\[1-9]|\(\?P")
 """Groups are counted and named across a whole expression, so one that refers to them cannot be part of another."""
@@ -186,7 +188,8 @@ class Lexer:
     def extending(self, token: Token) -> int:
         """The characters that could be read as more of the token, or make it the beginning of another."""
         mask = 0
-        for text in token.samples:
+        by_length = sorted(token.samples, key=len)
+        for text in [text for text in by_length if len(text) <= _LONGEST_TRIED] or by_length[:2]:
             mask |= self._next.get(text.lower(), 0)
             # `1` and `a` may be two tokens to the grammar, and still one mistake to a real parser.
             mask |= _WORDLIKE if mask_of(text[-1:]) & _WORDLIKE else 0

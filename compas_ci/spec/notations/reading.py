@@ -46,4 +46,5 @@ def read_notation(name: str, path: Path, start: str, read_file: ReadFile) -> Gra
         warnings=tuple(draft.warnings),
         is_borrowed=True,
         schemas=tuple(draft.schemas.items()),
+        heads=tuple(draft.heads),
     )

@@ -8,12 +8,14 @@ from operator import or_
 from compas_ci.model.grammar import Alt, Expr, Grammar, Literal, Ref, Repeat, Rule, Seq, sites
 from compas_ci.model.shape import Shape
 from compas_ci.spec.notations.charsets import ALPHABET
-from compas_ci.spec.notations.draft import Draft, either, rebuilt, ref, sequence
+from compas_ci.spec.notations.draft import GAP, Draft, either, rebuilt, ref, sequence
 from compas_ci.spec.notations.lexing import Lexer, Token, mask_of
 
 _ANY = (1 << len(ALPHABET)) - 1
 _EMPTY = 1 << len(ALPHABET)
 """Among the characters that a site can begin with: it may have no text at all."""
+_FIRST_MODE = _EMPTY << 1
+"""From this bit on: the modes of the lexer that have a token which the site can begin with."""
 _SEPARATORS = (" ", "\n", "\t")
 _PLAIN_GAPS = 15
 """For each gap with a comment or other skipped text in it."""
@@ -38,7 +40,7 @@ def _following(draft: Draft, first: Mapping[str, int]) -> dict[Expr, int]:
         if isinstance(expr, Seq):
             mask = _EMPTY
             for item in expr.items:
-                mask = mask & _ANY | table[item] if mask & _EMPTY else mask
+                mask = mask & ~_EMPTY | table[item] if mask & _EMPTY else mask
             return mask
         mask = _EMPTY * (isinstance(expr, Literal) or (isinstance(expr, Repeat) and not expr.low))
         for part in shape.below[expr]:
@@ -50,13 +52,13 @@ def _following(draft: Draft, first: Mapping[str, int]) -> dict[Expr, int]:
     pending = dict.fromkeys(shape.order)
     while pending:
         expr, _ = pending.popitem()
-        mask = following[expr] | (beginnings[expr] & _ANY if isinstance(expr, Repeat) and expr.high != 1 else 0)
+        mask = following[expr] | (beginnings[expr] & ~_EMPTY if isinstance(expr, Repeat) and expr.high != 1 else 0)
         for part in reversed(shape.below[expr]):
             if mask & ~following[part]:
                 following[part] |= mask
                 pending[part] = None
             if isinstance(expr, Seq):
-                mask = beginnings[part] & _ANY | (mask if beginnings[part] & _EMPTY else 0)
+                mask = beginnings[part] & ~_EMPTY | (mask if beginnings[part] & _EMPTY else 0)
     return following
 
 
@@ -64,7 +66,7 @@ class _Spacer:
     def __init__(self, draft: Draft, lexers: Mapping[str, Lexer]) -> None:
         self._draft = draft
         self._lexers = lexers
-        self._gap = draft.fresh("skipped")
+        self._gap = draft.fresh(GAP)
         self._extending: dict[Token, int] = {}
         self._skipped = {
             mode: [text for text in _SEPARATORS if (token := lexer.winner(text)) and _stays(token)]
@@ -83,8 +85,18 @@ class _Spacer:
         safe = [text for text in usable if not self._extends(token) & mask_of(text)]
         return next(iter(usable if token.word else safe), "")
 
+    def _way_out(self, token: Token, following: int) -> str:
+        """Skipped text that leaves a mode in which no next token is known, as a line's end often does."""
+        modes = [mode for at, mode in enumerate(self._lexers) if following & _FIRST_MODE << at]
+        if not modes or len(token.after) > 1 or token.after[0] in modes or token.after[0] not in self._lexers:
+            return ""
+        exits = {text: self._lexers[token.after[0]].winner(text) for text in _SEPARATORS}
+        return next((text for text, one in exits.items() if one and one.is_skipped and set(one.after) & {*modes}), "")
+
     def after(self, token: Token, following: int) -> Expr:
         """The gap after a token, if it needs one before these characters."""
+        if way_out := self._way_out(token, following):
+            return Literal(way_out)
         is_needed = following and (token.word in _AIRY or self._extends(token) & following)
         separator = self._separator(token) if is_needed else ""
         if separator and list(token.after) == [""] and separator == self._skipped[""][0]:
@@ -135,6 +147,8 @@ def place_tokens(draft: Draft, tokens: Sequence[Token], knows_context: bool) -> 
             name, draft.places[name], f"the lexer never hands the parser {name if is_inline(name) else f'`{name}`'}"
         )
     first = {name: reduce(or_, (token.first for token, _ in found)) for name, found in texts.items() if found}
+    for token in (token for token in tokens if token.name in first):
+        first[token.name] |= _FIRST_MODE << list(modes).index(token.mode)
     following = _following(draft, first)
     spacer = _Spacer(draft, lexers)
 
