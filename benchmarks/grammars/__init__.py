@@ -1,0 +1,1 @@
+"""Measures ABNF, ANTLR, Lark and JSON Schema as specs."""

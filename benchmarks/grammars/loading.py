@@ -1,0 +1,58 @@
+"""Do public grammars load, and does each of their values get an input?"""
+
+import statistics
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchmarks.grammars.apart import apart
+from benchmarks.grammars.cases import Shelf
+from benchmarks.speed.measure import table
+from compas_ci.inputs.specs import Resolved, resolve
+from compas_ci.model.slices import Recipe, Slice
+
+_ENOUGH = 0.9
+_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Loaded:
+    rules: int
+    values: int
+    covered: int
+    seconds: float
+    size: float
+    warnings: int
+
+    @property
+    def is_enough(self) -> bool:
+        return self.covered >= _ENOUGH * self.values
+
+
+def _measure(path: Path) -> Loaded:
+    began = time.process_time()
+    supply = Resolved(resolve(str(path)).subject, warns=False).supply()
+    seconds = time.process_time() - began
+    model = supply.generator.model
+    made = supply.make_plain([Recipe(0, Slice(), 0), *(Recipe(0, Slice((value,)), 0) for value in model.values)])
+    mask = 0
+    for one in made:
+        mask |= one.mask
+    size = statistics.median(len(one.data) for one in made) if made else 0
+    covered = mask.bit_count() if made else -1
+    return Loaded(len(model.grammar.rules), len(model.values), covered, seconds, size, len(model.warnings))
+
+
+def report(shelf: Shelf, notation: str) -> str:
+    paths = getattr(shelf, notation)()
+    rows = []
+    good = 0
+    for path in paths:
+        found = apart(_SECONDS, _measure, path)
+        if isinstance(found, str):
+            rows.append([path.name, "", "", "", "", "", found])
+            continue
+        good += found.is_enough
+        rows.append([path.name, found.rules, found.values, found.covered, found.seconds, found.size, found.warnings])
+    heads = ["grammar", "rules", "values", "with an input", "first load, s", "median bytes", "warnings"]
+    return f"{table(heads, rows)}\n\n{good} of {len(paths)} load and give inputs for {_ENOUGH:.0%} of their values."
