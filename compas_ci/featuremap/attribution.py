@@ -120,6 +120,12 @@ class Attribution:
             left &= ~self.having[value]
         return ways, left, [value for _, value in sorted(likely)[:_MOST_LIKELY]]
 
+    def _without_refused(self, hits: int, among: int) -> int:
+        """On the way to a result, an input that was refused earlier, as for its size, speaks against no value."""
+        accepted = self.evidence.accepted
+        leads_to_results = (hits & accepted).bit_count() >= _SURE * hits.bit_count()
+        return among & (accepted | hits) if leads_to_results else among
+
     def _narrower(self, needs: Terms, value: str, among: int) -> Terms:
         """The slice for `value` within `needs`, without the values that it brings along anyway."""
         inputs = self.having[value] & among
@@ -187,7 +193,7 @@ class Attribution:
             if is_valid:
                 return Route(VALUES, needs, rate=coarse(rate), best=advised)
             return Route(MUTATED, needs, rate=coarse(rate), best=advised, witnesses=witnesses)
-        ways, left, likely = self._ways(hits, among)
+        ways, left, likely = self._ways(hits, self._without_refused(hits, among))
         via = tuple(sorted(self._narrower(needs, value, population) for value in ways))
         is_explained = via and left.bit_count() <= _STRAYS * hits.bit_count()
         if is_valid and is_explained and (share < _MAJORITY or len(via) <= _FEW_WAYS):

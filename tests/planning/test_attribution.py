@@ -48,3 +48,13 @@ def test_namesakes_share_a_rare_word_with_the_function_or_its_file():
     namesakes = Namesakes(values)
     assert namesakes.of("rules/table.py", "parse_row") == {"test=test_tables"}
     assert namesakes.of("types.py", "DSYNC.listBlock") == {"word=DSYNC", "sample=nested-list.md"}
+
+
+def test_inputs_that_are_refused_earlier_do_not_hide_the_ways_to_a_line():
+    rng, evidence = Random(0), Evidence()
+    for index in range(600):
+        names = {name for name in "abcd" if rng.random() < 0.2}
+        is_accepted = rng.random() < 0.85
+        points = [0] * (is_accepted and bool(names & {"a", "b"}))
+        evidence.add(Recipe(0, Slice(), index), 1, sum(BITS[f"{name}=on"] for name in names), points, is_accepted)
+    assert Attribution(evidence, BITS).route(evidence.hits[0]).via == (("a=on",), ("b=on",))
