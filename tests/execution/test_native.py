@@ -99,6 +99,24 @@ def test_the_hooks_solve_a_number_that_no_constant_spells(repo):
     assert told(repo.run(status=1, inputs=1500)["findings"])[0][:3] == ("crash", "SIGABRT", "text")
 
 
+def test_an_overflow_on_the_stack_is_reported_as_one(repo):
+    repo.edit(
+        "    char *copy",
+        "    char few[2];\n    for (int at = 0; at < size; at++) (few + 0)[at] = 0;\n    char *copy",
+        C,
+    )
+    assert told(repo.run(status=1, inputs=40)["findings"]) == [("crash", "stack-buffer-overflow", "text", "value=text")]
+
+
+def test_a_variable_that_was_never_set_is_no_changed_result(repo):
+    repo.edit("return data[0] & 127;", "volatile int unset[8];\n    return unset[3] & 0xffffff;", C)
+    repo.commit()
+    repo.edit("volatile int unset[8];", "volatile long more[40] = {1};\n    volatile int unset[8];", C)
+    repo.write("compas.yml", native_parser.CONFIG + "    sanitizers: []\n")
+    result = repo.run(status=0, inputs=60)
+    assert result["changed"][0]["reached"] and not result["findings"] and not result["flaky"]
+
+
 def test_an_old_crash_is_withheld(repo):
     repo.edit(*OVERFLOW)
     repo.commit()

@@ -25,6 +25,8 @@ _UNDEFINED_CHECKS = (
     "signed-integer-overflow,unreachable,vla-bound"
 )
 """About OSS-Fuzz's choice, as far as both compilers have it. Many sound parsers fail the others on every input."""
+FILLED_STACK = "-ftrivial-auto-var-init=pattern"
+"""A variable that is read before it is set then has one value on both sides, whatever ran before."""
 _COMPARING = ("memcmp", "strcmp", "strncmp", "strcasecmp", "strncasecmp")
 _RUST_COVERAGE = ("level=2", "trace-pc", "prune-blocks=0", "trace-compares")
 
@@ -52,10 +54,12 @@ def _attempt(*command: str, folder: Path | None = None) -> tuple[bool, str]:
     return not done.returncode, done.stdout.decode("utf-8", "replace").strip()
 
 
-def _sanitizing(sanitizers: Sequence[str]) -> list[str]:
+def sanitizing(sanitizers: Sequence[str], is_clang: bool) -> list[str]:
     flags = ["-fsanitize=address"] if ADDRESS in sanitizers else []
     if UNDEFINED in sanitizers:
-        flags += [f"-fsanitize={_UNDEFINED_CHECKS}", f"-fno-sanitize-recover={_UNDEFINED_CHECKS}"]
+        # clang's `bounds` has a second check, which would end an overflow with a bare trap before any report.
+        checks = _UNDEFINED_CHECKS.replace("bounds", "array-bounds") if is_clang else _UNDEFINED_CHECKS
+        flags += [f"-fsanitize={checks}", f"-fno-sanitize-recover={checks}"]
     return flags
 
 
@@ -103,7 +107,7 @@ class Toolchain:
             steps = [
                 (*usual, "-shared", str(_RUNTIME / "extension.c"), "-o", str(draft / self.hooks.name)),
                 (*usual, "-c", str(_RUNTIME / "driver.c"), "-o", "driver.o"),
-                (*_sanitizing(self.sanitizers), "empty.c", "driver.o", "-o", "empty"),
+                (*sanitizing(self.sanitizers, self.is_clang), "empty.c", "driver.o", "-o", "empty"),
             ]
             for step in steps:
                 worked, said = self._run(*step, folder=Path(scratch))
@@ -122,10 +126,16 @@ class Toolchain:
         partners = {"clang": "clang++", "gcc": "g++", "cc": "c++"}
         return re.sub(r"\b(clang|gcc|cc)(?=(-[\d.]+)?$)", lambda found: partners[found[1]], self.compiler)
 
+    @cached_property
+    def _can_fill_stack(self) -> bool:
+        """gcc can from version 12."""
+        return self._run(FILLED_STACK, "-E", "-x", "c", os.devnull)[0]
+
     def _c_flags(self, is_fuzzer: bool) -> list[str]:
         """Without optimisation, the lines of a block are exactly those that run with it."""
-        flags = ["-O0", "-gdwarf-4", "-fno-omit-frame-pointer", *_sanitizing(self.sanitizers)]
+        flags = ["-O0", "-gdwarf-4", "-fno-omit-frame-pointer", *sanitizing(self.sanitizers, self.is_clang)]
         flags += [f"-fno-builtin-{name}" for name in _COMPARING]
+        flags += [FILLED_STACK] * self._can_fill_stack
         if self.is_clang:
             flags += ["-gline-tables-only", "-fsanitize-coverage=bb,no-prune,trace-pc,trace-cmp"]
             flags += ["-Wno-unused-command-line-argument"]
