@@ -2,6 +2,8 @@
 
 from array import array
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import chain
 
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.worker.tracing import FROM_OUTSIDE, LINE_BITS, step
@@ -9,6 +11,7 @@ from compas_ci.languages.compiled.running import Flow
 from compas_ci.languages.compiled.statements import CompiledSource
 from compas_ci.languages.source import Source, Statement
 
+_REMEMBERED_TRACES = 256
 _FILE_SHIFT = 24
 """A point is a file's number, a statement's in the 23 bits below that, and one bit for a false condition."""
 
@@ -45,6 +48,7 @@ class _Places(dict[int, tuple[int, ...]]):
         self._source = source
         self._flow = Flow(source)
         self._base = number << _FILE_SHIFT
+        self._shown_by = lru_cache(_REMEMBERED_TRACES)(self._points)
 
     def __missing__(self, arc: int) -> tuple[int, ...]:
         statements = self._source.with_code_at(*divmod(arc & ~FROM_OUTSIDE, 1 << LINE_BITS))
@@ -52,7 +56,10 @@ class _Places(dict[int, tuple[int, ...]]):
         return numbers
 
     def points(self, arcs: Iterable[int]) -> set[int]:
-        ran = self._flow.ran(set[int]().union(*map(self.__getitem__, arcs)))
+        return self._shown_by(frozenset(chain.from_iterable(map(self.__getitem__, arcs))))
+
+    def _points(self, shown: frozenset[int]) -> set[int]:
+        ran = self._flow.ran(shown)
         skipped = {self._base | number << 1 | 1 for number in self._flow.skipped(ran)}
         return skipped.union([self._base | number << 1 for number in ran])
 

@@ -126,7 +126,7 @@ class Campaign:
             before = self._issued
             if self._schedule.has_enough(self._standing()):
                 break
-            if self._schedule.took_long(self._tally.inputs):
+            if self._schedule.took_long(self._progress):
                 self._stopped = Stop.BUDGET
             ends_at = (
                 self._schedule.may_fail if is_open and not self._schedule.may_fail(self._tally.candidates) else None
@@ -185,6 +185,11 @@ class Campaign:
                 self._run(iter([batch]), rules.USUAL_INPUTS, steering=True)
 
     @property
+    def _progress(self) -> int:
+        """The inputs that have run, without quick edits that came on top."""
+        return min(self._tally.inputs, self._issued)
+
+    @property
     def _goes_on(self) -> bool:
         return not self._stopped and not self._cutoff.is_past
 
@@ -211,7 +216,10 @@ class Campaign:
 
     def _searches(self, sizes: Iterable[int]) -> Iterator[Batch]:
         edited = rules.EDITED if self._supply.has_spec else rules.EDITED_WITHOUT_A_SPEC
-        for size in sizes:
+        for whole in sizes:
+            size, quick = self._schedule.split(whole, self._issued)
+            if not self._schedule.inputs and self._schedule.may_fail(self._tally.candidates):
+                quick = 0  # Many would only show the same fault again, and a crash is slow.
             number = self._searches_made
             self._searches_made += 1
             if not self._goes_on:
@@ -228,11 +236,13 @@ class Campaign:
                     recipes,
                     traced=True,
                     edits=edits,
+                    quick=quick,
+                    is_exact=bool(self._schedule.inputs),
                     pool=self._pool,
                     seed=self._mix.seed,
                     confined=self._mix.is_confined,
                 )
-            self._issued += size
+            self._issued += whole
 
     def _run(self, batches: Iterator[Batch], expected: int, steering: bool = False) -> None:
         with closing(self._lanes.map(batches)) as reports:
@@ -246,7 +256,7 @@ class Campaign:
                 if steering:
                     self._evidence.extend(evidence)
                 self._pool.add(pool)
-                self._show(f"Testing {self._supply.subject.name}", self._tally.inputs, expected)
+                self._show(f"Testing {self._supply.subject.name}", self._progress, expected)
                 if self._tally.hangs >= rules.MOST_HANGS:
                     self._stopped = Stop.HANGS
                     return

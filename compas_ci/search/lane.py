@@ -21,6 +21,7 @@ from compas_ci.model.grammar import Ref
 from compas_ci.model.slices import Recipe
 from compas_ci.samples.stock import Trust
 from compas_ci.search.decisions import Decisions
+from compas_ci.search.quick import QuickEdits
 from compas_ci.search.schedule import Candidates, Cutoff
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
@@ -48,6 +49,10 @@ class Batch:
     steers: bool = False
     edits: int = 0
     """So many more inputs are made by feedback, which makes the batch a search of its own."""
+    quick: int = 0
+    """And so many by quick edits."""
+    is_exact: bool = False
+    """All of those are made, even if the parser is too slow to gain by them."""
     pool: Pool | None = None
     """What the common rounds kept, for such a search to start from."""
     seed: int = 0
@@ -142,6 +147,9 @@ class SearchLane:
         aimer = self._aimer(batch, report)
         level = LIGHT if batch.traced else PLAIN
         drawn = generations(self.supply, pool, batch.recipes, batch.edits, seed, make, batch.confined, aimer)
+        if batch.quick:
+            quick = QuickEdits(self.supply, pool, self.runner, tally, self.cutoff, seed)
+            drawn = quick.among(drawn, len(batch.recipes) + batch.edits, batch.quick, batch.is_exact)
         for made in [batch.given] if batch.given else drawn:
             cases = self.supply.cases(made, batch.traced)
             hangs = HANGS_IN_A_BATCH - tally.hangs

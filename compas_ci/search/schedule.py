@@ -45,6 +45,12 @@ _WAVES, _LATER_WAVES = (200, 300, 500, 500), 1000
 """The size of each search of a wave. They start from what the waves before them kept, so none has to be long."""
 EDITED, EDITED_WITHOUT_A_SPEC = 0.65, 0.85
 """The share of a search's inputs that feedback makes. The others come from the mix."""
+_QUICK = 24
+"""On a fuzzer, the quick edits for each ordinary input of a search. Fourteen take about as long as one of those."""
+_USUAL_WAVE = 500
+"""A smaller wave has fewer for each, and a larger one more: ordinary inputs find most of what they will early."""
+_BEFORE_QUICK = 3000
+"""Of a set number of inputs, so many are ordinary ones, each of which finds more."""
 STEERING_BATCH = 64
 """Small, so that all lanes have a part in the early rounds."""
 BULK_BATCH = 250
@@ -91,6 +97,7 @@ class Schedule:
     shard: Shard = WHOLE
     has_spec: bool = True
     fail_on: Collection[str] = ()
+    has_quick_edits: bool = False
 
     def end_of_search(self, symptoms: Collection[Symptom]) -> float:
         """Once there is something to confirm and reduce, a part of the time is kept for that."""
@@ -132,6 +139,15 @@ class Schedule:
         is_long = not self.fills_budget and standing.inputs >= standing.owed + INPUTS_BEFORE_GIVING_UP
         return is_long or standing.quiet >= _QUIET * patience * (least - standing.owed)
 
+    def split(self, size: int, issued: int) -> tuple[int, int]:
+        """A search's ordinary inputs and its quick edits. Those come on top, unless the number of inputs is set."""
+        if not self.has_quick_edits or (self.inputs and issued < _BEFORE_QUICK):
+            return size, 0
+        if not self.inputs:
+            return size, _QUICK * size * size // _USUAL_WAVE
+        ordinary = math.ceil(size / (_QUICK + 1))
+        return ordinary, size - ordinary
+
     def has_spent(self, share: float) -> bool:
         """Of the search's usual time. Shards, and runs of a set number of inputs, must not go by the clock."""
         seconds = self.deadline - self.began if self.fills_budget else min(self.deadline - self.began, _USUAL_SECONDS)
@@ -164,6 +180,11 @@ class Cutoff:
 
     def note(self, symptoms: Collection[Symptom]) -> None:
         self._shared[0] = min(self.at, self._schedule.end_of_search(symptoms))
+
+
+def ordinary_inputs(inputs: int) -> int:
+    """About how many of a set number are no quick edits, in a run that has those."""
+    return min(inputs, _BEFORE_QUICK + (inputs - _BEFORE_QUICK) // (_QUICK + 1))
 
 
 def search_sizes(total: int) -> Iterator[int]:

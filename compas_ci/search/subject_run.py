@@ -43,7 +43,7 @@ from compas_ci.search.observed import observed
 from compas_ci.search.opening import opening
 from compas_ci.search.options import RunOptions
 from compas_ci.search.paths import function_runs, joined_functions
-from compas_ci.search.schedule import Cutoff, Schedule
+from compas_ci.search.schedule import Cutoff, Schedule, ordinary_inputs
 from compas_ci.search.starting import Started, start
 from compas_ci.search.summing import changed_lines, slice_runs
 from compas_ci.search.watch import Watch
@@ -146,6 +146,8 @@ class _Run:
         self._runner = runner
         self._began = time.monotonic()
         self._can_grow = started.sides.compared == Compared.RESULTS
+        is_asked = job.options.slices or job.planned.selection.counts_hits
+        self._has_quick_edits = bool(started.supply.subject.fuzzer) and not is_asked
         self._watch = watch
         self._subject = started.supply.subject
         self._kept = time_to_check(job.deadline)
@@ -172,7 +174,10 @@ class _Run:
     def _with_slowdowns(self, grouped: Grouped, searched: Searched) -> Grouped:
         """A run that has failed is spared the search for them."""
         job = self._job
-        allowed = allowance(self._began, job.deadline - self._kept, job.options)
+        options = job.options
+        if options.inputs and self._has_quick_edits:
+            options = replace(options, inputs=ordinary_inputs(options.inputs))
+        allowed = allowance(self._began, job.deadline - self._kept, options)
         if not allowed.shapes or not self._can_grow or any(one.finding.fails for one in grouped.found):
             return grouped
         selection = job.planned.selection
@@ -235,6 +240,7 @@ class _Run:
             shard=options.shard,
             has_spec=self._supply.has_spec,
             fail_on=self._job.config.fail_on,
+            has_quick_edits=self._has_quick_edits,
         )
         cutoff = Cutoff(schedule)
         own = SearchLane(self._supply, self._sides, self._watch, self._runner, cutoff, self._decisions)

@@ -5,7 +5,7 @@ import os
 import time
 from array import array
 from collections.abc import Mapping, Sequence
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from compas_ci.errors import CompasError
 from compas_ci.execution.client import USUALLY, Case, How, Launch, Worker
@@ -22,7 +22,6 @@ from compas_ci.execution.worker.instruments import CLOSE, Watched
 from compas_ci.execution.worker.variants import Site
 from compas_ci.files import MEGABYTE
 
-_REFUSAL = -1
 _NO_LIMIT = 1 << 62
 _DEEPEST = 250
 """The runtime keeps 256 frames. A signal with so many is a stack that has run out."""
@@ -37,6 +36,12 @@ def _result(output: bytes) -> str | bytes | None:
         return output.decode() or None
     except UnicodeDecodeError:
         return output
+
+
+class Ended(NamedTuple):
+    record: Record
+    printed: bytes
+    complaint: bytes
 
 
 class FuzzerWorker(Worker):
@@ -93,44 +98,49 @@ class FuzzerWorker(Worker):
         with contextlib.suppress(BrokenPipeError):
             os.write(self._requests, SIZE.pack(len(batch)))
 
-    def collect(self) -> list[Outcome]:
+    def collect_plainly(self) -> list[Ended]:
         """The driver ends a batch early if its files get large, and then gets the rest."""
-        outcomes: list[Outcome] = []
+        ended: list[Ended] = []
         while True:
             cases, how = self._cases, self._how
             some = self._collect_some()
-            outcomes += some
-            hangs = how["hangs"] - sum(outcome.status == HANG for outcome in some)
+            ended += some
+            hangs = how["hangs"] - sum(one.record.ending == Ending.HUNG for one in some)
             if len(some) == len(cases) or hangs <= 0 or time.monotonic() >= how["deadline"]:
-                return outcomes
+                return ended
             rest: How = {"hangs": hangs}
             self.submit(cases[len(some) :], **(how | rest))
 
-    def _collect_some(self) -> list[Outcome]:
+    def _collect_some(self) -> list[Ended]:
         try:
             size = self._reply()
         except EOFError:
             raise CompasError(f"{self.layout.subject.name}: a worker was lost: {self._last_words()}.") from None
         output, complaints = _read(self._output), _read(self._complaints)
+        return [
+            Ended(record, output[record.output].replace(self._own_folder, b""), complaints[record.complaint])
+            for record in records_in(os.pread(self._ledger, size, 0))
+        ]
+
+    def _outcome(self, case: Case, ended: Ended) -> Outcome:
+        record = ended.record
         is_everywhere = self._how.get("everywhere")
         arcs = self._arcs_everywhere if is_everywhere else self._arcs
-        outcomes = []
-        for case, record in zip(self._cases, records_in(os.pread(self._ledger, size, 0)), strict=False):
-            trace = arcs.of(record.blocks) if case.traced and (self._traces or is_everywhere) else None
-            printed = output[record.output].replace(self._own_folder, b"")
-            if record.ending == Ending.RETURNED and self._how["measure"]:
-                # A sanitizer holds freed memory back, so the peak says nothing.
-                status = REJECTED if record.code == _REFUSAL else OK
-                outcomes.append(Outcome(status, b"", None, None, (record.seconds, 0, {})))
-            elif record.ending == Ending.RETURNED and record.code != _REFUSAL:
-                result = _result(printed)
-                outcomes.append(Outcome(OK, digest(result), None, trace, result if self._how["detail"] else None))
-            else:
-                status, error = self._failure(record, printed, complaints[record.complaint])
-                outcomes.append(Outcome(status, b"", error, trace, None))
-            if record.comparisons:
-                outcomes[-1] = self._comparisons.added(outcomes[-1], record.comparisons)
-        return outcomes
+        trace = arcs.of(record.blocks) if case.traced and (self._traces or is_everywhere) else None
+        if record.ending == Ending.RETURNED and self._how["measure"]:
+            # A sanitizer holds freed memory back, so the peak says nothing.
+            outcome = Outcome(REJECTED if record.is_refusal else OK, b"", None, None, (record.seconds, 0, {}))
+        elif record.ending == Ending.RETURNED and not record.is_refusal:
+            result = _result(ended.printed)
+            outcome = Outcome(OK, digest(result), None, trace, result if self._how["detail"] else None)
+        else:
+            status, error = self._failure(*ended)
+            outcome = Outcome(status, b"", error, trace, None)
+        return self._comparisons.added(outcome, record.comparisons) if record.comparisons else outcome
+
+    def collect(self) -> list[Outcome]:
+        cases = self._cases
+        return list(map(self._outcome, cases, self.collect_plainly()))
 
     def _failure(self, record: Record, printed: bytes, complaint: bytes) -> tuple[str, Error]:
         said = complaint[-KEPT_COMPLAINT:].replace(self._own_folder, b"").decode("utf-8", "replace")

@@ -38,6 +38,7 @@ class Code:
         paths = [*([program] if program else []), *_libraries(folder)]
         self.binaries = {path.stat().st_ino & _LOW: Binary(path, sources, folder / "lines") for path in paths}
         self._blocks: dict[int, frozenset[Spot]] = {}
+        self.caller = cache(self._caller)
 
     def block(self, place: int) -> frozenset[Spot]:
         if place not in self._blocks:
@@ -46,7 +47,7 @@ class Code:
             self._blocks.update((place & ~_LOW | address, lines) for address, lines in found.items())
         return self._blocks[place]
 
-    def caller(self, place: int) -> Line | None:
+    def _caller(self, place: int) -> Line | None:
         """The line of the call that returns to this place."""
         binary = self.binaries.get(place >> _ADDRESS_BITS)
         return binary.line_at((place & _LOW) - 1) if binary else None

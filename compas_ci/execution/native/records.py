@@ -8,7 +8,8 @@ from typing import NamedTuple
 SIZE = struct.Struct("=Q")
 _BATCH = struct.Struct("=QQQQdd")
 _INPUT = struct.Struct("=QQQ")
-_RECORD = struct.Struct("=iiIIIfQQ")
+_RECORD = struct.Struct("=iiIIIfQQQ")
+_REFUSAL = -1
 WANTS_COST = 128
 COMPARISON = struct.Struct("=QBBBB32s32s4x")
 
@@ -43,6 +44,13 @@ class Record(NamedTuple):
     """Its part of all that the batch wrote to standard error."""
     seconds: float
     """Of CPU time, if that was wanted."""
+    steps: int
+    """The blocks that ran, repeats included, if those were wanted."""
+
+    @property
+    def is_refusal(self) -> bool:
+        """The harness must have returned."""
+        return self.code == _REFUSAL
 
 
 def packed_batch(inputs: Sequence[tuple[bytes, int]], limits: Limits) -> bytes:
@@ -58,13 +66,16 @@ def packed_batch(inputs: Sequence[tuple[bytes, int]], limits: Limits) -> bytes:
 def records_in(ledger: bytes) -> Iterator[Record]:
     at = output = complaint = 0
     while at < len(ledger):
-        ending, code, blocks, frames, comparisons, seconds, output_end, complaint_end = _RECORD.unpack_from(ledger, at)
+        fields = _RECORD.unpack_from(ledger, at)
+        ending, code, blocks, frames, comparisons, seconds, output_end, complaint_end, steps = fields
         blocks_at = at + _RECORD.size
         frames_at = blocks_at + blocks * SIZE.size
         comparisons_at = frames_at + frames * SIZE.size
         at = comparisons_at + comparisons * COMPARISON.size
         if ending != Ending.PUT_OFF:
             parts = ledger[blocks_at:frames_at], ledger[frames_at:comparisons_at], ledger[comparisons_at:at]
-            yield Record(ending, code, *parts, slice(output, output_end), slice(complaint, complaint_end), seconds)
+            yield Record(
+                ending, code, *parts, slice(output, output_end), slice(complaint, complaint_end), seconds, steps
+            )
         output = output_end
         complaint = complaint_end

@@ -57,9 +57,10 @@ class CompiledLanguage(ABC):
 
     def constants(self, data: bytes) -> Sequence[Constant]:
         from compas_ci.languages.compiled.constants import constants_in
+        from compas_ci.languages.compiled.remembering import remembered
 
         try:
-            return constants_in(_parse(self, data), self.is_rust)
+            return remembered(data, self.is_rust, lambda: constants_in(_parse(self, data), self.is_rust))
         except SyntaxError:
             return ()
 

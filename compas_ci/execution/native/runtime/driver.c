@@ -64,7 +64,7 @@ struct record {
   uint32_t block_count, frame_count, comparison_count;
   /* Of CPU time, for an input that returned. */
   float seconds;
-  uint64_t output_end, complaint_end;
+  uint64_t output_end, complaint_end, steps;
 };
 
 static volatile struct progress {
@@ -115,7 +115,7 @@ static int call_harness(const void *data, size_t size) {
 static void write_record(enum ending ending, int code, double seconds) {
   struct record record = {
       ending, code, trace->block_count, trace->frame_count, trace->comparison_count, seconds,
-      lseek(output, 0, SEEK_CUR), lseek(complaints, 0, SEEK_CUR),
+      lseek(output, 0, SEEK_CUR), lseek(complaints, 0, SEEK_CUR), trace->steps,
   };
   struct iovec parts[] = {
       {&record, sizeof record},

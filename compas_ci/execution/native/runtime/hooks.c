@@ -17,6 +17,7 @@
 /* A loop compares thousands of values, of which the first few tell as much as all. */
 #define MOST_OF_A_SITE 24
 #define MOST_CASES 64
+#define BYTES_OF_A_STEP 128
 
 static struct trace *trace;
 static volatile int wanted;
@@ -84,6 +85,7 @@ struct trace *compas_open(void) {
 
 void compas_start(int wants) {
   trace->block_count = trace->frame_count = trace->comparison_count = 0;
+  trace->steps = 0;
   if (wants & WANTS_OPERANDS) memset(sites, 0, sizeof sites);
   wanted = wants;
 }
@@ -105,6 +107,7 @@ void compas_stop(void) {
 void __sanitizer_cov_trace_pc(void) {
   if (!(wanted & WANTS_BLOCKS)) return;
   uint64_t block = CALLER;
+  trace->steps++;
   uint32_t slot = (block >> 4) % SLOTS;
   for (;; slot = (slot + 1) % SLOTS) {
     if (seen[slot] == block) return;
@@ -116,6 +119,12 @@ void __sanitizer_cov_trace_pc(void) {
   seen[slot] = block;
   filled[at] = slot;
   trace->blocks[at] = block;
+}
+
+/* AddressSanitizer calls this. It fills and poisons what it hands out, so a large block takes as long as many steps. */
+void __sanitizer_malloc_hook(const volatile void *start, size_t size) {
+  (void)start;
+  if (wanted & WANTS_BLOCKS) trace->steps += size / BYTES_OF_A_STEP;
 }
 
 /* Whether a site may record more. `value` stands for what it compares, so that a repeat is dropped. */

@@ -27,6 +27,8 @@ struct comparison {
 /* It lies in shared memory, so it outlasts the process that fills it. */
 struct trace {
   uint32_t block_count, frame_count, comparison_count;
+  /* The blocks that ran, repeats included, and as many as its allocations are worth. */
+  uint64_t steps;
   /* Innermost first. */
   uint64_t frames[MOST_FRAMES];
   uint64_t blocks[MOST_BLOCKS];

@@ -1,0 +1,68 @@
+"""Quick edits, and the sieve that they pass."""
+
+import shutil
+from random import Random
+
+import pytest
+
+from compas_ci.config import load_config
+from compas_ci.execution.building import built_head
+from compas_ci.execution.client import Case
+from compas_ci.execution.native.sieve import Sieve
+from compas_ci.execution.sides import Sides
+from compas_ci.samples.material import Draw, Material
+from compas_ci.samples.quick_edits import quickly_edited
+from compas_ci.search.schedule import Schedule
+from tests import native_parser
+from tests.native_parser import C
+from tests.support import Repo
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    if not shutil.which("gcc"):
+        pytest.skip("needs gcc")
+    monkeypatch.setenv("COMPAS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("CC", "gcc")
+    repo = Repo.create(tmp_path / "repo")
+    for name, text in native_parser.FILES.items():
+        repo.write(name, text)
+    repo.commit()
+    return repo
+
+
+def built(repo):
+    config = load_config(repo.root)
+    return built_head(config, config.subjects["value"])
+
+
+def test_only_news_differences_and_failures_pass_the_sieve(repo):
+    base = built(repo)
+    repo.edit("data[0] & 127", "data[0] & 63", C)
+    repo.edit(*native_parser.OVERFLOW)
+    inputs = [b"$00", b"$11", b"$a1", b"$b1", b"#1", b"#2", b"'a", b"'a", b"?", b"??"]
+    with Sides(built(repo), base).runner({C: 0}, [Case(b"#1", {})]) as runner:
+        sieve = Sieve(runner)
+        assert sieve.sift(inputs, 1, float("inf")) == (10, [0, 2, 3, 4, 6, 7, 8])
+        assert sieve.sift([b"#3", b"!y"], 1, float("inf")) == (2, [1])
+
+
+def test_a_set_number_of_inputs_holds_with_quick_edits_on_any_number_of_lanes(repo):
+    repo.edit("data[0] & 127", "data[0] == 0x7f ? 0 : data[0] & 127", C)
+    one, two = (repo.run(status=0, inputs=5000, jobs=jobs) for jobs in (1, 2))
+    assert one["inputs"] == 5000 and [finding["kind"] for finding in one["findings"]] == ["changed"]
+    assert (one["ran"], one["findings"]) == (two["ran"], two["findings"])
+
+
+def test_quick_edits_come_on_top_unless_the_number_of_inputs_is_set():
+    assert Schedule().split(500, 4000) == (500, 0)
+    assert Schedule(has_quick_edits=True).split(500, 0) == (500, 12_000)
+    assert Schedule(has_quick_edits=True, inputs=9000).split(500, 0) == (500, 0)
+    assert Schedule(has_quick_edits=True, inputs=9000).split(500, 4000) == (20, 480)
+
+
+def test_quick_edits_vary_any_input():
+    draw = Draw(Material(words=[b"WORD"]), Random(0))
+    edits = {quickly_edited(bytes(range(40)), draw) for _ in range(300)}
+    assert len(edits) > 270 and any(b"WORD" in edit for edit in edits)
+    assert any(quickly_edited(b"", draw) for _ in range(3))
