@@ -1,6 +1,7 @@
 """Scratch repositories of native parsers, from Debian's packages and from source archives."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -14,12 +15,23 @@ import yaml
 
 from benchmarks.speed.measure import Failed
 from benchmarks.subjects import ROOT, git
+from compas_ci.config import load_config
+from compas_ci.execution.building import built_head
+from compas_ci.execution.layout import Layout
 from compas_ci.model.result import SubjectResult, read_result
 
 HARNESSES = Path(__file__).parent / "harnesses"
+SPEC, SEEDS = "spec", "seeds"
+SEED_COUNT = 20
+_INPUTS_OF_A_MAP, _INPUTS_OF_A_SLOW_MAP = 3000, 500
+_DIFFERENCES = ["crash", "hang", "rejected", "accepted", "changed"]
 _STB = Path("/usr/include/stb/stb_image.h")
 _CRATES = Path("/usr/share/cargo/registry")
 _LIBPNG_UNITS = "png pngerror pngget pngmem pngread pngrio pngrtran pngrutil pngset pngtrans"
+_LIBPNG_OFF = re.compile(
+    "WRITE|SAVE_INT|SIMPLIFIED|PROGRESSIVE|READ_(QUANTIZE|BACKGROUND|ALPHA_MODE|RGB_TO_GRAY|GAMMA)"
+)
+"""What the harness never asks for, and would only make each build longer."""
 _CARGO = """\
 [package]
 name = "read"
@@ -80,7 +92,7 @@ def _libpng(root: Path, archives: Path) -> Settings:
         for path in (*whole.glob("*.h"), *(whole / f"{unit}.c" for unit in _LIBPNG_UNITS.split())):
             shutil.copy(path, root / "src")
         settings = (whole / "scripts/pnglibconf.h.prebuilt").read_text().splitlines(keepends=True)
-    (root / "src/pnglibconf.h").write_text("".join(line for line in settings if "WRITE" not in line))
+    (root / "src/pnglibconf.h").write_text("".join(line for line in settings if not _LIBPNG_OFF.search(line)))
     return _with_harness(root, "libpng.c", "src/*.c", "-lz -lm")
 
 
@@ -119,8 +131,9 @@ LAYOUTS: dict[str, Callable[[Path, Path], Settings]] = {
 class Edit:
     file: str
     old: str
-    """It stands once in the file."""
     new: str
+    after: str = ""
+    """The first `old` behind this text is replaced."""
 
 
 @dataclass(frozen=True)
@@ -129,18 +142,33 @@ class Scratch:
 
     @classmethod
     def of(cls, name: str, archives: Path, folder: Path) -> "Scratch":
-        """With its map committed. One that the folder holds already is used again."""
+        """One that the folder holds already is used again. Its subjects are `SPEC`, and `SEEDS` without the spec."""
         scratch = cls(folder / name)
-        if not (scratch.root / "maps").is_dir():
+        if not (scratch.root / ".git").is_dir():
             shutil.rmtree(scratch.root, ignore_errors=True)
             scratch.root.mkdir(parents=True)
-            config = {"subjects": {name: LAYOUTS[name](scratch.root, archives)}}
+            settings = LAYOUTS[name](scratch.root, archives) | {"tests": [scratch.seeds.name]}
+            scratch.compas("generate", settings["spec"], "-n", SEED_COUNT, "-d", scratch.seeds)
+            (scratch.seeds / "labels.jsonl").unlink()
+            without_spec = {key: value for key, value in settings.items() if key != "spec"}
+            config = {"subjects": {SPEC: settings, SEEDS: without_spec}, "fail-on": _DIFFERENCES}
             (scratch.root / "compas.yml").write_text(yaml.safe_dump(config))
             git(scratch.root, "init", "--quiet")
-            scratch.compas("map", "build", "--jobs", 1)
             scratch.commit()
         scratch.plant()
         return scratch
+
+    @property
+    def seeds(self) -> Path:
+        return self.root / "seeds"
+
+    def mapped(self, *subjects: str) -> "Scratch":
+        inputs = _INPUTS_OF_A_SLOW_MAP if self.root.name in ("rust", "pillow") else _INPUTS_OF_A_MAP
+        for subject in subjects:
+            if not (self.root / "maps" / f"{subject}.json").exists():
+                self.compas("map", "build", subject, "--jobs", 1, "--inputs", inputs)
+                self.commit()
+        return self
 
     def commit(self) -> None:
         git(self.root, "add", "--all")
@@ -152,9 +180,10 @@ class Scratch:
         for edit in edits:
             path = self.root / edit.file
             text = path.read_text(encoding="utf-8")
-            if text.count(edit.old) != 1:
-                raise Failed(f"{edit.file} has `{edit.old}` {text.count(edit.old)} times")
-            path.write_text(text.replace(edit.old, edit.new), encoding="utf-8")
+            at = text.find(edit.old, text.find(edit.after) + len(edit.after))
+            if at < 0 or edit.after not in text:
+                raise Failed(f"{edit.file} has no `{edit.old}` behind `{edit.after[-60:]}`")
+            path.write_text(text[:at] + edit.new + text[at + len(edit.old) :], encoding="utf-8")
 
     def compas(self, *arguments: object) -> str:
         command = [sys.executable, "-m", "compas_ci", *map(str, arguments)]
@@ -164,10 +193,15 @@ class Scratch:
         return process.stdout
 
     def features(self) -> list[str]:
-        (subject,) = json.loads(self.compas("select", "--base", "HEAD", "--json"))["subjects"]
+        (subject,) = json.loads(self.compas("select", SPEC, "--base", "HEAD", "--json"))["subjects"]
         return list(subject["plan"]["features"])
 
-    def run(self, *arguments: object) -> SubjectResult:
+    def run(self, subject: str, *arguments: object) -> SubjectResult:
         with tempfile.TemporaryDirectory() as out:
-            self.compas("run", "--base", "HEAD", "--jobs", 1, "--out", out, *arguments)
+            self.compas("run", subject, "--base", "HEAD", "--jobs", 1, "--out", out, *arguments)
             return read_result(Path(out)).subjects[0]
+
+    def built(self) -> Layout:
+        """A later run finds this build in the cache."""
+        config = load_config(self.root)
+        return built_head(config, config.subjects[SPEC])

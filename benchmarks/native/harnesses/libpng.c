@@ -18,11 +18,11 @@ static void take(png_structp png, png_bytep into, size_t size) {
 }
 
 static void refuse(png_structp png, png_const_charp why) {
-  PRINT("%s\n", why);
+  printf("%s\n", why);
   png_longjmp(png, 1);
 }
 
-static void warn(png_structp png, png_const_charp why) { PRINT("warning %s\n", why); }
+static void warn(png_structp png, png_const_charp why) { printf("warning %s\n", why); }
 
 static void show_colours(png_structp png, png_infop info) {
   png_fixed_point v[8];
@@ -37,12 +37,12 @@ static void show_colours(png_structp png, png_infop info) {
   int count = 0, number;
   if (png_get_PLTE(png, info, &palette, &count)) show("PLTE", palette, count * sizeof *palette);
   if (png_get_hIST(png, info, &histogram)) show("hIST", histogram, count * sizeof *histogram);
-  if (png_get_gAMA_fixed(png, info, v)) PRINT("gAMA %d\n", v[0]);
+  if (png_get_gAMA_fixed(png, info, v)) printf("gAMA %d\n", v[0]);
   if (png_get_cHRM_fixed(png, info, v, v + 1, v + 2, v + 3, v + 4, v + 5, v + 6, v + 7)) show("cHRM", v, sizeof v);
-  if (png_get_sRGB(png, info, &number)) PRINT("sRGB %d\n", number);
+  if (png_get_sRGB(png, info, &number)) printf("sRGB %d\n", number);
   if (png_get_iCCP(png, info, &name, &number, &bytes, &size)) show(name, bytes, size);
   if (png_get_sBIT(png, info, &bits)) show("sBIT", bits, sizeof *bits);
-  if (png_get_bKGD(png, info, &colour)) PRINT("bKGD %d %d %d %d\n", colour->red, colour->green, colour->blue, colour->gray);
+  if (png_get_bKGD(png, info, &colour)) printf("bKGD %d %d %d %d\n", colour->red, colour->green, colour->blue, colour->gray);
   for (int at = png_get_sPLT(png, info, &suggested); at--;)
     show(suggested[at].name, suggested[at].entries, suggested[at].nentries * sizeof *suggested->entries);
 }
@@ -56,19 +56,19 @@ static void show_others(png_structp png, png_infop info) {
   png_textp texts;
   png_bytep bytes;
   int unit, count;
-  if (png_get_pHYs(png, info, &across, &down, &unit)) PRINT("pHYs %u %u %d\n", across, down, unit);
-  if (png_get_oFFs(png, info, &x, &y, &unit)) PRINT("oFFs %d %d %d\n", x, y, unit);
-  if (png_get_sCAL_s(png, info, &unit, &first, &second)) PRINT("sCAL %d %s %s\n", unit, first, second);
+  if (png_get_pHYs(png, info, &across, &down, &unit)) printf("pHYs %u %u %d\n", across, down, unit);
+  if (png_get_oFFs(png, info, &x, &y, &unit)) printf("oFFs %d %d %d\n", x, y, unit);
+  if (png_get_sCAL_s(png, info, &unit, &first, &second)) printf("sCAL %d %s %s\n", unit, first, second);
   if (png_get_pCAL(png, info, &first, &x, &y, &unit, &count, &second, &parameters)) {
-    PRINT("pCAL %s %d %d %d %s\n", first, x, y, unit, second);
-    for (int at = 0; at < count; at++) PRINT("parameter %s\n", parameters[at]);
+    printf("pCAL %s %d %d %d %s\n", first, x, y, unit, second);
+    for (int at = 0; at < count; at++) printf("parameter %s\n", parameters[at]);
   }
   if (png_get_tIME(png, info, &time))
-    PRINT("tIME %d %d %d %d %d %d\n", time->year, time->month, time->day, time->hour, time->minute, time->second);
+    printf("tIME %d %d %d %d %d %d\n", time->year, time->month, time->day, time->hour, time->minute, time->second);
   if (png_get_eXIf_1(png, info, &size, &bytes)) show("eXIf", bytes, size);
   for (int at = png_get_text(png, info, &texts, NULL); at--;) {
     show(texts[at].key, texts[at].text, strlen(texts[at].text));
-    if (texts[at].lang) PRINT("language %s %s\n", texts[at].lang, texts[at].lang_key);
+    if (texts[at].lang) printf("language %s %s\n", texts[at].lang, texts[at].lang_key);
   }
 }
 
@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   png_set_chunk_malloc_max(png, 1 << 16);
   png_set_read_fn(png, &input, take);
   png_read_png(png, info, PNG_TRANSFORM_EXPAND, NULL);
-  PRINT("size %u %u %d\n", png_get_image_width(png, info), png_get_image_height(png, info), png_get_channels(png, info));
+  printf("size %u %u %d\n", png_get_image_width(png, info), png_get_image_height(png, info), png_get_channels(png, info));
   for (png_uint_32 row = 0; row < png_get_image_height(png, info); row++)
     show("row", png_get_rows(png, info)[row], png_get_rowbytes(png, info));
   show_colours(png, info);
