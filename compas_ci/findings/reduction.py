@@ -8,19 +8,17 @@ import contextlib
 import heapq
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import count
 
 from compas_ci.generation.editing import editable
 from compas_ci.generation.generator import Generator
+from compas_ci.generation.least import Least
 from compas_ci.generation.mutation import Mutant
-from compas_ci.generation.tables import literal_node
 from compas_ci.model.derivation import KINDS, Node, Path, assemble, node_at, whole_bytes
-from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat
+from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Ref, Repeat
 from compas_ci.model.slices import Slice
-from compas_ci.spec.parsing import terminal_kind
-from compas_ci.spec.patterns import site_drawer
 from compas_ci.spec.runtime import Discard
 
 Test = Callable[[bytes, int], bool]
@@ -161,34 +159,9 @@ class Reducer:
         self._generator, self._fails, self._valid = generator, fails, valid
         self._model, self._tools = generator.model, generator.tools(Slice((), forbidden))
         self._steering = self._tools.drawer.steering
-        self._least: dict[Expr, Node] = {}
+        self.smallest = Least(self._model, self._tools.drawer).of
         self.given: Node
         self.best: Node
-
-    def smallest(self, expr: Expr, reuse: Mapping[str, Node] | None = None) -> Node:
-        """A least derivation, but with the subtrees in `reuse` for their rules."""
-        if not reuse and expr in self._least:
-            return self._least[expr]
-        marks, drawer = self._model.marks, self._tools.drawer
-        if isinstance(expr, Literal | Bit):
-            node = literal_node(expr)
-        elif isinstance(expr, Pattern):
-            text = site_drawer(expr, drawer.state.rng, drawer.rule(expr), least=True)
-            node = Node(expr, (), text(), terminal_kind(expr))
-        elif isinstance(expr, Alt):
-            at = min(self._steering.branches(expr), key=lambda at: self._steering.sizes[expr.items[at]])
-            node = assemble(marks, expr, [self.smallest(expr.items[at], reuse)], at)
-        elif isinstance(expr, Repeat):
-            node = assemble(marks, expr, [self.smallest(expr.item, reuse) for _ in range(expr.low)])
-        elif isinstance(expr, Call):
-            node = self._model.runtime.call(expr, [self.smallest(arg, reuse) for arg in expr.args], (0, 0, 0))
-        elif isinstance(expr, Ref) and reuse and expr.key in reuse:
-            node = assemble(marks, expr, reuse[expr.key].kids)
-        else:
-            node = assemble(marks, expr, [self.smallest(part, reuse) for part in self._model.shape.below[expr]])
-        if not reuse:
-            self._least[expr] = node
-        return node
 
     def other_branch(self, node: Node, at: int, keep: bool) -> Node:
         """The least derivation of another branch; with `keep`, around the parts that both branches have."""

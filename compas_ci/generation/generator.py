@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from time import monotonic
 
 from compas_ci.errors import EmptySlice
@@ -16,13 +16,15 @@ from compas_ci.generation.drawing import Drawer, State
 from compas_ci.generation.editing import Editor, editable
 from compas_ci.generation.fallback import Fallback, can_relabel
 from compas_ci.generation.lean import Habits, LeanDrawer, LeanSteering
+from compas_ci.generation.least import Least
 from compas_ci.generation.mutation import Mutator
 from compas_ci.generation.repair import Repairer, Unsolved
 from compas_ci.generation.steering import Steering
+from compas_ci.generation.thinning import Thinner, parts_of
 from compas_ci.generation.vocabulary import Vocabulary
 from compas_ci.model.derivation import BYTES, KINDS, Node, Path, node_at, whole_bytes
 from compas_ci.model.grammar import Alt, Call, Pattern, Repeat
-from compas_ci.model.slices import Recipe, Slice
+from compas_ci.model.slices import Edit, Recipe, Slice
 from compas_ci.spec.checking import Checker
 from compas_ci.spec.parsing import TooHard
 from compas_ci.spec.runtime import Discard, Overdue
@@ -76,6 +78,7 @@ class Generator:
         self._light_tools = lru_cache(maxsize=2 * len(model.values) + 256)(self._tools)
         self._heavy_tools = lru_cache(maxsize=256)(self._tools)
         self._drawer = lru_cache(maxsize=64)(self._new_drawer)
+        self._least = lru_cache(maxsize=1)(partial(Least, model))
         self._parent = lru_cache(maxsize=256)(self._make)
         self.habits = Habits()
         self._vocabulary = Vocabulary(model, ())
@@ -207,7 +210,8 @@ class Generator:
         if recipe.mutated:
             tree = self._mutator.mutate(parent.tree, tools.required, tools.repairer if self.checker.is_needed else None)
             return Input(recipe, tree, whole_bytes(tree.data), parent.mask)
-        tree = self._varied(parent.tree, tools)
+        edit, number = recipe.steps[-1]
+        tree = self._thinned(parent.tree, number, tools) if edit == Edit.THIN else self._varied(parent.tree, tools)
         return Input(recipe, tree, whole_bytes(tree.data), tree.mask & ~KINDS)
 
     def _parse(self, data: bytes) -> Node | None:
@@ -269,6 +273,17 @@ class Generator:
             f"{self.model.grammar.name}: found no input for {subject} in {reasons.total()} attempts:"
             f" {reasons.most_common(1)[0][0]}.{solver}"
         )
+
+    def _thinned(self, tree: Node, number: int, tools: Tools) -> Node:
+        """The derivation as it is, if it has no such part or cannot do without the rest."""
+        parts = parts_of(tree)
+        thinner = Thinner(self.model, self._least(tools.drawer))
+        try:
+            self.runtime.reset()
+            thin = thinner.thinned(tree, parts[number] if number < len(parts) else (), tools.required)
+            return self._finish(self.editor.replace(tree, {(): thin}), tools)
+        except Discard:
+            return tree
 
     def _varied(self, tree: Node, tools: Tools) -> Node:
         """The derivation with one part drawn again."""

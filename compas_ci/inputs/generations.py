@@ -35,7 +35,7 @@ class _Editing:
         self._confined = confined
         self._aimer = aimer
         self._seen: set[int] = set()
-        self._handy = supply.handy
+        self._handy = supply.handy(pool.size_needed())
 
     def _child(self, parents: Callable[[], Input], donor: Callable[[], bytes]) -> Input:
         rng = self._rng

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from random import Random
+from statistics import median_high
 from typing import Generic, NamedTuple, TypeVar
 
 from compas_ci.generation.generator import Input
@@ -164,12 +165,21 @@ class Pool:
         self._unwatched = []
         return taken
 
+    def _holders(self) -> dict[int, Input]:
+        """For each point, the smallest accepted input, or else the smallest."""
+        return self._points[False].holders | self._points[True].holders
+
+    def size_needed(self) -> int | None:
+        """How large an input must be, as a rule, to reach the change or else its functions. None if none has."""
+        holders = self._holders()
+        points = self._firsts.keys() & self._focus.aimed or self._firsts
+        return median_high(len(holders[point].data) for point in points) if points else None
+
     def take_heavy(self, handy: int) -> list[Input]:
-        """Large inputs from samples that alone reach a point of the changed functions, each once, the change first."""
-        holders = self._points[False].holders | self._points[True].holders
-        points = sorted(self._firsts, key=lambda point: (point not in self._focus.aimed, point))
-        samples = (holders[point] for point in points if holders[point].recipe.sample)
-        heavy = {one.data: one for one in samples if len(one.data) > handy}
+        """Large inputs that alone reach a point of the changed functions, each once, the change first."""
+        holders = self._holders()
+        points = sorted(self._firsts, key=lambda point: (point not in self._focus.aimed, self._hits[point], point))
+        heavy = {holders[point].data: holders[point] for point in points if len(holders[point].data) > handy}
         taken = [one for data, one in heavy.items() if data not in self._trimmed][:_TRIMMED_AT_ONCE]
         self._trimmed.update(one.data for one in taken)
         return taken

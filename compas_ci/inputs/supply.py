@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import cached_property
+from itertools import takewhile
 from random import Random
 
 from compas_ci.config import Scalar, Subject
@@ -17,9 +18,11 @@ from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.generation.generator import Generator, Input
 from compas_ci.generation.sequences import SequenceGenerator
+from compas_ci.generation.thinning import WAYS
 from compas_ci.model.derivation import NO_TREE, Node, whole_bytes
 from compas_ci.model.slices import PATCH, Edit, Recipe, Slice, Step
 from compas_ci.samples.stock import Stock, Trust
+from compas_ci.samples.trimming import pieces_of
 
 _PROBES = 16
 """Enough to make a parser import most of what it imports lazily, and few enough to take no time."""
@@ -33,6 +36,12 @@ _VARIED = 0.4
 """The share of a valid derivation's other edits that keep it valid."""
 _MOST_STEPS = 6
 """A derivation is made by replaying its steps, so each one costs."""
+LIGHT = 400
+"""In bytes. Trimming a smaller input gains little."""
+_BEYOND_NEED = 1.3
+"""The smallest input at a line may lack an entry that the line reads."""
+_THINNED = 0.85
+"""Of its size. A derivation that keeps more is not worth a run."""
 
 
 def no_spec(subject: Subject) -> CompasError:
@@ -73,9 +82,10 @@ class Supply:
             raise no_spec(self.subject)
         return self._generator
 
-    @property
-    def handy(self) -> int:
-        """The size up to which an input is cheap. What a spec's input costs depends less on that."""
+    def handy(self, needed: int | None = None) -> int:
+        """The size up to which an input is cheap, if it takes `needed` bytes to reach a change."""
+        if self.has_spec and needed is not None:
+            return max(LIGHT, int(_BEYOND_NEED * needed))
         return sys.maxsize if self.has_spec and not self.stock.specimens else self.stock.handy
 
     def batch(self) -> AbstractContextManager[None]:
@@ -123,6 +133,17 @@ class Supply:
         edit = Edit.VARY if not recipe.mutated and rng.random() < _VARIED else Edit.MUTATE
         steps = (*recipe.steps[: _MOST_STEPS - 1], Step(edit, rng.getrandbits(48)))
         return self.generator.make(replace(recipe, steps=steps))
+
+    def trimmed(self, whole: Input) -> list[Input]:
+        """Much smaller inputs, one of which may still reach what the whole does. A mutant's are valid."""
+        recipe = whole.recipe
+        if recipe.sample:
+            return [self.stock.patched(whole, piece) for piece in pieces_of(whole.data)]
+        recipe = replace(recipe, steps=tuple(takewhile(lambda step: not step.damages, recipe.steps)))
+        if len(recipe.steps) >= _MOST_STEPS // 2:
+            return []
+        thin = self.make_plain(recipe.then(Step(Edit.THIN, number)) for number in range(WAYS))
+        return list({one.data: one for one in thin if len(one.data) < _THINNED * len(whole.data)}.values())
 
     def derivation(self, recipe: Recipe | None, data: bytes) -> Node | None:
         """Of an input that was made earlier, or without a recipe, of a file."""

@@ -42,6 +42,8 @@ def feature_of(value: str) -> str:
 class Edit(StrEnum):
     VARY = "v"
     """Draws one part again, so that the input stays valid."""
+    THIN = "t"
+    """Keeps one part, and makes the rest as small as it can be. The input stays valid. Only a run takes this step."""
     MUTATE = "m"
     PATCH = "p"
     """Edits the bytes by what a search has learnt. No recipe can repeat that, so none with this step is stored."""
@@ -51,6 +53,10 @@ class Step(NamedTuple):
     edit: Edit
     seed: int = 0
 
+    @property
+    def damages(self) -> bool:
+        return self.edit in _DAMAGING
+
     def __str__(self) -> str:
         return f"{self.edit}{self.seed}"
 
@@ -58,7 +64,7 @@ class Step(NamedTuple):
 MUTATION = Step(Edit.MUTATE)
 """The step from a fresh input to its first mutant."""
 PATCH = Step(Edit.PATCH)
-_VARY = Edit.VARY  # Looking a member up takes longer than the rest of `Recipe.mutated`.
+_DAMAGING = (Edit.MUTATE, Edit.PATCH)
 
 
 @dataclass(frozen=True, slots=True, order=True)
@@ -74,7 +80,7 @@ class Recipe:
 
     @property
     def mutated(self) -> bool:
-        return any(step.edit is not _VARY for step in self.steps)
+        return any(step.damages for step in self.steps)
 
     @staticmethod
     def fresh(seed: int, chosen: Slice, index: int, mutated: bool = False) -> "Recipe":

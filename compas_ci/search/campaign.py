@@ -10,17 +10,17 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from statistics import median
 
 from compas_ci.execution.lanes import Lanes
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.findings.symptoms import Candidate
 from compas_ci.inputs.pool import Pool
-from compas_ci.inputs.supply import Supply
+from compas_ci.inputs.supply import LIGHT, Supply
 from compas_ci.model.enums import Stop
 from compas_ci.model.slices import Recipe
 from compas_ci.progress import Progress, silent
-from compas_ci.samples.trimming import pieces_of
 from compas_ci.search import schedule as rules
 from compas_ci.search.lane import HANGS_IN_A_BATCH, Batch, Report
 from compas_ci.search.mix import Mix
@@ -165,19 +165,24 @@ class Campaign:
             if is_settled and number > 0:  # The first round is too small to trust.
                 _log.info("steering ends: each changed line is reached often enough")
                 return
-            if self._schedule.has_spent(rules.FOR_ROUNDS):
+            has_reached = self._supply.has_spec and not self._standing().misses
+            if self._schedule.has_spent(rules.FOR_ROUNDS_THAT_REACH if has_reached else rules.FOR_ROUNDS):
                 _log.info("steering ends: its time is spent")
                 return
 
     def _trim(self) -> None:
         """Every later edit of a small input is cheaper, and likelier to hit what matters."""
-        stock = self._supply.stock
+        until = self._schedule.spent() + rules.FOR_TRIMMING
+        handy = LIGHT if self._supply.has_spec else max(self._supply.handy(), LIGHT)
         end = min(self._issued + rules.MOST_TRIMMED, (self._schedule.inputs or rules.UNBOUNDED) * 3 // 4)
+        tried: set[bytes] = set()
         while self._goes_on and self._issued < end and not self._mix.is_confined:
-            heavy = self._pool.take_heavy(max(self._supply.handy, rules.LIGHT))
-            given = [stock.patched(one, piece) for one in heavy for piece in pieces_of(one.data)][: end - self._issued]
-            if not heavy or self._schedule.has_spent(rules.FOR_TRIMMING):
+            heavy = self._pool.take_heavy(handy)
+            if not heavy or self._schedule.has_spent(until):
                 return
+            smaller = {piece.data: piece for one in heavy for piece in self._supply.trimmed(one)}
+            given = [piece for data, piece in smaller.items() if data not in tried][: end - self._issued]
+            tried.update(smaller)
             if given:
                 _log.info("trimming inputs of %s bytes", " and ".join(str(len(one.data)) for one in heavy))
                 batch = Batch(self._issued, [], traced=True, steers=True, given=given)
@@ -214,8 +219,16 @@ class Campaign:
             if self._schedule.is_ours(number):
                 yield from (Batch(order, recipes, traced=False) for order, recipes in cut)
 
+    def _edited_share(self) -> float:
+        if not self._supply.has_spec:
+            return rules.EDITED_WITHOUT_A_SPEC
+        if self._schedule.inputs or self._standing().misses:
+            return rules.EDITED
+        is_trimmed = median(self._evidence.sizes or [0]) > self._supply.handy(self._pool.size_needed())
+        return rules.EDITED_WHEN_TRIMMED if is_trimmed else rules.EDITED
+
     def _searches(self, sizes: Iterable[int]) -> Iterator[Batch]:
-        edited = rules.EDITED if self._supply.has_spec else rules.EDITED_WITHOUT_A_SPEC
+        edited = self._edited_share()
         for whole in sizes:
             size, quick = self._schedule.split(whole, self._issued)
             if not self._schedule.inputs and self._schedule.may_fail(self._tally.candidates):

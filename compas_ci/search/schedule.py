@@ -34,10 +34,14 @@ MOST_HANGS = 150
 ROUNDS = (64, 128, 192, 256)
 """The inputs of each steering round. Feedback gets to a line that they miss sooner than further rounds do."""
 ROUNDS_WITHOUT_A_SPEC = ROUNDS[:2]
-LIGHT, MOST_TRIMMED = 400, 300
-"""In bytes, and in inputs. Trimming a smaller input gains little, and a few rounds take any down to that."""
-FOR_REPLAY, FOR_ROUNDS, FOR_TRIMMING = 0.25, 0.3, 0.5
+MOST_TRIMMED = 300
+"""In inputs. A few rounds take any input down to a handy size."""
+FOR_REPLAY, FOR_ROUNDS = 0.25, 0.3
 """The shares of its time after which a search goes on from each, so that a slow parser too gets some feedback."""
+FOR_ROUNDS_THAT_REACH = 0.15
+"""The same, once a spec's inputs have reached every changed line."""
+FOR_TRIMMING = 0.15
+"""A share of its own, since the slowest parsers gain the most."""
 _SEARCHES = (250, 250, 500, 500, 1000, 1000, 2000, 2000)
 _LONGEST_SEARCH = 4000
 """Small searches keep all lanes busy in a short run, and large ones get deeper in a long one."""
@@ -45,6 +49,8 @@ _WAVES, _LATER_WAVES = (200, 300, 500, 500), 1000
 """The size of each search of a wave. They start from what the waves before them kept, so none has to be long."""
 EDITED, EDITED_WITHOUT_A_SPEC = 0.65, 0.85
 """The share of a search's inputs that feedback makes. The others come from the mix."""
+EDITED_WHEN_TRIMMED = 0.85
+"""Where time counts, and an input of the mix takes several times as long as one that is edited."""
 _QUICK = 24
 """On a fuzzer, the quick edits for each ordinary input of a search. Fourteen take about as long as one of those."""
 _USUAL_WAVE = 500
@@ -148,10 +154,15 @@ class Schedule:
         ordinary = math.ceil(size / (_QUICK + 1))
         return ordinary, size - ordinary
 
-    def has_spent(self, share: float) -> bool:
+    def spent(self) -> float:
         """Of the search's usual time. Shards, and runs of a set number of inputs, must not go by the clock."""
+        if self.inputs or self.shard != WHOLE:
+            return 0
         seconds = self.deadline - self.began if self.fills_budget else min(self.deadline - self.began, _USUAL_SECONDS)
-        return not self.inputs and self.shard == WHOLE and time.monotonic() - self.began > share * seconds
+        return (time.monotonic() - self.began) / seconds if seconds > 0 else 1
+
+    def has_spent(self, share: float) -> bool:
+        return self.spent() > share
 
     def took_long(self, inputs: int) -> bool:
         is_late = time.monotonic() - self.began > _USUAL_SECONDS

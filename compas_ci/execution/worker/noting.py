@@ -6,7 +6,7 @@ import marshal
 import sys
 import zlib
 from array import array
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from itertools import islice
 from typing import Any
@@ -19,6 +19,8 @@ _LONGEST_LOG = 400
 """Decisions of one call. A path takes a few rounds of each loop."""
 _MOST_LOOKS, _MOST_SEEN = 24, 3000
 """For one input. Each takes some microseconds, and a hot statement runs a million times."""
+_MOST_OF_A_PLACE = 48
+"""Likewise for one operation. A loop over a table would use up the rest, and a lookup reads all of its keys."""
 _MOST_READS = 160
 _MOST_ITEMS = 12
 """Of one container."""
@@ -36,6 +38,7 @@ class Notes:
         self._wishes = Wishes()
         self._looks = 0
         self._seen = 0
+        self._times: Counter[tuple[int, int]] = Counter()
 
     def enter(self, function: int) -> Callable[[int], None]:
         if len(self._logs) >= _MOST_CALLS:
@@ -56,8 +59,9 @@ class Notes:
             self._operands[place] = []
         operands = self._operands.setdefault(place, [])
         operands.append(value)
-        if operation and self._seen < _MOST_SEEN:
+        if operation and self._seen < _MOST_SEEN and self._times[place, line] < _MOST_OF_A_PLACE:
             self._seen += 1
+            self._times[place, line] += 1
             with contextlib.suppress(Exception):
                 self._wishes.take(operation, operands, line)
         return value
@@ -105,6 +109,7 @@ class Notes:
         wishes = self._wishes
         self._wishes = Wishes()
         self._operands = {}
+        self._times.clear()
         self._looks = self._seen = 0
         reads = sorted(wishes.reads.items(), key=lambda read: -read[1])[:_MOST_READS]
         return (), (), tuple(wishes.operands), tuple(reads), tuple(wishes.compared.items())

@@ -16,6 +16,7 @@ Wish = tuple[Any, Any]
 _LONGEST = 96
 """In bytes. The start of a longer value is enough to find it."""
 _MOST_OF_A_LINE, _MOST_CHOICES, _MOST_WISHES = 24, 8, 240
+_MOST_MEMBERS = 256
 _MOST_PADDED = 4096
 _ADDRESSES = range(45, 49)
 """In bits. What `id` returns differs from process to process, and a search must not."""
@@ -107,9 +108,13 @@ class Wishes:
         if value is not None and value != b"":
             self.reads[value] = max(self.reads.get(value, 0), weight)
 
+    def _is_full(self, line: int) -> bool:
+        return self._counts[line] >= _MOST_OF_A_LINE or len(self.operands) >= _MOST_WISHES
+
     def _wish(self, seen: Any, wanted: Any, line: int, depth: int = 0) -> None:
-        is_full = self._counts[line] >= _MOST_OF_A_LINE or len(self.operands) >= _MOST_WISHES
-        if is_full or seen is None or wanted is None or seen == wanted or (seen, wanted, line) in self.operands:
+        if seen is None or wanted is None or seen == wanted:
+            return
+        if self._is_full(line) or (seen, wanted, line) in self.operands:
             return
         self.operands[seen, wanted, line] = None
         self._counts[line] += 1
@@ -172,8 +177,12 @@ class Wishes:
         text = plain(container)
         if isinstance(text, bytes) and isinstance(key, bytes):
             self._wish(text, text + key, line)
+        if self._is_full(line):
+            return
         signs = [container[at : at + 1] for at in range(min(len(container), _MOST_CHOICES))] if text else []
-        members = [found for found in map(plain, islice(signs or _members(container), 256)) if found is not None]
+        members = [
+            found for found in map(plain, islice(signs or _members(container), _MOST_MEMBERS)) if found is not None
+        ]
         if members and key is not None:
             self.compared.setdefault(line, f"{shown(key)} with {', '.join(shown(one, 16) for one in members[:3])}")
         # Another key and another line choose other members, so that a large table is got through.
