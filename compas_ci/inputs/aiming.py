@@ -10,6 +10,7 @@ from rapidfuzz.distance import Prefix
 from compas_ci.execution.outcome import Operands
 from compas_ci.execution.runner import Row
 from compas_ci.generation.generator import Input
+from compas_ci.inputs import sweeping
 from compas_ci.inputs.leads import Lead
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.solving import solutions
@@ -27,12 +28,20 @@ _FIRST_CREDIT, _CREDIT_FOR_NEWS, _CREDIT_FOR_A_TURN = 48, 24, 6
 """In inputs. Solving gets more of a search only as long as it finds something."""
 _BY_SOLVING = 0.15
 """The share of aimed edits that take up a wish again, at another of its places."""
+_MOST_SWEPT = 60
+"""In inputs of one search: half of the steps for five values."""
+SMALL = 100
+"""In bytes."""
 _TRIES = 4
 
 
 class Aimer:
-    def __init__(self, supply: Supply, pool: Pool, inspect: Inspect, open_lines: Callable[[], Collection[int]]) -> None:
-        """`open_lines` gives those with a condition that has not gone both ways."""
+    def __init__(
+        self, supply: Supply, pool: Pool, inspect: Inspect, open_lines: Callable[[], Collection[int]], number: int
+    ) -> None:
+        """`open_lines` gives those with a condition that has not gone both ways. `number` is that of the search."""
+        self._half = number % 2
+        self._to_sweep = _MOST_SWEPT
         self._supply = supply
         self._pool = pool
         self._handy = supply.handy(pool.size_needed())
@@ -58,7 +67,7 @@ class Aimer:
         news = self._pool.take_unwatched()
         self._credit += _CREDIT_FOR_NEWS * sum(one.data in self._solved for one in news)
         if len(self._leads) < _INSPECTED:
-            news = [*self._pool.frontier(_INSPECTED // 2), *news]
+            news = [*self._pool.frontier(_INSPECTED)[::-1], *news]
             news = [*(self._pool.any(rng) for _ in range(_INSPECTED)), *news]
         unseen = {one.data: one for one in reversed(news) if one.data not in self._inspected}
         chosen = sorted(unseen.values(), key=lambda one: len(one.data) // self._handy)[:_INSPECTED]
@@ -98,13 +107,24 @@ class Aimer:
                     self._tried[operands[1:]] += 1
                     yield self._supply.stock.patched(lead.input, data)
 
+    def _swept(self, leads: Sequence[Lead], most: int, rng: Random) -> list[Input]:
+        """In a small input, any edit is near what the change reads."""
+        stock = self._supply.stock
+        worthy = [lead for lead in leads if lead.reaches_change and len(lead.input.data) > SMALL]
+        worthy = [lead for lead in worthy if self._is_affordable(lead.input, rng)]
+        steps = sweeping.swept(worthy, self._pool.swept, self._half, self._values, stock.draw(rng))
+        children = [stock.patched(lead.input, data) for lead, data in islice(steps, min(most, self._to_sweep))]
+        self._to_sweep -= len(children)
+        return children
+
     def solved(self, most: int, rng: Random) -> list[Input]:
-        """Looks closely at what is new in the pool, and returns inputs that should take other ways from there."""
+        """Looks closely at what is new in the pool, and returns inputs that should go otherwise from there."""
         leads = self._new_leads(rng) if self._pool else []
         self._credit += _CREDIT_FOR_A_TURN
-        children = list(islice(self._solving(leads, rng), min(most, self._credit, _SOLVED_AT_ONCE)))
+        swept = self._swept(leads, most * 2 // 3, rng)
+        children = list(islice(self._solving(leads, rng), min(most - len(swept), self._credit, _SOLVED_AT_ONCE)))
         self._credit -= len(children)
-        return children
+        return swept + children
 
     def _damaged(self, lead: Lead, rng: Random, kin: Callable[[], bytes]) -> bytes | None:
         draw = self._supply.stock.draw(rng, kin)

@@ -7,7 +7,7 @@ from itertools import islice
 from random import Random
 
 from compas_ci.generation.generator import Input
-from compas_ci.inputs.aiming import Aimer
+from compas_ci.inputs.aiming import SMALL, Aimer
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.derivation import NO_TREE
@@ -21,8 +21,6 @@ _TRIES = 4
 """For an edit that the search has not run yet."""
 _AIMED, _AIMED_IN_A_SMALL_INPUT = 0.65, 0.2
 """The share of edits that go where the change reads. In a small input, any edit is near that place."""
-_SMALL = 100
-"""In bytes."""
 _MOST_SOLVED = 0.6
 """Of a search's edits."""
 
@@ -40,7 +38,7 @@ class _Editing:
     def _child(self, parents: Callable[[], Input], donor: Callable[[], bytes]) -> Input:
         rng = self._rng
         parent = cheap(parents, lambda one: len(one.data), self._handy, rng)
-        share = _AIMED if len(parent.data) > _SMALL else _AIMED_IN_A_SMALL_INPUT
+        share = _AIMED if len(parent.data) > SMALL else _AIMED_IN_A_SMALL_INPUT
         if self._aimer and rng.random() < share and (aimed := self._aimer.damaged(rng, donor)):
             return aimed
         child = self._supply.edit(parent, rng, donor, self._confined)

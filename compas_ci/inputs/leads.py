@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from compas_ci.execution.outcome import Operands, Outcome
-from compas_ci.execution.worker.wishing import LOOKED_UP, LOOKED_UP_BY_THE_CHANGE, NAMED
+from compas_ci.execution.worker.wishing import LOOKED_UP, NAMED
 from compas_ci.generation.editing import editable
 from compas_ci.generation.generator import Input
 from compas_ci.inputs.supply import Supply
@@ -22,7 +22,9 @@ from compas_ci.samples.text import Text
 _MOST_WINDOWS = 24
 _SHORTEST_ARGUMENT = 2
 _TELLING = 3
-"""In bytes. A shorter value stands in many places by chance."""
+"""In bytes. A shorter value stands in many places by chance, though a key less often."""
+_BEHIND_A_KEY = 12
+"""In bytes. So near to it, a short value is likely the key's own."""
 _MOST_PLACES_OF_A_NUMBER = 8
 _MOVED_WEIGHT = 6
 
@@ -93,7 +95,7 @@ class Lead:
 
     @property
     def reaches_change(self) -> bool:
-        return NAMED in self._reads.values() or LOOKED_UP_BY_THE_CHANGE in self._reads.values()
+        return NAMED in self._reads.values()
 
     @cached_property
     def windows(self) -> list[Window]:
@@ -111,20 +113,24 @@ class Lead:
                 if isinstance(value, bytes) or len(spans) <= _MOST_PLACES_OF_A_NUMBER:
                     found.append((window, spans))
         for window, spans in found:
-            is_telling = spans[0][1] - spans[0][0] >= _TELLING
+            is_telling = spans[0][1] - spans[0][0] + (weight >= LOOKED_UP) >= _TELLING
             share = weight * (1 if is_telling else 0.3) / len(found) / len(spans) ** 0.5
-            yield Spot(window, spans, share, is_key=weight >= LOOKED_UP and isinstance(value, bytes))
+            yield Spot(window, spans, share, is_key=weight >= LOOKED_UP)
+
+    @cached_property
+    def spots_by_value(self) -> dict[Value, list[Spot]]:
+        return {value: list(self._spots_of(value, weight)) for value, weight in self._reads.items()}
 
     @cached_property
     def spots(self) -> list[Spot]:
         """The places that the change may read."""
-        spots = [spot for value, weight in self._reads.items() for spot in self._spots_of(value, weight)]
+        spots = [spot for spots in self.spots_by_value.values() for spot in spots]
         if self._moved is not None and self._moved < len(self.input.data):
             spots.append(Spot(self.windows[0], [(self._moved, self._moved + 1)], _MOVED_WEIGHT))
         return spots
 
     def nearest_first(self, window: Window, spans: Sequence[Span]) -> list[Span]:
-        """Those within a longer value that was read, if there are any."""
+        """Those within a longer value that was read, or right behind a key, if there are any."""
         regions = self._regions.get(id(window), ())
         within = [span for span in spans if any(start <= span[0] and span[1] <= end for start, end in regions)]
         return within or list(spans)
@@ -133,6 +139,7 @@ class Lead:
     def _regions(self) -> dict[int, list[Span]]:
         regions: dict[int, list[Span]] = {}
         for spot in self.spots:
-            if len(spot.spans) == 1 and spot.spans[0][1] - spot.spans[0][0] > _TELLING:
-                regions.setdefault(id(spot.window), []).append(spot.spans[0])
+            start, end = spot.spans[0]
+            if len(spot.spans) == 1 and (spot.is_key or end - start > _TELLING):
+                regions.setdefault(id(spot.window), []).append((start, end + spot.is_key * _BEHIND_A_KEY))
         return regions

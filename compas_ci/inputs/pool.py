@@ -97,6 +97,8 @@ class Pool:
         self._firsts: dict[int, Input] = {}
         """For each point of the changed functions. The smallest input often lacks the very field that they read."""
         self._trimmed: set[bytes] = set()
+        self.swept: set[tuple[bytes | int, int]] = set()
+        """The steps of sweeps that no search needs to take again."""
         self._hits: Counter[int] = Counter()
         self._news: list[Input] = []
         self._unwatched: list[Input] = []
@@ -113,6 +115,7 @@ class Pool:
             ours.add(theirs)
         self._hits |= other._hits
         self._trimmed |= other._trimmed
+        self.swept |= other.swept
         self._firsts = other._firsts | self._firsts
 
     def copy(self) -> "Pool":
@@ -192,9 +195,9 @@ class Pool:
 
     def frontier(self, most: int) -> list[Input]:
         """The inputs at the rarest points of those functions."""
-        holders = self.smallest()
+        holders = self._holders()
         rarest = sorted(self._firsts, key=lambda point: (self._hits[point], point))
-        inputs = (one for point in rarest for one in (self._firsts[point], holders[point]))
+        inputs = (table[point] for table in (holders, self._firsts) for point in rarest)
         return list({one.data: one for one in inputs}.values())[:most]
 
     def _at_rare_point(self, rng: Random, near: bool) -> Input:

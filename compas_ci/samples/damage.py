@@ -10,7 +10,7 @@ from compas_ci.samples.material import Draw
 from compas_ci.samples.structure import Span, Structure
 
 _KEPT_OF_A_SORT, _LONGEST_KEPT = 6, 300
-_USUAL_VALUES = (b"null", b"true", b"0", b"1", b"-1", b"1.5", b"[]", b"()", b"a")
+_USUAL_VALUES = (b"null", b"1", b"[]", b"()", b"0", b"-1", b"1.5", b"true", b"a")
 """What most formats that have values take as one."""
 _OUT_OF_RANGE = (
     b"0",
@@ -59,14 +59,17 @@ class Values:
     def for_key(self, key: bytes, draw: Draw) -> bytes:
         return self._of_key[key] if key in self._of_key and draw.chance(0.5) else self.any(draw)
 
-    def wrapper(self, draw: Draw) -> bytes | None:
-        """A value that holds a group."""
-        groups = [kept for kept in self._sorts.values() if entries.inside(kept[0], (0, len(kept[0])))]
-        return draw.one(draw.one(groups)) if groups else None
+    def one_of_each(self) -> list[bytes]:
+        """The shortest of each sort."""
+        return [min(kept, key=len) for kept in self._sorts.values()]
+
+    def wrappers(self) -> list[bytes]:
+        """Those of them that hold a group."""
+        return [value for value in self.one_of_each() if entries.inside(value, (0, len(value)))]
 
 
 @dataclass(frozen=True)
-class _Entry:
+class Entry:
     structure: Structure
     start: int
     """Of its key, or of its value if it has none."""
@@ -78,25 +81,28 @@ class _Entry:
     def text(self) -> bytes:
         return self.structure.data[slice(*self.value)]
 
+    def at(self, item: Span) -> "Entry":
+        return Entry(self.structure, item[0], item, self.values, self.draw)
+
     def holding(self, new: bytes) -> bytes:
         is_glued = self.structure.data[self.value[0] - 1 : self.value[0]].isalnum() and new[:1].isalnum()
         return self.structure.replace(*self.value, b" " * is_glued + new)
 
 
-def _missing(entry: _Entry) -> bytes:
+def missing(entry: Entry) -> bytes:
     return entry.structure.replace(entry.start, entry.value[1], b"")
 
 
-def _retyped(entry: _Entry) -> bytes:
+def _retyped(entry: Entry) -> bytes:
     return entry.holding(entry.values.any(entry.draw))
 
 
-def _emptied(entry: _Entry) -> bytes:
+def emptied(entry: Entry) -> bytes:
     inside = entries.inside(entry.structure.data, entry.value)
     return entry.structure.replace(*inside, b"") if inside else entry.holding(entry.text.rstrip(b"0123456789")[:1])
 
 
-def _resized(entry: _Entry) -> bytes:
+def _resized(entry: Entry) -> bytes:
     """It has fewer items or characters, or more."""
     data = entry.structure.data
     draw = entry.draw
@@ -110,7 +116,7 @@ def _resized(entry: _Entry) -> bytes:
     return entry.structure.replace(end, end, data[items[-2][1] : items[-1][1]] * draw.one((1, 1, 2, 5)))
 
 
-def _out_of_range(entry: _Entry) -> bytes | None:
+def _out_of_range(entry: Entry) -> bytes | None:
     numbers = list(_NUMBER.finditer(entry.structure.data, *entry.value))
     if not numbers:
         return None
@@ -121,31 +127,35 @@ def _out_of_range(entry: _Entry) -> bytes | None:
     return entry.structure.replace(*found.span(), new)
 
 
-def _doubled(entry: _Entry) -> bytes:
+def _doubled(entry: Entry) -> bytes:
     whole = entry.structure.data[entry.start : entry.value[1]]
     return entry.structure.replace(entry.start, entry.start, whole + b" ")
 
 
-def _wrapped(entry: _Entry) -> bytes | None:
-    """It stands inside another value: in a list, or behind a reference."""
-    wrapper = entry.values.wrapper(entry.draw)
-    inside = wrapper and entries.inside(wrapper, (0, len(wrapper)))
-    if not wrapper or not inside:
+def inside_of(entry: Entry, wrapper: bytes, new: bytes) -> bytes | None:
+    """The entry's value becomes the wrapper, with `new` for its first item."""
+    inside = entries.inside(wrapper, (0, len(wrapper)))
+    if not inside:
         return None
     start, end = next(iter(entries.items(wrapper, inside)), inside)
     keeps_rest = entries.inside(wrapper, (start, end)) is not None
-    new = entry.text if entry.draw.chance(0.6) else entry.values.any(entry.draw)
     return entry.holding(wrapper[:start] + new + wrapper[end if keeps_rest else inside[1] :])
 
 
-def _self_reference(entry: _Entry) -> bytes | None:
+def _wrapped(entry: Entry) -> bytes | None:
+    """It stands inside another value: in a list, or behind a reference."""
+    new = entry.text if entry.draw.chance(0.6) else entry.values.any(entry.draw)
+    return inside_of(entry, entry.draw.one(entry.values.wrappers()), new)
+
+
+def _self_reference(entry: Entry) -> bytes | None:
     """Its first number becomes the one that heads the part in which it stands."""
     headings = _HEADING.findall(entry.structure.data, 0, entry.start)
     new = entry.text if b" " in entry.text and entry.draw.chance(0.7) else entry.values.any(entry.draw)
     return entry.holding(_NUMBER.sub(headings[-1], new, 1)) if headings and _NUMBER.search(new) else None
 
 
-def _within(entry: _Entry) -> bytes | None:
+def _within(entry: Entry) -> bytes | None:
     """One of its items is wrong."""
     data = entry.structure.data
     inside = entries.inside(data, entry.value)
@@ -153,13 +163,13 @@ def _within(entry: _Entry) -> bytes | None:
     if not items:
         return None
     item = entry.draw.one([items[0], entry.draw.one(items), entry.draw.one(items)])
-    return entry.draw.one(_OF_ENTRIES)(_Entry(entry.structure, item[0], item, entry.values, entry.draw))
+    return entry.draw.one(_OF_ENTRIES)(entry.at(item))
 
 
-_WEIGHTS: dict[Callable[[_Entry], bytes | None], int] = {
-    _missing: 4,
+_WEIGHTS: dict[Callable[[Entry], bytes | None], int] = {
+    missing: 4,
     _retyped: 8,
-    _emptied: 2,
+    emptied: 2,
     _resized: 4,
     _out_of_range: 3,
     _doubled: 1,
@@ -183,7 +193,7 @@ def in_text(structure: Structure, spot: Span, is_key: bool, values: Values, draw
         value = entries.enclosing(data, spot[0]) if draw.chance(0.5) else spot
     if not value:
         return None
-    return draw.one(_OF_ENTRIES)(_Entry(structure, min(spot[0], value[0]), value, values, draw))
+    return draw.one(_OF_ENTRIES)(Entry(structure, min(spot[0], value[0]), value, values, draw))
 
 
 def with_entry(structure: Structure, beside: Span, key: bytes, values: Values, draw: Draw) -> bytes:

@@ -83,6 +83,15 @@ def _spans(data: bytes, needle: bytes, is_number: bool) -> list[Span]:
     return [found.span() for found in islice(re.finditer(pattern, data), _MOST_FOUND)]
 
 
+def _as_words(data: bytes, spans: list[Span]) -> list[Span]:
+    """Those that are no part of a longer word, if there are any."""
+
+    def is_border(at: int) -> bool:
+        return at in (0, len(data)) or not data[at - 1 : at + 1].isalnum()
+
+    return [span for span in spans if all(map(is_border, span))] or spans
+
+
 def places(data: bytes, value: Value, in_text: bool) -> Iterator[tuple[Spelling, list[Span]]]:
     """Where the value stands, spelling by spelling. A string counts only in the first spelling that the input has."""
     spellings = _OF_STRINGS if isinstance(value, bytes) else _IN_TEXT if in_text else _IN_BINARY
@@ -90,6 +99,6 @@ def places(data: bytes, value: Value, in_text: bool) -> Iterator[tuple[Spelling,
         needle = spelling(value)
         spans = _spans(data, needle, is_number=spelling is _DECIMAL) if needle else []
         if spans:
-            yield spelling, spans
+            yield spelling, _as_words(data, spans) if in_text and isinstance(value, bytes) else spans
             if isinstance(value, bytes):
                 return

@@ -253,6 +253,7 @@ class Campaign:
                     is_exact=bool(self._schedule.inputs),
                     pool=self._pool,
                     seed=self._mix.seed,
+                    number=number,
                     confined=self._mix.is_confined,
                 )
             self._issued += whole

@@ -56,6 +56,8 @@ class Batch:
     pool: Pool | None = None
     """What the common rounds kept, for such a search to start from."""
     seed: int = 0
+    number: int = 0
+    """Of such a search, from 0."""
     confined: bool = False
     """Its edits must stay in their slices."""
     given: Sequence[Input] = ()
@@ -134,7 +136,11 @@ class SearchLane:
             return None
         inspect = partial(self._inspect, tally=report.tally)
         known = report.pool.arms()
-        return Aimer(self.supply, report.pool, inspect, lambda: self.decisions.open_lines(known | report.tally.marks))
+
+        def open_lines() -> set[int]:
+            return self.decisions.open_lines(known | report.tally.marks)
+
+        return Aimer(self.supply, report.pool, inspect, open_lines, batch.number)
 
     def do(self, batch: Batch) -> Report:
         pool = batch.pool.copy() if batch.pool else Pool(self.watch.focus)

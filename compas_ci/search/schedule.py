@@ -45,7 +45,7 @@ FOR_TRIMMING = 0.15
 _SEARCHES = (250, 250, 500, 500, 1000, 1000, 2000, 2000)
 _LONGEST_SEARCH = 4000
 """Small searches keep all lanes busy in a short run, and large ones get deeper in a long one."""
-_WAVES, _LATER_WAVES = (200, 300, 500, 500), 1000
+_WAVES, _LATER_WAVES = (120, 200, 300, 500, 500), 1000
 """The size of each search of a wave. They start from what the waves before them kept, so none has to be long."""
 EDITED, EDITED_WITHOUT_A_SPEC = 0.65, 0.85
 """The share of a search's inputs that feedback makes. The others come from the mix."""

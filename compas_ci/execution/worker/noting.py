@@ -7,11 +7,12 @@ import sys
 import zlib
 from array import array
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import islice
+from types import FrameType
 from typing import Any
 
-from .wishing import NAMED, NEARBY, Wishes, plain
+from .wishing import LOOKED_UP_BY_THE_CHANGE, NAMED, NEARBY, Wishes, plain
 
 _MOST_CALLS = 300
 """Whose decisions are logged, for one input. Later ones mostly repeat them."""
@@ -21,11 +22,15 @@ _MOST_LOOKS, _MOST_SEEN = 24, 3000
 """For one input. Each takes some microseconds, and a hot statement runs a million times."""
 _MOST_OF_A_PLACE = 48
 """Likewise for one operation. A loop over a table would use up the rest, and a lookup reads all of its keys."""
+_MOST_TRACED_BACK, _FRAMES, _MOST_ENTRIES = 8, 3, 64
+"""In so many looks, so many entries of each dictionary in so many frames are searched for the key of a value."""
 _MOST_READS = 160
 _MOST_ITEMS = 12
 """Of one container."""
 _BEFORE_THE_CURSOR = 24
 """Bytes of a stream: the last few fields that were read."""
+_LARGEST_SHARED = 256
+"""CPython has one object for each integer up to this."""
 _FORGET = deque[int](maxlen=0).append
 _COMPARABLE = frozenset([int, str, bytes, bool, float, type(None)])
 
@@ -77,12 +82,17 @@ class Notes:
         self._looks += 1
         if self._looks > _MOST_LOOKS:
             return
-        variables = sys._getframe(1).f_locals
+        frame = sys._getframe(1)
+        variables = frame.f_locals
+        self._wishes.reads[b""] = NAMED  # It shows that the change ran, whatever that reads.
         with contextlib.suppress(Exception):
             for name in names:
                 owner, _, attribute = name.partition(".")
                 value = variables.get(owner)
-                self._read(_attributes(value).get(attribute) if attribute else value, NAMED)
+                value = _attributes(value).get(attribute) if attribute else value
+                self._read(value, NAMED)
+                for key in _keys_of(value, frame) if self._looks <= _MOST_TRACED_BACK else ():
+                    self._wishes.read(plain(key), LOOKED_UP_BY_THE_CHANGE)
             for value in list(variables.values()):
                 self._read(value, NEARBY)
 
@@ -92,6 +102,7 @@ class Notes:
             self._wishes.read(value.getvalue()[max(at - _BEFORE_THE_CURSOR, 0) : at + 4], 2 * NEARBY)
         elif (found := plain(value)) is not None:
             self._wishes.read(found, weight)
+            self._wishes.read(self._wishes.end_of(value), weight)
         elif depth < 2:
             for item in islice(_items(value, depth), _MOST_ITEMS):
                 self._read(item, max(weight // 3, NEARBY), depth + 1)
@@ -120,6 +131,17 @@ def _attributes(value: Any) -> dict[str, Any]:
         return object.__getattribute__(value, "__dict__")  # type: ignore[no-any-return]
     except AttributeError:
         return {}
+
+
+def _keys_of(value: Any, frame: FrameType | None) -> Iterator[Any]:
+    """The keys under which the function or its callers hold this very object. Some are shared, and tell nothing."""
+    if value is None or type(value) is bool or (type(value) is int and abs(value) <= _LARGEST_SHARED):
+        return
+    for _ in range(_FRAMES):
+        for held in list(frame.f_locals.values()) if frame else ():
+            if dict in type(held).__mro__:
+                yield from (key for key, item in islice(dict.items(held), _MOST_ENTRIES) if item is value)
+        frame = frame.f_back if frame else None
 
 
 def _items(value: Any, depth: int) -> Any:

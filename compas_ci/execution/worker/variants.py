@@ -9,6 +9,8 @@ from collections.abc import Collection, Iterator
 from types import CodeType
 from typing import Any, NamedTuple, TypeVar
 
+from .wishing import WITH_A_CONSTANT
+
 HOOKS = "__compas__"
 """The builtin through which the variants report. A class does not mangle such a name."""
 _LOG = "__compas_log__"
@@ -78,7 +80,9 @@ class _Close(ast.NodeTransformer):
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
         self._places += 1
-        operations = ["", *(type(operation).__name__ for operation in node.ops)]
+        names = (type(operation).__name__ for operation in node.ops)
+        marks = (WITH_A_CONSTANT * isinstance(right, ast.Constant) for right in node.comparators)
+        operations = ["", *map(str.__add__, names, marks)]
         node.left, *node.comparators = (
             _at(_hook("see", self._places, at, operation, node.lineno, operand), operand)
             for at, (operation, operand) in enumerate(zip(operations, [node.left, *node.comparators], strict=True))
@@ -128,7 +132,7 @@ class _Body(ast.NodeTransformer):
         self._loops: tuple[int, ...] = ()
 
     def _site(self, node: Any, kind: str) -> int:
-        text = ast.unparse(node)[:_LONGEST_TEXT] if isinstance(node, ast.expr) else ""
+        text = ast.unparse(node)[:_LONGEST_TEXT] if isinstance(node, ast.expr) and kind != ARM else ""
         self._sites.append(Site(self._function, node.lineno, kind, text, self._loops))
         return len(self._sites) - 1
 
@@ -140,9 +144,16 @@ class _Body(ast.NodeTransformer):
             node.test = self._condition(node.test)
             node.body = self._decisions_in(node.body)
             node.orelse = self._decisions_in(node.orelse)
+        elif isinstance(node, ast.BoolOp):
+            node.values = [self._decisions_in(node.values[0]), *map(self._fallback, node.values[1:])]
         elif not isinstance(node, ast.Lambda | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp):
             super().generic_visit(node)
         return node
+
+    def _fallback(self, node: ast.expr) -> ast.expr:
+        """A later operand of an `and` or an `or` that gives a value. Its truth is tested no more often than it was."""
+        site = self._site(node, ARM)
+        return _at(ast.BoolOp(ast.Or(), [_logged(2 * site + 1), self._decisions_in(node)]), node)
 
     def _condition(self, node: ast.expr, kind: str = CONDITION) -> ast.expr:
         if self._close:

@@ -6,7 +6,7 @@ A number that the function computed is traced back through that computation, sin
 import operator
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -16,6 +16,8 @@ Wish = tuple[Any, Any]
 _LONGEST = 96
 """In bytes. The start of a longer value is enough to find it."""
 _MOST_OF_A_LINE, _MOST_CHOICES, _MOST_WISHES = 24, 8, 240
+_END = 24
+"""In bytes. Where a long value ends tells where to cut it short."""
 _MOST_MEMBERS = 256
 _MOST_PADDED = 4096
 _ADDRESSES = range(45, 49)
@@ -37,6 +39,8 @@ _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "BitXor": operator.xor,
     "RShift": operator.rshift,
 }
+WITH_A_CONSTANT = "!"
+"""Follows the name of a comparison whose right side is one."""
 _SEARCHES = frozenset([".match", ".fullmatch", ".search", ".finditer", ".findall"])
 _FINDS = frozenset([".find", ".rfind", ".index", ".count", ".split", ".rsplit", ".partition", ".rpartition"])
 
@@ -66,6 +70,14 @@ def _members(container: Any) -> Iterable[Any]:
         if kind in kinds:
             return kind.__iter__(container)
     return (container.start - 1, container.start, container.stop - 1, container.stop) if range in kinds else ()
+
+
+def _is_mapping(container: Any) -> bool:
+    return not {dict, Mapping}.isdisjoint(type(container).__mro__)
+
+
+def _flat(key: tuple[Any, ...]) -> list[Plain | None]:
+    return [plain(part) for item in key for part in (item if type(item) is tuple else [item])]
 
 
 def _terms(operation: str, left: int, right: int, wanted: int) -> Iterator[Wish]:
@@ -102,11 +114,20 @@ class Wishes:
         """The lines of the changed statements that ran."""
         self._made: dict[int, tuple[str, int, int]] = {}
         self._measured: dict[int, bytes] = {}
+        self._ends: dict[int, Plain | None] = {}
+        """Of the strings that were measured, by their length."""
         self._counts: Counter[int] = Counter()
 
     def read(self, value: Plain | None, weight: int) -> None:
         if value is not None and value != b"":
             self.reads[value] = max(self.reads.get(value, 0), weight)
+
+    def end_of(self, value: Any) -> Plain | None:
+        """Of a string that is too long to be noted whole, or of the one whose length the number is."""
+        if type(value) is int:
+            return self._ends.get(value)
+        kind = next((kind for kind in (str, bytes) if kind in type(value).__mro__), None)
+        return plain(kind.__getitem__(value, slice(-_END, None))) if kind and kind.__len__(value) > _LONGEST else None
 
     def _is_full(self, line: int) -> bool:
         return self._counts[line] >= _MOST_OF_A_LINE or len(self.operands) >= _MOST_WISHES
@@ -128,14 +149,17 @@ class Wishes:
                 self._wish(term, value, line, depth + 1)
 
     def take(self, operation: str, operands: list[Any], line: int) -> None:
+        operation, is_constant, _ = operation.partition(WITH_A_CONSTANT)
         if operation in _BORDERS:
-            self._comparison(operation, plain(operands[-2]), plain(operands[-1]), line)
+            self._comparison(operation, plain(operands[-2]), plain(operands[-1]), line, bool(is_constant))
         elif operation in ("In", "NotIn"):
             self._lookup(operands[-1], operands[-2], line)
         elif operation in _ARITHMETIC:
             self._arithmetic(operation, plain(operands[0]), plain(operands[1]), line)
         elif operation == "len()":
             text = plain(operands[0])
+            if isinstance(text, bytes):
+                self._ends[len(operands[0])] = self.end_of(operands[0]) or text
             if isinstance(text, bytes) and len(operands[0]) < _LONGEST:
                 self._measured[len(operands[0])] = text
         elif operation in _SEARCHES and (operands[0] is re or isinstance(operands[0], re.Pattern)):
@@ -149,7 +173,8 @@ class Wishes:
         else:
             self.read(plain(operands[0]), _COMPARED)
 
-    def _comparison(self, operation: str, left: Plain | None, right: Plain | None, line: int) -> None:
+    def _comparison(self, operation: str, left: Plain | None, right: Plain | None, line: int, is_fixed: bool) -> None:
+        """If the right side `is_fixed`, it is not in the input."""
         self.read(left, _COMPARED)
         if left is None or right is None:
             return
@@ -157,10 +182,10 @@ class Wishes:
         if isinstance(left, int) and isinstance(right, int):
             for step in _BORDERS[operation]:
                 self._wish(left, right + step, line)
-                self._wish(right, left - step, line)
+                self._wish(None if is_fixed else right, left - step, line)
         else:
             self._wish(left, right, line)
-            self._wish(right, left, line)
+            self._wish(None if is_fixed else right, left, line)
 
     def _arithmetic(self, operation: str, left: Plain | None, right: Plain | None, line: int) -> None:
         if isinstance(left, int) and isinstance(right, int):
@@ -173,7 +198,9 @@ class Wishes:
     def _lookup(self, container: Any, item: Any, line: int) -> None:
         key = plain(item)
         weight = LOOKED_UP_BY_THE_CHANGE if line in self.changed else LOOKED_UP
-        self.read(key, weight if dict in type(container).__mro__ else _COMPARED)
+        self.read(key, weight if _is_mapping(container) else _COMPARED)
+        if type(item) is tuple:
+            self._compound(container, item, line)
         text = plain(container)
         if isinstance(text, bytes) and isinstance(key, bytes):
             self._wish(text, text + key, line)
@@ -192,9 +219,18 @@ class Wishes:
             if key not in members:  # The key may be the code's, and the container the input's.
                 self._wish(member, key, line)
 
+    def _compound(self, container: Any, key: tuple[Any, ...], line: int) -> None:
+        """Wishes for the keys of a table that differ from this one in one place."""
+        ours = _flat(key)
+        for member in islice(_members(container), _MOST_MEMBERS):
+            theirs = _flat(member) if type(member) is tuple else []
+            differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
+            if len(theirs) == len(ours) and len(differing) == 1:
+                self._wish(*differing[0], line)
+
     def _index(self, operation: str, container: Any, item: Any, line: int) -> None:
         kinds = type(container).__mro__
-        if dict in kinds:
+        if _is_mapping(container):
             self._lookup(container, item, line)
         elif operation == "[]" and (list in kinds or tuple in kinds):
             self._wish(plain(item), len(container), line)

@@ -1,0 +1,58 @@
+"""Which parts of some leads get a sweep, and in which order its steps come."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from compas_ci.inputs.leads import Lead, Spot, Window
+from compas_ci.samples import damage, sweeps
+from compas_ci.samples.material import Draw
+from compas_ci.samples.spellings import Value
+
+Swept = set[tuple[Value, int]]
+"""The values that were read, each with the number of a step that it has had."""
+_MOST_VALUES = 8
+"""Of one lead."""
+_LEAST_WEIGHT = 2
+"""A value below this is either none that the change reads, or cannot be told from others like it."""
+
+
+class _Step(NamedTuple):
+    due: float
+    key: tuple[Value, int]
+    lead: Lead
+    window: Window
+    edit: Callable[[], bytes | None]
+
+
+def _sweep(spot: Spot, values: Mapping[bool, damage.Values], draw: Draw) -> sweeps.Sweep:
+    window = spot.window
+    if not window.is_text:
+        return sweeps.of_field(window.structure, draw.one(spot.spans))
+    if spot.is_key:
+        return sweeps.of_key(window.structure, draw.one(spot.spans), values[window.is_derived], draw)
+    return sweeps.of_text(window.structure, spot.spans, values[window.is_derived], draw)
+
+
+def _steps(lead: Lead, values: Mapping[bool, damage.Values], draw: Draw) -> Iterator[_Step]:
+    weights = {value: sum(spot.weight for spot in spots) for value, spots in lead.spots_by_value.items()}
+    for value in sorted(weights, key=lambda value: -weights[value])[:_MOST_VALUES]:
+        if weights[value] < _LEAST_WEIGHT:
+            return
+        # Around the innermost window, the spec itself computes all again.
+        spot = min(lead.spots_by_value[value], key=lambda spot: (len(spot.spans), len(spot.window.data)))
+        for number, edit in enumerate(_sweep(spot, values, draw)):
+            yield _Step((number + 2) / weights[value], (value, number), lead, spot.window, edit)
+
+
+def swept(
+    leads: Sequence[Lead], done: Swept, half: int, values: Mapping[bool, damage.Values], draw: Draw
+) -> Iterator[tuple[Lead, bytes]]:
+    """What the change reads most surely comes first. Two searches side by side each begin with their own `half`."""
+    best = sorted(leads, key=lambda lead: len(lead.input.data))
+    steps = [step for lead in best for step in _steps(lead, values, draw)]
+    for step in sorted(steps, key=lambda step: (step.key[1] % 2 != half, step.due)):
+        content = None if step.key in done else step.edit()
+        data = None if content is None else step.window.put(content)
+        if data is not None and data != step.lead.input.data:
+            done.add(step.key)
+            yield step.lead, data
