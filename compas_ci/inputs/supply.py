@@ -140,7 +140,7 @@ class Supply:
         if recipe.sample:
             return [self.stock.patched(whole, piece) for piece in pieces_of(whole.data)]
         recipe = replace(recipe, steps=tuple(takewhile(lambda step: not step.damages, recipe.steps)))
-        if len(recipe.steps) >= _MOST_STEPS // 2:
+        if self.sequences or len(recipe.steps) >= _MOST_STEPS // 2:  # A message needs those before it.
             return []
         thin = self.make_plain(recipe.then(Step(Edit.THIN, number)) for number in range(WAYS))
         return list({one.data: one for one in thin if len(one.data) < _THINNED * len(whole.data)}.values())

@@ -14,6 +14,8 @@ _MOST_VALUES = 8
 """Of one lead."""
 _LEAST_WEIGHT = 2
 """A value below this is either none that the change reads, or cannot be told from others like it."""
+_BEFORE_A_CYCLE = 4
+"""So many steps are likelier to matter than a reference to the part itself."""
 
 
 class _Step(NamedTuple):
@@ -39,9 +41,15 @@ def _steps(lead: Lead, values: Mapping[bool, damage.Values], draw: Draw) -> Iter
         if weights[value] < _LEAST_WEIGHT:
             return
         # Around the innermost window, the spec itself computes all again.
-        spot = min(lead.spots_by_value[value], key=lambda spot: (len(spot.spans), len(spot.window.data)))
-        for number, edit in enumerate(_sweep(spot, values, draw)):
-            yield _Step((number + 2) / weights[value], (value, number), lead, spot.window, edit)
+        spots = lead.spots_by_value[value]
+        inner = min(spots, key=lambda spot: (len(spot.spans), len(spot.window.data)))
+        edits = [(inner.window, edit) for edit in _sweep(inner, values, draw)]
+        outer = spots[0]
+        if outer.is_key and outer.window.is_text:
+            cycles = sweeps.of_reference(outer.window.structure, draw.one(outer.spans), values[False], draw)
+            edits[_BEFORE_A_CYCLE:_BEFORE_A_CYCLE] = [(outer.window, edit) for edit in cycles]
+        for number, (window, edit) in enumerate(edits):
+            yield _Step((number + 2) / weights[value], (value, number), lead, window, edit)
 
 
 def swept(

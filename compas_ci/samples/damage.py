@@ -21,7 +21,6 @@ _OUT_OF_RANGE = (
     b"255",
     b"256",
     b"65536",
-    b"2147483648",
     b"4294967296",
     b"9" * 20,
     b"0.5",
@@ -148,7 +147,7 @@ def _wrapped(entry: Entry) -> bytes | None:
     return inside_of(entry, entry.draw.one(entry.values.wrappers()), new)
 
 
-def _self_reference(entry: Entry) -> bytes | None:
+def self_reference(entry: Entry) -> bytes | None:
     """Its first number becomes the one that heads the part in which it stands."""
     headings = _HEADING.findall(entry.structure.data, 0, entry.start)
     new = entry.text if b" " in entry.text and entry.draw.chance(0.7) else entry.values.any(entry.draw)
@@ -174,7 +173,7 @@ _WEIGHTS: dict[Callable[[Entry], bytes | None], int] = {
     _out_of_range: 3,
     _doubled: 1,
     _wrapped: 3,
-    _self_reference: 1,
+    self_reference: 1,
     _within: 5,
 }
 """A value has many other types, and is missing in one way only."""

@@ -12,7 +12,8 @@ from compas_ci.samples.structure import Span, Structure
 
 Sweep = Sequence[Callable[[], bytes | None]]
 """Each gives the whole of a structure's data after one edit, or None if that edit does not apply."""
-_NUMBERS = (b"0", b"-1", b"4294967296", b"9")
+_NUMBERS = (b"0", b"-1", b"9", b"9" * 20)
+"""None of them is a size that the parser would spend seconds to fill."""
 _ODD_CHARACTERS = (b"z", b" ", "²".encode(), b"\xff")
 """No digit in any base, a break, a digit that is not decimal, and no text at all."""
 _FIRST_SORTS = 4
@@ -54,6 +55,12 @@ def _of_entry(entry: damage.Entry) -> Iterator[Callable[[], bytes | None]]:
 def of_key(structure: Structure, key: Span, values: damage.Values, draw: Draw) -> Sweep:
     """In text: the key's entry is missing or empty, has each other type, stands inside another value, and so on."""
     return list(_of_entry(damage.Entry(structure, key[0], entries.value_after(structure.data, key[1]), values, draw)))
+
+
+def of_reference(structure: Structure, key: Span, values: damage.Values, draw: Draw) -> Sweep:
+    """In text whose parts have numbers: the key's entry refers to the part in which it stands."""
+    entry = damage.Entry(structure, key[0], entries.value_after(structure.data, key[1]), values, draw)
+    return [partial(damage.self_reference, entry)] if b" " in entry.text else []
 
 
 def _everywhere(structure: Structure, spans: Sequence[Span], new: bytes) -> bytes:

@@ -165,8 +165,8 @@ class Campaign:
             if is_settled and number > 0:  # The first round is too small to trust.
                 _log.info("steering ends: each changed line is reached often enough")
                 return
-            has_reached = self._supply.has_spec and not self._standing().misses
-            if self._schedule.has_spent(rules.FOR_ROUNDS_THAT_REACH if has_reached else rules.FOR_ROUNDS):
+            is_near = self._supply.has_spec and self._watch.is_near(self._tally.reached)
+            if self._schedule.has_spent(rules.FOR_ROUNDS_WHEN_NEAR if is_near else rules.FOR_ROUNDS):
                 _log.info("steering ends: its time is spent")
                 return
 

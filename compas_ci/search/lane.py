@@ -159,9 +159,12 @@ class SearchLane:
         for made in [batch.given] if batch.given else drawn:
             cases = self.supply.cases(made, batch.traced)
             hangs = HANGS_IN_A_BATCH - tally.hangs
-            rows = self.runner.run(cases, most_hangs=hangs, deadline=self.cutoff.at, level=level)
+            rows = self.runner.run(
+                cases, most_hangs=hangs, deadline=self.cutoff.at, level=level, may_pass_over=bool(aimer)
+            )
             for at, (one, row) in enumerate(zip(made, rows, strict=False), order):
-                self._take(batch, at, one, row, report)
+                if row:
+                    self._take(batch, at, one, row, report)
             order += len(made)
             self.cutoff.note(tally.candidates)
             if len(rows) < len(made) or self.cutoff.is_past or (batch.ends_at and batch.ends_at(tally.candidates)):

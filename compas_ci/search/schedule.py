@@ -38,8 +38,8 @@ MOST_TRIMMED = 300
 """In inputs. A few rounds take any input down to a handy size."""
 FOR_REPLAY, FOR_ROUNDS = 0.25, 0.3
 """The shares of its time after which a search goes on from each, so that a slow parser too gets some feedback."""
-FOR_ROUNDS_THAT_REACH = 0.15
-"""The same, once a spec's inputs have reached every changed line."""
+FOR_ROUNDS_WHEN_NEAR = 0.15
+"""The same, once a spec's inputs have entered every changed function. Edits then get further than new inputs."""
 FOR_TRIMMING = 0.15
 """A share of its own, since the slowest parsers gain the most."""
 _SEARCHES = (250, 250, 500, 500, 1000, 1000, 2000, 2000)

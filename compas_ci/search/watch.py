@@ -75,6 +75,10 @@ class Watch:
     def changes_reached(self, outcome: Outcome) -> set[int]:
         return self._changed & self.points.reached(outcome.arcs)
 
+    def is_near(self, hits: Mapping[int, int]) -> bool:
+        """Whether inputs have entered the function of every needed aim."""
+        return all(any(map(hits.get, chain)) for aim, chain in self.chains.items() if aim.needed)
+
     def missed(self, hits: Mapping[int, int]) -> list[Aim]:
         """The needed aims that no input has reached. `hits` counts the inputs at each point."""
         return [aim for aim, chain in self.chains.items() if aim.needed and not hits.get(chain[0])]
