@@ -4,15 +4,17 @@ import runpy
 import sys
 from typing import Any
 
-MECHANISMS = ("damage", "solving", "base", "paths")
+MECHANISMS = ("damage", "solving", "base", "paths", "thinning")
 
 
 def _switch_off(mechanism: str) -> None:
     from compas_ci.inputs import aiming
+    from compas_ci.inputs.supply import Supply
     from compas_ci.search.decisions import Decisions
 
     patched: Any = aiming.Aimer
     decisions: Any = Decisions
+    supply: Any = Supply
     whole = Decisions.of
 
     def of_head_alone(self: Decisions, row: Any) -> Any:
@@ -24,6 +26,9 @@ def _switch_off(mechanism: str) -> None:
 
     if mechanism == "damage":
         patched.damaged = lambda *_: None
+        patched._swept = lambda *_: []
+    elif mechanism == "thinning":
+        supply.trimmed = lambda *_: []
     elif mechanism == "solving":
         aiming.solutions = lambda *_: iter(())  # type: ignore[attr-defined]
     elif mechanism == "base":

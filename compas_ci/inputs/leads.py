@@ -1,9 +1,9 @@
 """A *lead* is an input that was watched closely: what the change read and compared, and where the input has that."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
 from typing import NamedTuple
 
 from compas_ci.execution.outcome import Operands, Outcome
@@ -15,7 +15,7 @@ from compas_ci.model.grammar import Call
 from compas_ci.model.messages import from_lines
 from compas_ci.samples.cutting import cut
 from compas_ci.samples.sequences import with_message
-from compas_ci.samples.spellings import Value, places
+from compas_ci.samples.spellings import Spelling, Value, places
 from compas_ci.samples.structure import Span, Structure, is_binary
 from compas_ci.samples.text import Text
 
@@ -106,12 +106,27 @@ class Lead:
             others.sort(key=lambda window: -sum(value in window.data for value in telling))
         return [whole, *others[:_MOST_WINDOWS]]
 
+    @cached_property
+    def _votes(self) -> Counter[Spelling]:
+        """How many of the numbers that are keys the input has in each spelling. A format writes all of them alike."""
+        keys = [value for value, weight in self._reads.items() if isinstance(value, int) and weight >= LOOKED_UP]
+        whole = self.windows[0]
+        return Counter(spelling for key in keys if key > 0xFF for spelling, _ in places(whole.data, key, whole.is_text))
+
+    def _places(self, window: Window, value: Value, weight: int) -> list[Span]:
+        """In the likeliest spelling: that of the other keys, or else the widest."""
+        found = places(window.data, value, window.is_text)
+        if isinstance(value, int) and weight >= LOOKED_UP and self._votes:
+            usual = self._votes.most_common(1)[0][0]
+            return next((spans for spelling, spans in found if spelling is usual), [])
+        return next((spans for _, spans in found), [])
+
     def _spots_of(self, value: Value, weight: int) -> Iterator[Spot]:
         found = []
         for window in self.windows:
-            for _, spans in islice(places(window.data, value, window.is_text), 1):
-                if isinstance(value, bytes) or len(spans) <= _MOST_PLACES_OF_A_NUMBER:
-                    found.append((window, spans))
+            spans = self._places(window, value, weight)
+            if spans and (isinstance(value, bytes) or len(spans) <= _MOST_PLACES_OF_A_NUMBER):
+                found.append((window, spans))
         for window, spans in found:
             is_telling = spans[0][1] - spans[0][0] + (weight >= LOOKED_UP) >= _TELLING
             share = weight * (1 if is_telling else 0.3) / len(found) / len(spans) ** 0.5

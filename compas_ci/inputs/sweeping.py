@@ -29,10 +29,17 @@ class _Step(NamedTuple):
 def _sweep(spot: Spot, values: Mapping[bool, damage.Values], draw: Draw) -> sweeps.Sweep:
     window = spot.window
     if not window.is_text:
-        return sweeps.of_field(window.structure, draw.one(spot.spans))
+        return (sweeps.of_record if spot.is_key else sweeps.of_field)(window.structure, draw.one(spot.spans))
     if spot.is_key:
         return sweeps.of_key(window.structure, draw.one(spot.spans), values[window.is_derived], draw)
     return sweeps.of_text(window.structure, spot.spans, values[window.is_derived], draw)
+
+
+def _rank(spot: Spot) -> tuple[int, int, int]:
+    """The widest and least ambiguous place. A record is known only in the whole of binary data."""
+    start, end = spot.spans[0]
+    has_records = spot.is_key and not spot.window.is_text and not spot.window.is_derived
+    return start - end, len(spot.spans), 0 if has_records else len(spot.window.data)
 
 
 def _steps(lead: Lead, values: Mapping[bool, damage.Values], draw: Draw) -> Iterator[_Step]:
@@ -42,7 +49,7 @@ def _steps(lead: Lead, values: Mapping[bool, damage.Values], draw: Draw) -> Iter
             return
         # Around the innermost window, the spec itself computes all again.
         spots = lead.spots_by_value[value]
-        inner = min(spots, key=lambda spot: (len(spot.spans), len(spot.window.data)))
+        inner = min(spots, key=_rank)
         edits = [(inner.window, edit) for edit in _sweep(inner, values, draw)]
         outer = spots[0]
         if outer.is_key and outer.window.is_text:

@@ -5,10 +5,11 @@ Random damage takes some hundred inputs to try them all, and a slow parser gets 
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Literal
 
 from compas_ci.samples import damage, entries
 from compas_ci.samples.material import Draw
-from compas_ci.samples.structure import Span, Structure
+from compas_ci.samples.structure import Part, Span, Structure
 
 Sweep = Sequence[Callable[[], bytes | None]]
 """Each gives the whole of a structure's data after one edit, or None if that edit does not apply."""
@@ -19,6 +20,9 @@ _ODD_CHARACTERS = (b"z", b" ", "²".encode(), b"\xff")
 _FIRST_SORTS = 4
 """Null, a number, a list and a string."""
 _MOST_COPIES = 4
+_FIRST_FIELDS = 4
+_SMALL_NUMBERS = (0, 2, 1, -1, 7, 5, 3, 4, 11)
+"""For a count, and for the type of a value, which most formats number from one."""
 _RECORD_SIZES = (0, 1, 2, 4)
 
 
@@ -49,6 +53,8 @@ def _of_entry(entry: damage.Entry) -> Iterator[Callable[[], bytes | None]]:
     yield lambda: structure.replace(items[-1][1], items[-1][1], b" " + entry.at(items[-1]).text) if items else None
     for item in dict.fromkeys(items[:1] + items[-1:]):
         yield from (partial(entry.at(item).holding, value) for value in sorts[:_FIRST_SORTS])
+    for first in map(entry.at, items[:1]):
+        yield from (partial(damage.inside_of, first, wrapper, first.text) for wrapper in entry.values.wrappers()[::-1])
     yield from _cuts(structure, inside or entry.value)[:3]
 
 
@@ -82,12 +88,16 @@ def of_text(structure: Structure, spans: Sequence[Span], values: damage.Values, 
     return [*(partial(_everywhere, structure, copies, new) for new in spoilt), *_of_entry(entry)]
 
 
+def _record_around(structure: Structure, span: Span) -> Part | None:
+    around = [part for parts in structure.groups for part in parts if part.start <= span[0] and span[1] <= part.end]
+    return min(around, key=lambda part: part.end - part.start, default=None)
+
+
 def of_field(structure: Structure, span: Span) -> Sweep:
     """In binary data: the field is at its limits, or the record around it is too short, too long, or missing."""
     start, end = span
     width = end - start
-    around = [part for parts in structure.groups for part in parts if part.start <= start and end <= part.end]
-    record = min(around, key=lambda part: part.end - part.start, default=None)
+    record = _record_around(structure, span)
     first, last = record.inside if record else (0, len(structure.data))
     field = structure.data[start:end]
     limits = [bytes(width), b"\xff" * width, field[:-1] + bytes([field[-1] ^ 1]), bytes([field[0] ^ 1]) + field[1:]]
@@ -99,3 +109,21 @@ def of_field(structure: Structure, span: Span) -> Sweep:
     if record:
         sweep.insert(2, partial(structure.replace, record.start, record.end, b""))
     return sweep
+
+
+def of_record(structure: Structure, key: Span) -> Sweep:
+    """In binary data: the record that a key names is missing, or a field of it has another small value."""
+    record = _record_around(structure, key)
+    if not record:
+        return of_field(structure, key)
+    fields = [span for span in structure.tokens if key[1] <= span[0] and span[1] <= record.end][:_FIRST_FIELDS]
+    sweep = [partial(structure.replace, record.start, record.end, b"")]
+    sweep += [partial(_set, structure, field, number) for number in _SMALL_NUMBERS for field in fields]
+    return sweep
+
+
+def _set(structure: Structure, span: Span, number: int) -> bytes:
+    """In the byte order in which the field is the smaller number."""
+    old = structure.data[slice(*span)]
+    order: Literal["big", "little"] = "big" if old <= old[::-1] else "little"
+    return structure.replace(*span, (number % 256 ** len(old)).to_bytes(len(old), order))

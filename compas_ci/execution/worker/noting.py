@@ -12,6 +12,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
+from .symbols import numbers_of
 from .wishing import LOOKED_UP_BY_THE_CHANGE, NAMED, NEARBY, Wishes, plain
 
 _MOST_CALLS = 300
@@ -62,6 +63,8 @@ class Notes:
         """One operand. The last of an operation names it."""
         if not position:
             self._operands[place] = []
+        if not self._seen:
+            self._learn_symbols(sys._getframe(1))
         operands = self._operands.setdefault(place, [])
         operands.append(value)
         if operation and self._seen < _MOST_SEEN and self._times[place, line] < _MOST_OF_A_PLACE:
@@ -69,6 +72,17 @@ class Notes:
             self._times[place, line] += 1
             with contextlib.suppress(Exception):
                 self._wishes.take(operation, operands, line)
+        return value
+
+    def _learn_symbols(self, frame: FrameType) -> None:
+        with contextlib.suppress(Exception):
+            self._wishes.symbols = numbers_of(frame.f_globals["__name__"].partition(".")[0])
+
+    def got(self, line: int, value: Any) -> Any:
+        """What a call or a lookup gave."""
+        if line in self._wishes.changed and self._looks <= _MOST_LOOKS:
+            with contextlib.suppress(Exception):
+                self._wishes.read(plain(value), NAMED)
         return value
 
     def match(self, line: int, constants: tuple[Any, ...], value: Any) -> Any:
@@ -84,6 +98,7 @@ class Notes:
             return
         frame = sys._getframe(1)
         variables = frame.f_locals
+        self._learn_symbols(frame)
         self._wishes.reads[b""] = NAMED  # It shows that the change ran, whatever that reads.
         with contextlib.suppress(Exception):
             for name in names:

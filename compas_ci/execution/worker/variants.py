@@ -98,6 +98,7 @@ class _Close(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.ctx, ast.Load) and not isinstance(node.slice, ast.Slice | ast.Tuple):
             node.value, node.slice = self._shown(node, "[]", [node.value, node.slice])
+            return _at(_hook("got", node.lineno, node), node)
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
@@ -109,7 +110,7 @@ class _Close(ast.NodeTransformer):
             node.func.value, *node.args[:2] = self._shown(node, f".{node.func.attr}", [node.func.value, *first])
         elif isinstance(node.func, ast.Name):
             node.args[:2] = self._shown(node, f"{node.func.id}()", first)
-        return node
+        return _at(_hook("got", node.lineno, node), node)
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.expr:
         return node

@@ -112,6 +112,8 @@ class Wishes:
         """One comparison of each line, to show."""
         self.changed: set[int] = set()
         """The lines of the changed statements that ran."""
+        self.symbols: Mapping[Any, int] = {}
+        """The numbers that names stand for."""
         self._made: dict[int, tuple[str, int, int]] = {}
         self._measured: dict[int, bytes] = {}
         self._ends: dict[int, Plain | None] = {}
@@ -121,6 +123,8 @@ class Wishes:
     def read(self, value: Plain | None, weight: int) -> None:
         if value is not None and value != b"":
             self.reads[value] = max(self.reads.get(value, 0), weight)
+        if isinstance(value, bytes) and value in self.symbols:
+            self.read(self.symbols[value], min(weight, NAMED))
 
     def end_of(self, value: Any) -> Plain | None:
         """Of a string that is too long to be noted whole, or of the one whose length the number is."""
@@ -135,6 +139,8 @@ class Wishes:
     def _wish(self, seen: Any, wanted: Any, line: int, depth: int = 0) -> None:
         if seen is None or wanted is None or seen == wanted:
             return
+        if seen in self.symbols and wanted in self.symbols:
+            self._wish(self.symbols[seen], self.symbols[wanted], line, _DEEPEST)
         if self._is_full(line) or (seen, wanted, line) in self.operands:
             return
         self.operands[seen, wanted, line] = None
