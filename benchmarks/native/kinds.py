@@ -91,6 +91,12 @@ CASES = {
             "lzw",
             ("index-out-of-bounds in ImagingGifDecode",),
         ),
+        Case(
+            "wrong pixels",
+            (Edit("src/libImaging/GifDecode.c", "state->state = 1", "state->state = 2", "c == context->clear"),),
+            "lzw",
+            ("changed",),
+        ),
     ),
 }
 

@@ -115,7 +115,7 @@ def _pillow(root: Path, archives: Path) -> Settings:
     off = " ".join(f"--disable-{library}" for library in _PILLOW_OFF)
     own = {"spec": "builtin:gif", "harness": "builtin:gif", "pythonpath": ["src"]}
     sources = ["src/PIL/GifImagePlugin.py", "src/PIL/ImageFile.py", "src/libImaging/GifDecode.c", "src/decode.c"]
-    return {**settings, **own, "build": f"python setup.py build_ext --inplace {off}", "sources": sources}
+    return {**settings, **own, "build": f"python setup.py build_clib build_ext --inplace {off}", "sources": sources}
 
 
 LAYOUTS: dict[str, Callable[[Path, Path], Settings]] = {

@@ -32,6 +32,8 @@ _MOST_WAYS = 12
 """Each way becomes a slice of a plan, and more would each get too few inputs."""
 _LEAST_SUPPORT = 6
 """With fewer inputs than these, a value may always hit by luck."""
+_LEAST_FOR_A_MAIN_WAY = 30
+"""Nine tenths of so many hits do not share a value of half of the inputs by chance."""
 _LEAST_NEW_HITS = 3
 """A further way must explain so many hits that the others do not."""
 _WEAK_NARROWING = 0.9
@@ -126,6 +128,13 @@ class Attribution:
         leads_to_results = (hits & accepted).bit_count() >= _SURE * hits.bit_count()
         return among & (accepted | hits) if leads_to_results else among
 
+    def _main_way(self, hits: int, among: int) -> str | None:
+        """The rarest value that all but a few hits have, if most inputs lack it."""
+        least = _SURE * hits.bit_count()
+        usual = (value for value, inputs in self.having.items() if (hits & inputs).bit_count() >= least)
+        size, value = min((((among & self.having[value]).bit_count(), value) for value in usual), default=(0, None))
+        return value if hits.bit_count() >= _LEAST_FOR_A_MAIN_WAY and size <= _MAJORITY * among.bit_count() else None
+
     def _narrower(self, needs: Terms, value: str, among: int) -> Terms:
         """The slice for `value` within `needs`, without the values that it brings along anyway."""
         inputs = self.having[value] & among
@@ -204,8 +213,11 @@ class Attribution:
         best = tuple(dict.fromkeys((*sharper, *best)))[:_MOST_BEST]
         if not best and not needs:
             best = own
-        by = VALUES if needs else SOME
         kept = witnesses if rate < _RARE else ()
+        if is_valid and not needs and (main := self._main_way(hits, among)):
+            rate = (hits & self.having[main]).bit_count() / (among & self.having[main]).bit_count()
+            return Route(VALUES, via=((main,),), rate=coarse(rate), best=best, witnesses=kept)
+        by = VALUES if needs else SOME
         return Route(by if is_valid else MUTATED, needs, rate=coarse(rate), best=best, witnesses=kept)
 
     def still_holds(self, old: Route, new: Route, hits: int) -> bool:

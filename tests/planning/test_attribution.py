@@ -58,3 +58,9 @@ def test_inputs_that_are_refused_earlier_do_not_hide_the_ways_to_a_line():
         points = [0] * (is_accepted and bool(names & {"a", "b"}))
         evidence.add(Recipe(0, Slice(), index), 1, sum(BITS[f"{name}=on"] for name in names), points, is_accepted)
     assert Attribution(evidence, BITS).route(evidence.hits[0]).via == (("a=on",), ("b=on",))
+
+
+def test_a_value_that_all_but_a_few_hits_have_is_the_way_there():
+    attribution = observed(lambda names, rng: [0] * (rng.random() < (0.7 if "e" in names else 0.005)), ("e=on",) * 5)
+    found = attribution.route(attribution.evidence.hits[0])
+    assert (found.by, found.needs, found.via) == (VALUES, (), (("e=on",),))
