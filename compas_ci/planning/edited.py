@@ -121,7 +121,8 @@ class EditedFile:
         self._take(ways, line)
         aims = [self._selection.aim_near(user.key, user.statement) for user in ways.users[:_MOST_AIMED_USERS]]
         is_definition = edits.new.language.is_compiled and statement.at_import and statement.is_silent
-        if is_definition and aims and len(aims) == len(ways.users) and EVERYONE not in ways.own:
+        has_unknown_users = any(route is EVERYONE for route in ways.own)  # A known user's route may equal it.
+        if is_definition and aims and len(aims) == len(ways.users) and not has_unknown_users:
             self._selection.definitions[self._key, line] = aims
 
     def _by_entries(self, ways: Ways, old: Statement | None, new: Statement | None) -> Ways:

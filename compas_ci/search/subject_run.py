@@ -56,6 +56,9 @@ _ENOUGH_TO_TELL = 50
 """Fewer inputs may all be mutated, or refused by chance."""
 _AFTER_ALL_INPUTS = 10**12
 """The order of an earlier finding, which is no input of this run."""
+_PRINTS_NOTHING = (
+    "The harness prints nothing, so it can show only crashes, and no wrong result. Have it print what it read."
+)
 _log = logging.getLogger(__name__)
 
 
@@ -280,6 +283,7 @@ class _Run:
         functions = tuple(function_runs(self._watch.functions, self._decisions, searched.tally))
         is_whole = self._job.options.shard.parts == 1
         near = set(map(word_value, self._supply.stock.material.near_words))
+        silence = [_PRINTS_NOTHING] if weak.returns_nothing and self._subject.fuzzer else []
         return SubjectResult(
             self._subject.name,
             plan,
@@ -299,7 +303,7 @@ class _Run:
             left_out=tuple(sorted(value for value in model.values if not model.bit[value] & own.values)),
             compared=self._sides.compared,
             stopped=searched.stopped,
-            notes=(*grouped.notes, *self._notes, *doubts(plan, selection.map, model, searched.tally)),
+            notes=(*grouped.notes, *self._notes, *silence, *doubts(plan, selection.map, model, searched.tally)),
             deleted=deleted_lines(selection, self._watch, searched.tally),
             shortfall=weak.shortfall,
             returns_nothing=weak.returns_nothing,

@@ -21,6 +21,7 @@ static PyMethodDef methods[] = {{"parse", parse, METH_O, NULL}, {NULL}};
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_value", NULL, -1, methods};
 PyMODINIT_FUNC PyInit__value(void) { return PyModule_Create(&module); }
 """
+LEAST = "#define LEAST 1\nint value(const char *data, int size) {\n    if (size < LEAST)"
 WRAPPER = """\
 import _value
 
@@ -124,6 +125,17 @@ def test_an_old_crash_is_withheld(repo):
     findings = repo.run(status=0, inputs=60)["findings"]
     assert [(one["new"], one["input"]) for one in findings] == [(False, None)]
     assert "overflow" not in repo.output + repo.comment
+
+
+@pytest.mark.parametrize("compiler", ["gcc"], indirect=True)
+def test_a_silent_harness_is_named_and_a_changed_macro_is_reached_with_its_user(repo):
+    repo.edit('printf("%d", found);', "", "fuzz/read.c")
+    repo.edit("int value(const char *data, int size) {\n    if (size < 1)", LEAST, C)
+    assert repo.compas("map", "build", "--inputs", 100, "-j", 1).status == 0
+    repo.commit()
+    repo.edit("LEAST 1", "LEAST (2 - 1)", C)
+    assert [line["reached"] for line in repo.run(status=0, inputs=40)["changed"]] == [True]
+    assert "prints nothing" in repo.comment
 
 
 def test_a_failed_build_shows_the_compilers_words(repo):
