@@ -24,6 +24,7 @@ from random import Random
 from benchmarks.faults import Fault, faults_of
 from benchmarks.subjects import scratch
 from compas_ci.changes.change import Change, FileChange
+from compas_ci.config import Config
 from compas_ci.execution.client import Case, LoadFailure, Worker
 from compas_ci.execution.lanes import Lanes
 from compas_ci.execution.layout import Layout, locate, locate_head
@@ -135,10 +136,13 @@ def _planned(
     schedule = Schedule(inputs=INPUTS)
     cutoff = Cutoff(schedule)
     with Worker(head, head, watch.files) as worker:
-        lane = _UntilDetected(SearchLane(supply, sides, watch, Runner([worker, base], supply.probes), cutoff))
+        runner = Runner([worker, base], supply.probes)
+        lane = _UntilDetected(
+            SearchLane(supply, sides, watch, runner, cutoff, watch.decisions(runner, Config.loop_rounds))
+        )
         campaign = Campaign(supply, mix, watch, Lanes(1, lambda: nullcontext(lane), lane), schedule, cutoff)
         try:
-            searched = campaign.run()
+            searched = campaign.run(is_failed=lambda _: False)
         except _Detected as detected:
             return detected.args[0], plan.mode, True
     return 0, plan.mode, any(searched.tally.reached.values())
