@@ -1,6 +1,7 @@
 """How many unsliced inputs real readers accept, beside Grammarinator and hypothesis-jsonschema. No harness helps."""
 
 import json
+import math
 import random
 import runpy
 import subprocess
@@ -72,7 +73,7 @@ def _grammarinator(path: Path, start: str) -> Drawn:
         generator = runpy.run_path(str(module))[module.stem]
     random.seed(0)
     began = time.process_time()
-    trees = [getattr(generator(limit=RuleSize(depth=_PEER_DEPTH)), start)() for _ in range(_INPUTS)]
+    trees = [getattr(generator(limit=RuleSize(_PEER_DEPTH, math.inf)), start)() for _ in range(_INPUTS)]
     inputs = [simple_space_serializer(tree).encode("utf-8", "replace") for tree in trees]
     seconds = time.process_time() - began
     return Drawn(inputs, {rule for tree in trees for rule in rules_in(tree)}, seconds)

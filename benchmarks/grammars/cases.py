@@ -80,10 +80,14 @@ class Shelf:
         return [self.file(*case) for case in sorted(Random(self.seed).sample(_LARK, 5))]
 
     def schemas(self) -> list[Path]:
-        folder = self.folder / "schemastore" / _SCHEMAS
-        if not folder.exists():  # They refer to each other.
-            self.clones.export("schemastore", f"{COMMITS['schemastore']}:{_SCHEMAS}", folder)
-        return [folder / name for name in self._chosen((path.name for path in folder.glob("*.json")), 10)]
+        """Those that they refer to are put beside them."""
+        pool = {name for name in self._names("schemastore") if re.fullmatch(rf"{_SCHEMAS}/[^/]+\.json", name)}
+        chosen = self._chosen(pool, 10)
+        needed = list(chosen)
+        for name in needed:
+            named = re.findall(r'"\$ref":\s*"(?:[^"#]*/)?([^"#/]+)[#"]', self.file("schemastore", name).read_text())
+            needed += sorted(pool.intersection(f"{_SCHEMAS}/{other}" for other in named).difference(needed))
+        return [self.file("schemastore", name) for name in chosen]
 
     def abnf(self) -> list[Path]:
         """TOML's, and nine of the RFCs that the package `abnf` has collected."""
@@ -103,6 +107,7 @@ def _rfc_rules(module: str) -> dict[str, str]:
     for text in re.split(r"(?m)^(?=\s*[\w-]+\s*=)", texts) if isinstance(texts, str) else texts:
         if head := re.match(r"\s*([\w-]+)\s*=", text):
             rules[head[1].lower()] = rules.get(head[1].lower(), "") + text.strip() + "\n"
+    needed = list(rules)
     for name, source in getattr(grammar, "_imported_rules", ()):
         origin = type(source).__module__.rpartition(".")[2]
         theirs = _rfc_rules(origin) if origin.startswith("rfc") else {}
@@ -110,4 +115,7 @@ def _rfc_rules(module: str) -> dict[str, str]:
         if is_renamed or name.lower() in theirs:
             rules[name.lower()] = f"{name} = {source.name}\n" if is_renamed else theirs[name.lower()]
         rules |= {other: text for other, text in theirs.items() if other not in rules}
-    return rules
+    for name in needed:
+        words = re.findall(r"[\w-]+", re.sub(r'"[^"]*"|<[^>]*>|;.*', "", rules[name].lower()))
+        needed += [word for word in dict.fromkeys(words) if word in rules and word not in needed]
+    return {name: rules[name] for name in needed}

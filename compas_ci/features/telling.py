@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from random import Random
 from typing import NamedTuple
 
 from compas_ci.errors import SpecError
 from compas_ci.features.naming import Namer, distinct, literal_name, signature
-from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, parts
+from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, parts, sites
 from compas_ci.model.shape import Shape
-from compas_ci.spec.patterns import pattern_drawer, spelled
+from compas_ci.spec.patterns import characters, pattern_drawer, spelled
 
 _SPACING_NAME = re.compile(r"(?i)_*((opt|c|[obr]?ws|wsp|sp|spaces?|whitespace|blank|c?fws|skipped)_*\d*)*")
 _PUNCTUATION = frozenset("()[]{},;:.\"'`")
@@ -63,6 +63,25 @@ def _samples(pattern: Pattern) -> list[str]:
         return ["?"]
 
 
+def _character_name(point: int) -> str:
+    return chr(point) if chr(point).isascii() and chr(point).isalnum() else f"0x{point:02x}"
+
+
+def _counts(item: Expr) -> str:
+    """Those of the first repetition that has any, as `2to3`."""
+    counted = (site for site in sites(item) if isinstance(site, Repeat) and max(site.low, site.high or 0) > 1)
+    first = next(counted, None)
+    if not first:
+        return ""
+    return str(first.low) if first.low == first.high else f"{first.low}to{first.high or 'many'}"
+
+
+def _by_counts(names: dict[str, str], items: Mapping[str, Expr]) -> dict[str, str]:
+    """ABNF often has branches of the same words, as in `4ALPHA / 5*8ALPHA`."""
+    owners = Counter(names.values())
+    return {form: f"{name}_{_counts(items[form])}".rstrip("_") if owners[name] > 1 else name for form, name in names.items()}
+
+
 class TellingNamer(Namer):
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
@@ -101,6 +120,9 @@ class TellingNamer(Namer):
         plain = super().words(pattern)[0]
         if not plain.startswith("pattern_"):
             return Word(plain, Kind.SYMBOL)
+        found = characters(self._shape, pattern) if self._shape.grammar.is_borrowed else None
+        if found and len(found[1]) == 1:
+            return Word("_to_".join(_character_name(point) for point in found[1][0]), Kind.OPERATOR)
         samples = [text for text in _samples(pattern) if text] if isinstance(pattern.source, str) else []
         fitting = (name for name, form in _CLASSES.items() if all(re.fullmatch(form, text) for text in samples))
         prefix = re.match(r"[\w#%$@&<>=~/:-]+(?![*?{|])", str(pattern.source)) if samples else None
@@ -171,6 +193,8 @@ class TellingNamer(Namer):
             form: next((wish for wish in own if wished[wish] == 1), own[-1] if last[own[-1]] == 1 else own[0])
             for form, own in wishes.items()
         }
+        if self._shape.grammar.is_borrowed:
+            names = _by_counts(names, dict(zip(forms, items, strict=True)))
         return distinct([names[form] for form in forms], forms)
 
     def is_poor(self, name: str, item: Expr) -> bool:

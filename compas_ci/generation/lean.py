@@ -28,6 +28,8 @@ _TOLL = 12
 _SLACK = 6
 """In bytes. Without fuel, a branch that is no larger than the least by this is still drawn."""
 _OPTIONAL, _OPTIONAL_WITHOUT_FUEL = 0.4, 0.06
+_THRIFT = 2
+"""An input gets so many times less fuel than one of a .fan file: each further part may get it refused."""
 _CONTEXT_FUEL = 3
 """For what stands around a forced value."""
 _WAYS = 12
@@ -104,8 +106,9 @@ class LeanDrawer(Drawer):
                 self._tables[site] = None  # A table's entries are equally likely.
 
     def draw(self, expr: Expr, need: int = 0) -> Node:
-        fuel = self.state.fuel
-        for _ in range(_TRIES_FOR_TEXT if expr is self.shape.grammar.start else 1):
+        is_whole = expr is self.shape.grammar.start
+        fuel = self.state.fuel // _THRIFT if is_whole else self.state.fuel
+        for _ in range(_TRIES_FOR_TEXT if is_whole else 1):
             self.state.fuel = fuel
             node = super().draw(expr, need)
             if node.data.strip() and (need or self.state.fuel < fuel):

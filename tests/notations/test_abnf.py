@@ -71,3 +71,14 @@ def test_prose_is_named_and_a_fan_file_can_supply_it(folder):
 )
 def test_errors_have_the_cause_and_the_line(folder, text, message):
     assert folder.error("a.abnf", text).startswith(message)
+
+
+def test_a_guessed_start_that_leaves_much_out_is_named(folder):
+    text = 'date = day "."\nday = 2DIGIT\nhost = 1*ALPHA\n'
+    assert "start at `date`, which does not lead to 1 of the rules" in folder.load("a.abnf", text).warnings
+    assert not folder.load("a.abnf#date", text).warnings
+
+
+def test_counts_and_ranges_name_branches_that_have_no_word(folder):
+    spec = folder.load("a.abnf", "a = 2*3ALPHA / 5ALPHA / %xC2-DF b / %xE1-EC b\nb = %x80\n")
+    assert spec.values == {"a=ALPHA_2to3", "a=ALPHA_5", "a=0xc2_to_0xdf", "a=0xe1_to_0xec"}

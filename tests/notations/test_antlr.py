@@ -85,3 +85,9 @@ def test_skipped_text_that_ends_a_mode_is_written(folder):
 
 def test_a_repeated_token_has_no_text_of_an_earlier_one(folder):
     assert "b" not in "".join(folder.load("G.g4", "grammar G;\ns : X+ ;\nB : 'b' ;\nX : [a-h] ;\n").texts())
+
+
+def test_a_keyword_that_may_be_a_name_seldom_is_one(folder):
+    spec = folder.load("G.g4", "grammar G;\ns : any_name ;\nany_name : ID | soft ;\nsoft : 'do' | 'of' ;\nID : [x-z]+ ;\n")
+    assert sum(text in ("do", "of") for text in spec.texts(count=100)) < 10
+    assert set(spec.texts("soft=of")) == {"of"}

@@ -58,3 +58,10 @@ def test_a_definition_can_be_the_start(folder):
 )
 def test_errors_have_the_cause_and_the_line(folder, text, message):
     assert folder.error("a.schema.json", text).startswith(message)
+
+
+def test_draft_4_and_several_items_that_an_array_must_contain(folder):
+    old = {"$schema": "http://json-schema.org/draft-04/schema#", "type": "array", "minItems": 1}
+    assert all(json.loads(text) for text in folder.load("a.schema.json", json.dumps(old)).texts())
+    both = {"type": "array", "allOf": [{"contains": {"const": "a"}}, {"contains": {"const": "b"}}]}
+    assert all(json.loads(text)[:2] == ["a", "b"] for text in folder.load("b.schema.json", json.dumps(both)).texts())

@@ -180,9 +180,9 @@ def read_abnf(draft: Draft, path: Path, start: str) -> None:
         if not is_prose:
             draft.textless.pop(name, None)
             draft.define(name, either(items), places[name])
+    draft.begin_at(start and reader.name(start), list(branches), file)
     for core, source in _CORE.items():
         name = reader.name(core)
         if name not in draft.rules or name in draft.textless:
             draft.textless.pop(name, None)
             draft.define(name, Pattern(source), f"{file}:1")
-    draft.begin_at(start and reader.name(start), list(branches), file)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from antlr4 import CommonTokenStream, InputStream
+from antlr4 import BailErrorStrategy, CommonTokenStream, InputStream, PredictionMode
+from antlr4.error.Errors import ParseCancellationException
 from antlr4.error.ErrorListener import ErrorListener
 from fandango.converters.antlr.ANTLRv4Lexer import ANTLRv4Lexer
 from fandango.converters.antlr.ANTLRv4Parser import ANTLRv4Parser
@@ -63,7 +64,20 @@ def _parse(file: str, text: str) -> Any:
         depth += (token.type == ANTLRv4Parser.LPAREN) - (token.type == ANTLRv4Parser.RPAREN)
         if depth > NESTING_LIMIT:
             raise SpecError(f"{file}:{token.line}: the brackets are nested deeper than the limit of {NESTING_LIMIT}.")
-    return parser.grammarSpec()
+    return _quickly(stream) or parser.grammarSpec()
+
+
+def _quickly(stream: Any) -> Any:
+    """Without full context ANTLR is several times as fast, but gives up on some valid grammars."""
+    parser = ANTLRv4Parser(stream)
+    parser.removeErrorListeners()
+    parser._errHandler = BailErrorStrategy()
+    parser._interp.predictionMode = PredictionMode.SLL
+    try:
+        return parser.grammarSpec()
+    except ParseCancellationException:
+        stream.seek(0)
+        return None
 
 
 def _options(block: Any) -> dict[str, Any]:

@@ -224,6 +224,7 @@ def _commanded(source: Source, draft: Draft) -> Iterator[_Commanded]:
             is_skipped="skip" in commands or commands.get("channel", "0") not in ("0", "DEFAULT_TOKEN_CHANNEL"),
             is_certain=not any(is_predicate for _, is_predicate in code_in(rule.tree)),
             stops_early=bool(_LAZY.search(whole)),
+            rule=name,
         )
         draft.places.setdefault(token.name, rule.place())
         yield _Commanded(token, commands)

@@ -19,6 +19,8 @@ NESTING_LIMIT = 100
 """Brackets within one rule. Real grammars stay below ten."""
 _RESERVED = {*keyword.kwlist, *"case match type include where forall exists maximizing minimizing setting".split()}
 """Fandango takes none of these for a symbol, and each rule must have a name that a `.fan` file can use."""
+_MOST_UNUSED = 0.25
+"""If a guessed start leaves out a larger share of the rules, it may be the wrong one."""
 _MOST_LINES = 12
 """Listed in one warning."""
 
@@ -168,6 +170,14 @@ class Draft:
         if not asked and not candidates:
             raise SpecError(f"{file}:1: there is no rule to start from.")
         self.start = symbol(asked) if asked else _widest(self.rules, candidates)
+        reached = set(self.reached([self.start]))
+        unused = [name for name in self.rules if name not in reached and name not in self.textless]
+        if not asked and self.start != START and len(unused) > _MOST_UNUSED * len(self.rules):
+            self.doubt(
+                self.places[self.start],
+                f"inputs start at `{self.start}`, which does not lead to {len(unused)} of the rules, such as"
+                f" `{_widest(self.rules, unused)}`. Put `#RULE` after the file's name to choose the start.",
+            )
 
 
 def _widest(rules: Mapping[str, Expr], candidates: Collection[str]) -> str:

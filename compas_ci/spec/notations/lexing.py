@@ -45,6 +45,8 @@ class Token:
     """Its first match counts, not its longest."""
     priority: int = 0
     """A higher one wins even with a shorter match."""
+    rule: str = ""
+    """The rule that it is written as, where several give one token."""
     samples: list[str] = field(default_factory=list)
 
     @cached_property

@@ -265,11 +265,12 @@ class _Reader:
         lists = (part.get(keyword) for part in parts for keyword in ("prefixItems", "items"))
         leading = max((len(one) for one in lists if isinstance(one, list)), default=0)
         contained = [self._documents.inner(part, part.get("contains")) for part in parts if "contains" in part.schema]
-        low = max(low, bool(contained))
+        low = max(low, len(contained))
         if high is not None and (high < low or not high):
             return Literal("[]") if low == 0 else nothing()
-        count = min(max(leading, 1), high or max(leading, 1))
-        heads = [self.rule(self._item(parts, at) + contained * (at == 0)) for at in range(count)]
+        count = max(leading, len(contained), 1)
+        count = min(count, high or count)
+        heads = [self.rule(self._item(parts, at) + contained[at : at + 1]) for at in range(count)]
         most = None if high is None or high > max(_LONGEST_ARRAY, low + 20) else high - count
         rest = Seq((Literal(", "), self.rule(self._item(parts, count))))
         # The number of items is data. Where there is a choice, it is between no items and some.

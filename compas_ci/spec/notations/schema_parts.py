@@ -134,7 +134,8 @@ class Documents:
         """A subschema that is written in another. Without a `name` it goes by that one's."""
         qualified = f"{outer.names[0]}_{word(name)}"
         names = (qualified,) if is_qualified else (word(name) or "member", qualified)
-        resolver = outer.resolver.in_subresource(self._specification.create_resource(schema or {}))
+        contents = schema if isinstance(schema, dict) else {}  # Draft 4 cannot look for an id in `true`.
+        resolver = outer.resolver.in_subresource(self._specification.create_resource(contents))
         return self._part(schema, resolver, names if name else outer.names)
 
     def _target(self, part: Part, keyword: str) -> Part | None:

@@ -8,7 +8,8 @@ from operator import or_
 from compas_ci.model.grammar import Alt, Expr, Grammar, Literal, Ref, Repeat, Rule, Seq, sites
 from compas_ci.model.shape import Shape
 from compas_ci.spec.notations.charsets import ALPHABET
-from compas_ci.spec.notations.draft import GAP, Draft, either, rebuilt, ref, sequence
+from compas_ci.spec.notations.draft import GAP, Draft, rebuilt, ref, sequence
+from compas_ci.spec.notations.keywords import prefer_plain_names
 from compas_ci.spec.notations.lexing import Lexer, Token, mask_of
 
 _ANY = (1 << len(ALPHABET)) - 1
@@ -141,6 +142,7 @@ def place_tokens(draft: Draft, tokens: Sequence[Token], knows_context: bool) -> 
         # Which mode the lexer is in is not known here, so a token is drawn as its first mode has it.
         if (not found or found[0][0].mode == token.mode) and (text := lexers[token.mode].text(token)):
             found.append((token, text))
+    prefer_plain_names(draft, {token.name for token in tokens if token.word and token.word.isidentifier()})
     rules = dict(draft.rules)
     for name in (name for name, found in texts.items() if not found):
         draft.lack(
@@ -162,5 +164,6 @@ def place_tokens(draft: Draft, tokens: Sequence[Token], knows_context: bool) -> 
     draft.rules |= {name: rebuilt(body, placed) for name, body in rules.items()}
     for name, found in texts.items():
         if found and not is_inline(name):
-            draft.define(name, either(text for _, text in found), draft.places[name])
+            choice = Alt(tuple(text for _, text in found), labels=tuple(token.rule for token, _ in found))
+            draft.define(name, choice if len(found) > 1 else found[0][1], draft.places[name])
     spacer.define_gap(draft.places[draft.start])
