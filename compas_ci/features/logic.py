@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import count
 
 from compas_ci.errors import EmptySlice
+from compas_ci.features.certain import certain, is_plain, possible
 from compas_ci.features.lifting import Lifted, lift
 from compas_ci.features.model import FeatureModel
 from compas_ci.features.order import Order, Relation
@@ -177,7 +178,13 @@ class Logic:
     @cached_property
     def fixed(self) -> Slice:
         """The values that every input has (required), and the dead ones (forbidden)."""
-        return self.propagate(Slice())
+        model = self.model
+        if not is_plain(model):
+            return self.propagate(Slice())
+        self.check(Slice())
+        always = certain(model, model.marks)[model.grammar.start]
+        dead = model.mask(model.values) & ~possible(model, self._live_sites())
+        return Slice(tuple(model.labels(always)), tuple(model.labels(dead)))
 
     def implies(self, chosen: Slice, value: str) -> bool:
         if (chosen, value) not in self._implied:

@@ -79,7 +79,9 @@ def _counts(item: Expr) -> str:
 def _by_counts(names: dict[str, str], items: Mapping[str, Expr]) -> dict[str, str]:
     """ABNF often has branches of the same words, as in `4ALPHA / 5*8ALPHA`."""
     owners = Counter(names.values())
-    return {form: f"{name}_{_counts(items[form])}".rstrip("_") if owners[name] > 1 else name for form, name in names.items()}
+    return {
+        form: f"{name}_{_counts(items[form])}".rstrip("_") if owners[name] > 1 else name for form, name in names.items()
+    }
 
 
 class TellingNamer(Namer):

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from compas_ci.features.certain import certain, is_plain
 from compas_ci.features.examples import shortest_examples
 from compas_ci.features.lifting import Lifted
 from compas_ci.features.logic import Logic
@@ -72,14 +73,33 @@ def _parents(model: FeatureModel) -> dict[str, str | None]:
     }
 
 
+def _certain_choices(model: FeatureModel) -> dict[int, int]:
+    """For each value's bit, and 0 for none: the features that come with it for sure, each as its first value's bit."""
+    marks = {}
+    for site, bits in model.marks.items():
+        feature = model.features[feature_of(model.labels(bits[0])[0])]
+        marks[site] = [model.bit[feature.values[0]]] * len(bits)
+    table = certain(model, marks)
+    found = {0: table[model.grammar.start]}
+    for site, bits in model.marks.items():
+        inside = [table[part] for part in model.shape.below[site]]
+        for bit, mask in zip(bits, inside if isinstance(site, Alt) else [0, *inside], strict=True):
+            found[bit] = found.get(bit, -1) & (mask | found[0])
+    return found
+
+
 def feature_tree(logic: Logic) -> FeatureTree:
     """Raises `EmptySlice` if the spec provably has no input."""
     model, fixed = logic.model, logic.fixed
     below: dict[str | None, list[Branch]] = {None: []}
+    choices = _certain_choices(model) if is_plain(model) else None
     for name, parent in _parents(model).items():
         feature = model.features[name]
-        without = Slice((parent,) if parent else (), tuple(feature.values))
-        below.setdefault(parent, []).append(Branch(feature, not logic.allows(without)))
+        if choices is None:
+            is_mandatory = not logic.allows(Slice((parent,) if parent else (), tuple(feature.values)))
+        else:
+            is_mandatory = bool(choices[model.bit[parent] if parent else 0] & model.bit[feature.values[0]])
+        below.setdefault(parent, []).append(Branch(feature, is_mandatory))
     simplifier = Simplifier(symbol_children(model.grammar))
     hard = [clause for clause in model.grammar.clauses if not clause.soft]
     idle = [clause for clause in hard if simplifier.simplify(clause.formula) is True]

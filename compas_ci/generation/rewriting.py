@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, combinations, islice, product
 
+from compas_ci.features.certain import EVERYTHING, certain
 from compas_ci.features.model import FeatureModel
 from compas_ci.generation.steering import Steering
 from compas_ci.model.clauses import has_index
@@ -46,23 +47,9 @@ def _subsets(mask: int) -> Iterator[int]:
 
 def _certain(steering: Steering) -> dict[Expr, int]:
     """The values that every derivation of each site has."""
-
-    def step(expr: Expr, table: Mapping[Expr, int]) -> int:
-        if isinstance(expr, Alt):
-            mask = -1
-            for at in steering.branches(expr):
-                mask &= steering.side(expr, at) | table[expr.items[at]]
-            return mask
-        if isinstance(expr, Repeat):
-            low, high = steering.counts(expr)
-            present = steering.side(expr, 1) | table[expr.item]
-            return present if low else steering.side(expr, 0) & (-1 if high == 0 else present)
-        mask = 0
-        for part in steering.shape.below[expr]:
-            mask |= table[part]
-        return mask
-
-    return steering.shape.solve(-1, step)
+    marks = steering.model.marks.items()
+    allowed = {site: [EVERYTHING if bit & steering.forbidden else bit for bit in bits] for site, bits in marks}
+    return certain(steering.model, allowed)
 
 
 def rewrite(

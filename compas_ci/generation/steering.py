@@ -5,13 +5,14 @@ symbol as a mask, and each site passes them on to parts that can hold them.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from compas_ci.errors import EmptySlice
 from compas_ci.features.model import FeatureModel
 from compas_ci.model.derivation import bits_of
 from compas_ci.model.grammar import Alt, Call, Expr, Repeat
+from compas_ci.model.graphs import unions
 
 STEP_LIMIT = 300_000
 """For placing one set of values."""
@@ -21,7 +22,7 @@ class Steering:
     def __init__(self, model: FeatureModel, forbidden: int) -> None:
         self.model, self.shape, self.forbidden = model, model.shape, forbidden
         self.sizes = self.shape.sizes(self.allowed)
-        self.reach = self.shape.solve(0, self._reach)
+        self.reach = unions(reversed(self.shape.order), self._passable, self._own_values)
         """The values that can occur at or below each site."""
         self._takers: dict[Alt, dict[int, list[int]]] = {}
         self._ways: dict[tuple[Expr, int], Any] = {}
@@ -63,22 +64,21 @@ class Steering:
             return 0, 0
         return max(expr.low, int(not self.allowed(expr, 0))), expr.high
 
-    def _reach(self, expr: Expr, table: Mapping[Expr, int]) -> int:
-        mask = 0
+    def _passable(self, expr: Expr) -> Sequence[Expr]:
+        """The parts that a derivation of the site can have."""
+        if self.sizes[expr] == math.inf or (isinstance(expr, Repeat) and self.counts(expr)[1] == 0):
+            return ()
+        return [expr.items[at] for at in self.branches(expr)] if isinstance(expr, Alt) else self.shape.below[expr]
+
+    def _own_values(self, expr: Expr) -> int:
         if self.sizes[expr] == math.inf:
             return 0
         if isinstance(expr, Alt):
-            for at in self.branches(expr):
-                mask |= self.side(expr, at) | table[expr.items[at]]
-        elif isinstance(expr, Repeat):
+            return sum({self.side(expr, at) for at in self.branches(expr)})
+        if isinstance(expr, Repeat):
             low, high = self.counts(expr)
-            mask = (0 if low else self.side(expr, 0)) | (0 if high == 0 else self.side(expr, 1) | table[expr.item])
-        else:
-            for part in self.shape.below[expr]:
-                mask |= table[part]
-            if isinstance(expr, Call):
-                mask |= self.model.call_masks[expr] & ~self.forbidden
-        return mask
+            return (0 if low else self.side(expr, 0)) | (0 if high == 0 else self.side(expr, 1))
+        return self.model.call_masks[expr] & ~self.forbidden if isinstance(expr, Call) else 0
 
     def steerable(self, expr: Call, need: int) -> int:
         """The part of `need` that goes to a generator's arguments; Python has to bring the rest."""

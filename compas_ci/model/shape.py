@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from compas_ci.model.grammar import Alt, Bit, Call, Expr, Grammar, Literal, Pattern, Ref, Repeat, parts
+from compas_ci.model.graphs import unions
 
 T = TypeVar("T")
 
@@ -62,14 +63,7 @@ class Shape:
 
     def gather(self, own: Callable[[Expr], int]) -> dict[Expr, int]:
         """For each site, the union of the masks of all sites at or below it."""
-
-        def step(expr: Expr, table: Mapping[Expr, int]) -> int:
-            mask = own(expr)
-            for part in self.below[expr]:
-                mask |= table[part]
-            return mask
-
-        return self.solve(0, step)
+        return unions(reversed(self.order), self.below.__getitem__, own)
 
     def _own_symbol(self, expr: Expr) -> int:
         return self.symbol_bit[expr.name] if isinstance(expr, Ref) else 0
@@ -120,19 +114,14 @@ class Shape:
     def repeated(self) -> set[str]:
         """The symbols that one input can have more than once."""
         symbols = self.symbols
-
-        def step(expr: Expr, table: Mapping[Expr, int]) -> int:
-            seen, twice = self._own_symbol(expr), 0
+        twice = 0
+        for expr in (expr for expr in self.order if not isinstance(expr, Alt)):
+            seen = self._own_symbol(expr)
             for part in self.below[expr]:
-                twice |= table[part]
-                if not isinstance(expr, Alt):
-                    twice |= seen & symbols[part]
-                    seen |= symbols[part]
+                twice |= seen & symbols[part]
+                seen |= symbols[part]
             if isinstance(expr, Repeat) and expr.high != 1:
                 twice |= symbols[expr.item]
-            return twice
-
-        twice = self.solve(0, step)[self.grammar.start]
         return {name for name, bit in self.symbol_bit.items() if twice & bit}
 
     def once(self, expr: Expr) -> bool:

@@ -88,6 +88,8 @@ def test_a_repeated_token_has_no_text_of_an_earlier_one(folder):
 
 
 def test_a_keyword_that_may_be_a_name_seldom_is_one(folder):
-    spec = folder.load("G.g4", "grammar G;\ns : any_name ;\nany_name : ID | soft ;\nsoft : 'do' | 'of' ;\nID : [x-z]+ ;\n")
+    spec = folder.load(
+        "G.g4", "grammar G;\ns : any_name ;\nany_name : ID | soft ;\nsoft : 'do' | 'of' ;\nID : [x-z]+ ;\n"
+    )
     assert sum(text in ("do", "of") for text in spec.texts(count=100)) < 10
     assert set(spec.texts("soft=of")) == {"of"}

@@ -51,10 +51,11 @@ def test_a_definition_can_be_the_start(folder):
     [
         ('{\n"type": }', "a.schema.json:2"),
         ('{\n"type": "thing"}', "a.schema.json:2: not a valid JSON Schema"),
+        ('{"$defs": {"a": {"prefixItems":\n[{\n"enum": 1}]}}}', "a.schema.json:3: not a valid JSON Schema"),
         ('{\n"$ref": "#/$defs/gone"}', "a.schema.json:2: `#/$defs/gone` leads nowhere"),
         ('{"items": ' * 300 + "{}" + "}" * 300, "a.schema.json:1: the schema is nested deeper"),
     ],
-    ids=["JSON", "schema", "reference", "depth"],
+    ids=["JSON", "schema", "definition", "reference", "depth"],
 )
 def test_errors_have_the_cause_and_the_line(folder, text, message):
     assert folder.error("a.schema.json", text).startswith(message)

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from antlr4 import BailErrorStrategy, CommonTokenStream, InputStream, PredictionMode
-from antlr4.error.Errors import ParseCancellationException
 from antlr4.error.ErrorListener import ErrorListener
+from antlr4.error.Errors import ParseCancellationException
 from fandango.converters.antlr.ANTLRv4Lexer import ANTLRv4Lexer
 from fandango.converters.antlr.ANTLRv4Parser import ANTLRv4Parser
 

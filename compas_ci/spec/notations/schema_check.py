@@ -11,6 +11,16 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import specification_with
 
+_NEWER_KEYWORDS = {
+    "$defs": "definitions",
+    "dependentSchemas": "definitions",
+    "dependentRequired": "dependencies",
+    "prefixItems": "allOf",
+    "unevaluatedItems": "not",
+    "unevaluatedProperties": "not",
+}
+"""Each with a keyword of draft 7 that takes the same."""
+
 
 def validator_class(contents: Any) -> Any:
     """A schema that names no draft is taken for the newest, unless it has a word that only older ones know."""
@@ -19,6 +29,17 @@ def validator_class(contents: Any) -> Any:
     is_old = re.search(r'"items": \[|"dependencies":|"additionalItems":', json.dumps(contents))
     named = {"$schema": str(contents.get("$schema"))}
     return validator_for(named, default=Draft7Validator if is_old else Draft202012Validator)
+
+
+def meta_validator(contents: Any) -> Any:
+    """For a schema itself. Since 2019 a draft has seven metaschemas and takes as many times as long, so 7 stands in."""
+    kind = validator_class(contents)
+    if "$vocabulary" not in kind.META_SCHEMA:
+        return kind(kind.META_SCHEMA, registry=Registry())
+    known = Draft7Validator.META_SCHEMA["properties"]
+    newer = {keyword: known[like] for keyword, like in _NEWER_KEYWORDS.items()}
+    meta = Draft7Validator.META_SCHEMA | {"$id": "urn:compas:meta", "properties": known | newer}
+    return Draft7Validator(meta, registry=Registry())
 
 
 class SchemaCheck:

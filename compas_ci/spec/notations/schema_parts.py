@@ -18,7 +18,7 @@ from compas_ci.errors import CompasError, SpecError, did_you_mean
 from compas_ci.files import parse_json
 from compas_ci.spec.notations.draft import Draft
 from compas_ci.spec.notations.kinds import schema_files
-from compas_ci.spec.notations.schema_check import validator_class
+from compas_ci.spec.notations.schema_check import meta_validator, validator_class
 
 DEPTH_LIMIT = 200
 """Levels of JSON in a schema's file."""
@@ -81,8 +81,7 @@ class Documents:
             raise SpecError(str(error)) from None
         if _depth(contents) > DEPTH_LIMIT:
             raise SpecError(f"{file}:1: the schema is nested deeper than the limit of {DEPTH_LIMIT} levels.")
-        meta = validator_class(contents)
-        if wrong := best_match(meta(meta.META_SCHEMA, registry=Registry()).iter_errors(contents)):
+        if wrong := best_match(meta_validator(contents).iter_errors(contents)):
             keys = [step for step in wrong.absolute_path if isinstance(step, str)]
             pointer = "/".join(map(str, wrong.absolute_path))
             raise SpecError(f"{self.place(*keys)}: not a valid JSON Schema at #/{pointer}: {wrong.message:.200}.")
