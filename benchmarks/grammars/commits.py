@@ -17,6 +17,8 @@ from benchmarks.subjects import git
 
 _CLONE, _PACKAGE, _TESTS = "python-hcl2", "hcl2", "test"
 _MAP_INPUTS, _INPUTS = 1000, 600
+_TIMEOUT = 0.2
+"""In seconds. The older grammar takes exponential time over an unclosed string, which many mutants have."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ def _row(shelf: Shelf, case: Case) -> list[object]:
     (folder / ".gitignore").write_text("*.bin\n__pycache__/\ncompas-out/\n")
     git(folder, "init", "--quiet")
     _compas(folder, "init")
+    with (folder / "compas.yml").open("a") as config:
+        config.write(f"    timeout: {_TIMEOUT}\n")
     _compas(folder, "map", "build", "--inputs", _MAP_INPUTS, "--jobs", 1)
     git(folder, "add", "--all")
     git(folder, "commit", "--quiet", "-m", "base")
@@ -74,6 +78,7 @@ def _row(shelf: Shelf, case: Case) -> list[object]:
     plan = result["plan"]
     named = [reason["slices"][0][0] for reason in plan["reasons"] if reason["text"] == "new in the grammar"]
     failing = [f"{one['head']:.50} on `{one['preview']:.40}`" for one in result["findings"] if one["fails"]]
+    print(f"{case.commit}: {named}; {failing}", file=sys.stderr)
     return [case.commit, case.syntax, plan["mode"], ", ".join(named), result["inputs"], "; ".join(failing) or "none"]
 
 

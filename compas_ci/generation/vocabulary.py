@@ -9,7 +9,7 @@ from compas_ci.features.model import FeatureModel
 from compas_ci.model.derivation import Node
 from compas_ci.model.grammar import Expr, Pattern, Ref
 from compas_ci.spec.parsing import TooHard, terminal_kind
-from compas_ci.spec.patterns import is_excluded, width
+from compas_ci.spec.patterns import compiled_warily, is_excluded, width
 
 _WORDS = [
     re.compile(form)
@@ -56,7 +56,7 @@ class Vocabulary:
         if key not in self._texts:
             self._texts[key] = []
             if isinstance(expr.source, str) and width(expr.source)[1] > 1:
-                matches, excludes = re.compile(expr.source).fullmatch, is_excluded(expr.unless)
+                matches, excludes = compiled_warily(expr.source).fullmatch, is_excluded(expr.unless)
                 for quote in ("", '"', "'"):
                     texts = (word.decode() for word in self._words if not quote or word[0] not in b"\"'")
                     quoted = (quote + text + quote for text in texts)

@@ -12,6 +12,11 @@ MOST_REJECTS = 8
 """The user has to check each, on one line of the config."""
 _FOR_BAD_INPUT = ("ValueError", "SyntaxError", "EOFError", "OSError", "UnicodeError", "NotImplementedError")
 """A `TypeError` or an `IndexError` is what a fault looks like, so it never becomes a refusal."""
+_OF_PARSER_LIBRARIES = {
+    "lark.UnexpectedInput": ("UnexpectedCharacters", "UnexpectedEOF", "UnexpectedToken"),
+    "antlr4.error.Errors.ParseCancellationException": ("ParseCancellationException",),
+}
+"""Each with the classes that it covers. Not all of Lark's errors: it wraps a transformer's crash in one."""
 _UNDECODABLE = "UnicodeDecodeError"
 _LEAST_SEEN = 2
 
@@ -27,6 +32,10 @@ def refusals(offers: Sequence[Offer], outcomes: Sequence[Outcome], layout: Layou
     raised = [name for name in _FOR_BAD_INPUT if meant[name] >= _LEAST_SEEN]
     reasons = [f"the package defines {len(own)} of them"] if own else []
     reasons += [f"its code answers {meant[name]} inputs with `raise {name}`" for name in raised]
+    for path, names in _OF_PARSER_LIBRARIES.items():
+        if met := seen.intersection(names).difference(offer.own_name for offer in errors):
+            raised.append(path)
+            reasons.append(f"its parser raises {min(met)}")
     if (decodes or _UNDECODABLE in seen) and "ValueError" not in raised:
         raised.append(_UNDECODABLE)
         reasons.append(f"the {'harness' if decodes else 'package'} decodes its input")

@@ -13,7 +13,7 @@ from typing import Any
 from compas_ci.model.derivation import BITS, BYTES, TEXT, Marks, Node, as_bits, assemble
 from compas_ci.model.grammar import Alt, Bit, Call, Expr, Literal, Pattern, Ref, Repeat, Seq
 from compas_ci.model.shape import Shape
-from compas_ci.spec.patterns import characters, is_run, width
+from compas_ci.spec.patterns import characters, compiled_warily, is_run, width
 
 STEP_LIMIT = 2_000_000
 _NOTHING: frozenset[int] = frozenset()
@@ -34,6 +34,7 @@ class Parser:
     def __init__(self, shape: Shape, marks: Marks, bounds: Bounds, watched: int, indexed: int) -> None:
         """`watched` is the mask of the symbols that clauses look at, `indexed` of those whose children they count."""
         self.shape, self.marks, self.bounds = shape, marks, bounds
+        self.compile: Callable[[str], re.Pattern[str]] = compiled_warily if shape.grammar.is_borrowed else re.compile
         self.kinds = shape.gather(terminal_kind)
         self._marked = shape.gather(lambda expr: expr in marks)
         self._watched, self._indexed = watched, indexed
@@ -144,7 +145,7 @@ class _Attempt:
             self.left_recursive = True
             return self.earlier.get(key, _NOTHING)
         if only is not None and isinstance(leaf := self.parser.shape.resolve(expr), Pattern):
-            return frozenset([only] if re.compile(_latin(leaf.source)).fullmatch(self.tape) else [])
+            return frozenset([only] if self.parser.compile(_latin(leaf.source)).fullmatch(self.tape) else [])
         self.open.add(key)
         found = self.known[key] = frozenset(self._ends(expr, start))
         self.open.discard(key)
@@ -199,7 +200,7 @@ class _Attempt:
             if isinstance(text, bytes) or self.encoding != "utf-8":
                 text = _latin(text if isinstance(text, bytes) else text.encode("utf-8", "surrogatepass"))
             return [at + len(text)] if self.tape.startswith(text, at) else []
-        pattern, (low, high) = re.compile(_latin(expr.source)), width(expr.source)
+        pattern, (low, high) = self.parser.compile(_latin(expr.source)), width(expr.source)
         if is_run(expr.source):
             found = pattern.match(self.tape, at)
             return range(at + low, found.end() + 1) if found else []

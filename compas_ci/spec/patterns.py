@@ -311,11 +311,16 @@ def pattern_drawer(source: str | bytes, rng: Random, rule: str, least: bool = Fa
 
 
 @cache
+def compiled_warily(source: str) -> Any:
+    """For a pattern of a borrowed grammar. Those often nest repetitions, over which `re` takes exponential time."""
+    import regex  # It is slow to import.
+
+    return regex.compile(source)
+
+
 def is_excluded(unless: str) -> Callable[[str], object]:
     """The test for `Pattern.unless`."""
-    import regex  # Unlike `re`, it does not take exponential time over a rival token's nested repetitions.
-
-    return regex.compile(unless).match if unless else lambda _text: False
+    return compiled_warily(unless).match if unless else lambda _text: False
 
 
 def site_drawer(expr: Pattern, rng: Random, rule: str, least: bool = False) -> Callable[[], bytes]:

@@ -1,6 +1,8 @@
 import lark
 import pytest
 
+from compas_ci.generation.lean import Habits
+
 GRAMMAR = r"""
 start: statement+
 ?statement: "if" value "then" statement -> condition
@@ -47,3 +49,10 @@ def test_a_declared_token_is_named(folder):
 )
 def test_errors_have_the_cause_and_the_line(folder, text, message):
     assert folder.error("g.lark", text).startswith(message)
+
+
+def test_nested_repetitions_do_not_stall_the_reading_of_a_sample(folder):
+    spec = folder.load("g.lark", 'start: TEXT "."\nTEXT: /"((?:(?!%)[a-z])+)*"/\n')
+    spec.generator.adopt(Habits(words=[b"a" * 39 + b"_"]))
+    assert spec.texts(count=1)
+    assert spec.generator.parse(b'"' + b"a" * 60 + b'".')

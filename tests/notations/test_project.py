@@ -91,8 +91,11 @@ def test_init_finds_the_grammar(repo):
 
 def test_without_tests_init_tries_the_code_on_the_grammars_inputs(tmp_path):
     repo = library(tmp_path, tests="")
+    repo.edit('raise CalcError("syntax") from error', "raise", CODE_FILE)
     assert "the harness accepts" in repo.compas("init").output
-    assert load_config(repo.root).only(()).spec == GRAMMAR_FILE
+    subject = load_config(repo.root).only(())
+    assert subject.spec == GRAMMAR_FILE
+    assert "lark.UnexpectedInput" in subject.rejects
     assert "calc.loads(data.decode())" in repo.read(".compas/harness.py")
 
 

@@ -13,7 +13,7 @@ from compas_ci.model.grammar import Expr, Literal, Pattern
 from compas_ci.spec.notations.charsets import escaped, without_properties
 from compas_ci.spec.notations.draft import nothing
 from compas_ci.spec.notations.schema_parts import Part
-from compas_ci.spec.patterns import least_steps, pattern_drawer
+from compas_ci.spec.patterns import compiled_warily, least_steps, pattern_drawer
 
 _DATE = r"(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])"
 _TIME = r"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](?:\.[0-9]{1,6})?(?:Z|[+-](?:0[0-9]|1[0-2]):[03]0)"
@@ -98,7 +98,7 @@ def string(parts: Sequence[Part], patterns: Sequence[str]) -> Expr:
 
     def fits(text: str) -> bool:
         is_sized = low <= len(text) and (high is None or len(text) <= high)
-        return is_sized and all(re.search(pattern, text) for pattern in patterns)
+        return is_sized and all(compiled_warily(pattern).search(text) for pattern in patterns)
 
     for source in (*shaped, *patterns):
         bare = re.sub(r"^\^|(?<!\\)\$$", "", source)
