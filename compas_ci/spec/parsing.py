@@ -7,7 +7,7 @@ This one first finds where each expression can end, then builds one derivation.
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
-from itertools import chain, permutations
+from itertools import chain, pairwise, permutations, starmap
 from typing import Any
 
 from compas_ci.model.derivation import BITS, BYTES, TEXT, Marks, Node, as_bits, assemble
@@ -16,8 +16,12 @@ from compas_ci.model.shape import Shape
 from compas_ci.spec.patterns import characters, compiled_warily, is_run, width
 
 STEP_LIMIT = 2_000_000
+_ANNOUNCED_STEPS = 20
+"""Running the spec's Python for one count takes as long as so many."""
 _NOTHING: frozenset[int] = frozenset()
 Bounds = Callable[[Repeat], tuple[int, int | None]]
+Announced = Callable[[Repeat, Node], tuple[int, int] | None]
+"""The bounds of a repetition, given the field before it. None if that cannot be told."""
 
 
 class TooHard(Exception):
@@ -30,11 +34,27 @@ def terminal_kind(expr: Expr) -> int:
     return BITS if isinstance(expr, Bit) else 0
 
 
+def _is_announced(field: Expr, expr: Expr) -> bool:
+    """Whether the count of a repetition depends on this field alone."""
+    if not isinstance(field, Ref) or not isinstance(expr, Repeat):
+        return False
+    searches = [list(search.names()) for code in expr.bounds or () for _, search in code.searches]
+    return bool(searches) and all(names == [field.name] for names in searches)
+
+
+def _has_announced(expr: Expr) -> bool:
+    return isinstance(expr, Seq) and any(starmap(_is_announced, pairwise(expr.items)))
+
+
 class Parser:
-    def __init__(self, shape: Shape, marks: Marks, bounds: Bounds, watched: int, indexed: int) -> None:
+    def __init__(
+        self, shape: Shape, marks: Marks, bounds: Bounds, announced: Announced, watched: int, indexed: int
+    ) -> None:
         """`watched` is the mask of the symbols that clauses look at, `indexed` of those whose children they count."""
         self.shape, self.marks, self.bounds = shape, marks, bounds
         self.compile: Callable[[str], re.Pattern[str]] = compiled_warily if shape.grammar.is_borrowed else re.compile
+        self.announced = announced
+        self._has_announced = shape.gather(_has_announced)
         self.kinds = shape.gather(terminal_kind)
         self._marked = shape.gather(lambda expr: expr in marks)
         self._watched, self._indexed = watched, indexed
@@ -80,8 +100,15 @@ class Parser:
         return re.sub(r"^\(\?([a-z]+)\)(.*)", r"(?\1:\2)", _latin(expr.source), flags=re.DOTALL)
 
     def parse(self, expr: Expr, data: bytes | str, unfold: bool = False) -> Node | None:
-        """One derivation of the text, if it has any. `unfold` gives plain runs their nodes too."""
-        attempt = _Attempt(self, data, self.kinds[expr], unfold)
+        """One derivation of the text, if it has any. `unfold` gives plain runs their nodes too.
+
+        One whose counts agree with the fields before them is preferred. Whether they must is for the checker to say.
+        """
+        found = self._parse(expr, data, unfold, counts=True) if self._has_announced[expr] else None
+        return found or self._parse(expr, data, unfold, counts=False)
+
+    def _parse(self, expr: Expr, data: bytes | str, unfold: bool, counts: bool) -> Node | None:
+        attempt = _Attempt(self, data, self.kinds[expr], unfold, counts)
         end = len(attempt.tape) * attempt.unit if isinstance(data, bytes) else len(data)
         if isinstance(data, str) and attempt.unit == 1:
             return None
@@ -89,7 +116,7 @@ class Parser:
 
     def prefixes(self, expr: Expr, data: bytes) -> list[int]:
         """The sizes of the text's beginnings that have a derivation."""
-        attempt = _Attempt(self, data, self.kinds[expr] | BYTES, unfold=False)
+        attempt = _Attempt(self, data, self.kinds[expr] | BYTES, unfold=False, counts=True)
         ends = attempt.ends(expr, 0)
         while attempt.left_recursive and attempt.known != attempt.earlier:
             attempt.earlier = attempt.known
@@ -105,8 +132,9 @@ def _latin(text: str | bytes) -> str:
 class _Attempt:
     """One text. Positions count characters, or bits where the expression has any."""
 
-    def __init__(self, parser: Parser, data: bytes | str, kinds: int, unfold: bool) -> None:
+    def __init__(self, parser: Parser, data: bytes | str, kinds: int, unfold: bool, counts: bool) -> None:
         self.parser, self.below, self.unfold = parser, parser.shape.below, unfold
+        self.counts = counts
         self.unit = 8 if kinds & BITS else 1
         self.bits = as_bits(data) if kinds & BITS else ""
         if isinstance(data, str):
@@ -183,13 +211,15 @@ class _Attempt:
         if isinstance(expr, Seq):
             return [end for order in _orders(expr) for end in self._layers(order, start)[-1]]
         if isinstance(expr, Repeat):
-            low, high = self.parser.bounds(expr)
-            if (run := self._run(expr)) and not start % self.unit:
-                at = start // self.unit
-                found = run.match(self.tape, at, len(self.tape) if high is None else at + high)
-                return range((at + low) * self.unit, (found.end() if found else at) * self.unit + 1, self.unit)
-            return [end for layer in self._rounds(expr, start)[low:] for end in layer]
+            return self._repeat_ends(expr, start, *self.parser.bounds(expr))
         return self.ends(self.below[expr][-1], start)
+
+    def _repeat_ends(self, expr: Repeat, start: int, low: int, high: int | None) -> Iterable[int]:
+        if (run := self._run(expr)) and not start % self.unit:
+            at = start // self.unit
+            found = run.match(self.tape, at, len(self.tape) if high is None else at + high)
+            return range((at + low) * self.unit, (found.end() if found else at) * self.unit + 1, self.unit)
+        return [end for layer in self._rounds(expr, start, low, high)[low:] for end in layer]
 
     def _run(self, expr: Repeat) -> "re.Pattern[str] | None":
         return None if self.unfold else self.parser.run_pattern(expr)
@@ -221,13 +251,26 @@ class _Attempt:
 
     def _layers(self, items: Sequence[Expr], start: int) -> list[dict[int, int]]:
         layers = [{start: start}]
-        for item in items:
-            layers.append(self._step(item, layers[-1]))
+        for at, item in enumerate(items):
+            if self.counts and at and isinstance(item, Repeat) and _is_announced(items[at - 1], item):
+                layers.append(self._announced_step(items[at - 1], item, layers[-1]))
+            else:
+                layers.append(self._step(item, layers[-1]))
         return layers
 
-    def _rounds(self, expr: Repeat, start: int) -> list[dict[int, int]]:
+    def _announced_step(self, field: Expr, expr: Repeat, fields: Mapping[int, int]) -> dict[int, int]:
+        """Like `_step`. `fields` has the start of the field for each of its ends."""
+        reached: dict[int, int] = {}
+        for start in sorted(fields):
+            node = self.build(field, fields[start], start)
+            bounds = self.parser.announced(expr, node) if node else None
+            ends = self._repeat_ends(expr, start, *bounds) if bounds else self.ends(expr, start)
+            self.steps += _ANNOUNCED_STEPS
+            reached.update(dict.fromkeys(ends, start))
+        return reached
+
+    def _rounds(self, expr: Repeat, start: int, low: int, high: int | None) -> list[dict[int, int]]:
         """The positions after 0, 1, 2... items. Past the least count each is only kept once."""
-        low, high = self.parser.bounds(expr)
         layers, seen = [{start: start}], set[int]()
         while layers[-1] and (high is None or len(layers) <= high):
             if len(layers) > low:
@@ -261,7 +304,7 @@ class _Attempt:
         if isinstance(expr, Seq):
             plans = ((order, self._layers(order, start)) for order in _orders(expr))
         elif isinstance(expr, Repeat):
-            rounds = self._rounds(expr, start)
+            rounds = self._rounds(expr, start, *self.parser.bounds(expr))
             counts = range(self.parser.bounds(expr)[0], len(rounds))
             plans = (([expr.item] * n, rounds[: n + 1]) for n in counts if end in rounds[n])
         else:

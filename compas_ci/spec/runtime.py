@@ -74,7 +74,7 @@ class Runtime:
         watched = {name for clause in grammar.clauses if not clause.soft for name in mentioned(clause.formula)}
         watched.update(n for e in self.computed for c in e.bounds or () for _, s in c.searches for n in s.names())
         mask = sum(shape.symbol_bit.get(name, 0) for name in watched)
-        self.parser = Parser(shape, marks, self._static_bounds, mask, _indexed_rules(shape))
+        self.parser = Parser(shape, marks, self._static_bounds, self._announced, mask, _indexed_rules(shape))
         self.stateful = bool(python.shared)
         self.running = "its Python"
         """What to blame if time runs out."""
@@ -235,6 +235,22 @@ class Runtime:
             raise
         except Exception as error:
             raise Discard(f"the count `{low.text}` raised {describe(error)}") from None
+
+    @cached_property
+    def _purely_counted(self) -> set[Repeat]:
+        return {one for one in self.computed if all(self.python.is_pure(code.text) for code in one.bounds or ())}
+
+    def _announced(self, expr: Repeat, field: Node) -> tuple[int, int] | None:
+        if not expr.bounds or expr not in self._purely_counted:
+            return None
+        view = View(self.parser, field)
+        try:
+            low, high = (int(self.evaluate(code, dict.fromkeys(dict(code.searches), view))) for code in expr.bounds)
+        except SpecError:
+            raise
+        except Exception:
+            return None
+        return max(low, 0), max(high, 0)
 
     def _choose(self, site: int, options: Sequence[Any]) -> Any:
         masks, (_, required, forbidden) = self._hidden[site], self._replay
