@@ -9,6 +9,7 @@ import re
 import socket
 import sys
 import tempfile
+import time
 from collections import Counter
 from contextlib import chdir
 from pathlib import Path
@@ -46,25 +47,29 @@ def _try(spec: Path) -> str:
         return "none"
     refused = 0
     for party in parties:
+        began = time.process_time()
         try:
-            print(f"  - {party}: {_drawn(spec, party)}", flush=True)
+            said = _drawn(spec, party)
         except compas_ci.CompasError as error:
-            print(f"  - {party}: refused: {error}", flush=True)
+            said = f"refused: {str(error).replace(str(spec), spec.name)}"
             refused += 1
+        print(f"  - {party} ({time.process_time() - began:.1f} s): {said}", flush=True)
     return "none" if refused == len(parties) else "some" if refused else "all"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.protocols.foreign", description=__doc__)
     parser.add_argument("folder", type=Path, help="such as a clone of Fandango")
-    folder = parser.parse_args().folder.absolute()
+    parser.add_argument("--only", default="", metavar="PATTERN", help="of the specs' paths")
+    options = parser.parse_args()
+    folder = options.folder.absolute()
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
         parser.exit(2, "error: run this in a network namespace with loopback only\n")
     events: list[str] = []
     sys.addaudithook(lambda event, _: events.append(event) if event == "socket.__new__" else None)
     counts = Counter[str]()
     for spec in sorted(folder.rglob("*.fan")):
-        if not spec.is_symlink() and _names_parties(spec):
+        if re.search(options.only, str(spec)) and not spec.is_symlink() and _names_parties(spec):
             print(f"- {spec.relative_to(folder)}")
             counts[_try(spec)] += 1
     print(f"\nOf {counts.total()} specs, {counts['all']} give sequences for all of their senders,", end=" ")

@@ -39,10 +39,10 @@ def _statement(tree: ast.Module) -> _Statement:
 
 
 def _party_classes(trees: Sequence[ast.Module], parties: Collection[str]) -> set[str]:
-    found = {_CONNECTIONS}
+    found = {_CONNECTIONS, *parties}
     for node in (node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)):
         bases = [ast.unparse(base) for base in node.bases]
-        if node.name in parties or any(base.endswith("Party") or base in found for base in bases):
+        if any(base.endswith("Party") or base in found for base in bases):
             found.add(node.name)
     return found
 

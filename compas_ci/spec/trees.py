@@ -7,12 +7,21 @@ from fandango.language.symbols import NonTerminal, Terminal
 from fandango.language.tree import DerivationTree, SliceTree
 
 
+class _Tree(DerivationTree):  # type: ignore[misc]
+    def protocol_msgs(self, reverse: bool = False) -> list[Any]:
+        """A list, as in Fandango 1.2: specs for that release slice it, and later ones only loop over it."""
+        return list(super().protocol_msgs(reverse))
+
+
 def build_real(view: Any) -> Any:
     """Gives the view, and each below it, its `DerivationTree`."""
     if view.rule:
         children = [build_real(child) for child in view.children]
         sources = [build_real(source) for source in view.sources]
-        view._real = DerivationTree(NonTerminal(f"<{view.rule}>"), children, sources=sources)
+        ref = view.node.expr
+        parties = {"sender": ref.sender or None, "recipient": ref.receiver or None}
+        kind = _Tree if view.parser.shape.grammar.party else DerivationTree
+        view._real = kind(NonTerminal(f"<{view.rule}>"), children, sources=sources, **parties)
     elif view.node.kids:
         view._real = SliceTree([child.real() for child in view.children])
     else:

@@ -153,6 +153,16 @@ where int(<size>) == len(str(<text>)) and str(<echo>) == str(<text>)
     assert all(int(text[0]) == len(text) - 1 for text in texts(spec))
 
 
+def test_a_clause_sees_the_messages_in_order():
+    clause = 'where [(m.sender, str(m.msg)) for m in <start>.protocol_msgs()[::-1]] == [("C", "b"), ("C", "a")]'
+    assert texts(f"<start> ::= (<C:a> | <C:b>){{2}}{LETTERS}{clause}", count=3) == {"ab"}
+
+
+def test_a_generator_may_write_several_fields_that_say_their_length():
+    rules = '<name> ::= (<size> <char>{int(<size>)})+ := "2a13bcd"\n<size> ::= r"[0-9]"\n<char> ::= r"[a-z0-9]"'
+    assert texts(f"<start> ::= <C:name>\n{rules}", count=1) == {"2a13bcd"}
+
+
 def test_no_party_class_runs_nor_what_only_they_need():
     spec = """\
 import no_such_package
@@ -188,6 +198,7 @@ def word():
             "<a> reads `key`, which only a reply or a party sets",
         ),
         ('class C(FandangoParty):\n    x = "a"\n<start> ::= <C:a>\n<a> ::= "a" := C.x', "C", "<a> uses `C`"),
+        ('<start> ::= <C:S:a>\n<a> ::= "a" := S.instance().name', "C", "<a> uses `S`"),
         (f"<start> ::= <C:x>\n<x> ::= <C:a>{LETTERS}", "C", "<x> is a message, and has another"),
         (f"<start> ::= <C:a>{{6000}}{LETTERS}", "C", "more states than the limit"),
     ],
