@@ -65,4 +65,4 @@ subjects:
     harness: specs/smtp/harness.py:read
     sources: [aiosmtpd.smtp]
     options:
-      server: [plain, hooked, limited]
+      server: [plain, hooked, limited, submission]

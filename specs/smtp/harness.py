@@ -5,7 +5,7 @@ import logging
 import zlib
 from typing import Any, Literal
 
-from aiosmtpd.smtp import MISSING, SMTP
+from aiosmtpd import smtp
 
 LARGEST_MAIL = 6000
 """In bytes. The spec's largest valid mail is smaller, and its `too_much` larger."""
@@ -50,7 +50,7 @@ class Mailbox:
     def __init__(self) -> None:
         self.errors: list[Exception] = []
 
-    async def handle_DATA(self, server: SMTP, session: Any, envelope: Any) -> str:
+    async def handle_DATA(self, server: Any, session: Any, envelope: Any) -> str:
         route = session.host_name, envelope.mail_from, envelope.mail_options, envelope.rcpt_tos, envelope.smtp_utf8
         checksum = zlib.crc32(ascii(envelope.content).encode())
         return f"250 Queued {len(envelope.content)} bytes as {checksum:08x}: {route!a}"
@@ -62,34 +62,41 @@ class Mailbox:
 
 
 class HookedMailbox(Mailbox):
-    async def handle_EHLO(self, server: SMTP, session: Any, envelope: Any, name: str, lines: list[str]) -> list[str]:
+    async def handle_EHLO(self, server: Any, session: Any, envelope: Any, name: str, lines: list[str]) -> list[str]:
         session.host_name = name
         return lines
 
-    async def handle_RCPT(self, server: SMTP, session: Any, envelope: Any, address: str, options: list[str]) -> str:
+    async def handle_RCPT(self, server: Any, session: Any, envelope: Any, address: str, options: list[str]) -> str:
         envelope.rcpt_tos.append(address)
         return f"250 Recipient {len(envelope.rcpt_tos)}"
 
-    async def handle_VRFY(self, server: SMTP, session: Any, envelope: Any, address: str) -> str:
+    async def handle_VRFY(self, server: Any, session: Any, envelope: Any, address: str) -> str:
         return f"250 {address!a}"
 
-    async def handle_RSET(self, server: SMTP, session: Any, envelope: Any) -> Any:
-        return MISSING
+    async def handle_RSET(self, server: Any, session: Any, envelope: Any) -> Any:
+        return smtp.MISSING
 
 
 def is_known(mechanism: str, login: bytes, password: bytes) -> bool:
     return (login, password) == (b"ada", b"secret")
 
 
+def authenticate(server: Any, session: Any, envelope: Any, mechanism: str, given: Any) -> Any:
+    if is_known(mechanism, *given):
+        return smtp.AuthResult(success=True, auth_data=given)
+    return smtp.AuthResult(success=False, handled=False, message="535 5.7.8 Not known here")
+
+
 SERVERS: dict[str, tuple[type[Mailbox], dict[str, Any]]] = {
     "plain": (Mailbox, {"enable_SMTPUTF8": True}),
     "hooked": (HookedMailbox, {"enable_SMTPUTF8": True, "decode_data": True}),
     "limited": (Mailbox, {"decode_data": True, "command_call_limit": {"*": 6, "NOOP": 3}}),
+    "submission": (Mailbox, {"authenticator": authenticate, "auth_required": True}),
 }
 
 
 async def play(messages: list[bytes], mailbox: Mailbox, settings: dict[str, Any]) -> list[bytes]:
-    server = SMTP(
+    server = smtp.SMTP(
         mailbox,
         hostname="mail.example",
         ident="ESMTP",
@@ -113,7 +120,7 @@ async def play(messages: list[bytes], mailbox: Mailbox, settings: dict[str, Any]
     return replies
 
 
-def read(messages: list[bytes], server: Literal["plain", "hooked", "limited"] = "plain") -> list[bytes]:
+def read(messages: list[bytes], server: Literal["plain", "hooked", "limited", "submission"] = "plain") -> list[bytes]:
     """The greeting, then the answer to each message until the server hangs up."""
     kind, settings = SERVERS[server]
     mailbox = kind()
