@@ -105,7 +105,7 @@ class Order:
         """A walk passes a subject's options by. They come before the spec's own start."""
         if not options:
             return root
-        (whole,) = root.kids
+        whole = root.kids[0] if root.kids else Node(self.states.shape.below[root.expr][0], (), b"", 0)
         kids = [*options, *whole.kids[len(options) :]]
         return assemble({}, root.expr, [assemble({}, whole.expr, kids)])
 

@@ -175,8 +175,13 @@ class SequenceGenerator(Generator):
 
     def _options(self, mask: int) -> list[Node]:
         drawer = self.tools(Slice()).drawer
-        sides = ((option, self.model.marks[option]) for option in self.order.options)
-        return [drawer.draw(option, next((bit for bit in bits if bit & mask), bits[0])) for option, bits in sides]
+        drawn = []
+        for option in self.order.options:
+            bits = self.model.marks.get(option, (0,))
+            setting = next((bit for bit in bits if bit & mask), bits[0])
+            drawer.steering.can_hold(option, setting)  # A drawer only follows the ways that have been looked for.
+            drawn.append(drawer.draw(option, setting))
+        return drawn
 
     def in_order(self, messages: Sequence[Node], mask: int) -> Node | None:
         """The derivation of valid messages, if the spec lets a conversation start so. `mask` gives the options."""

@@ -44,7 +44,7 @@ HARNESS = """\
 import store
 
 
-def talk(messages):
+def talk(messages, idle):
     assert type(messages) is list
     server = store.Server()
     return [b"ready\\n", *map(server.handle, messages)]
@@ -57,6 +57,7 @@ subjects:
     party: Client
     harness: harness.py:talk
     sources: [store.py]
+    options: {idle: [false, true]}
 """
 
 

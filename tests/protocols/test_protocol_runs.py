@@ -24,7 +24,7 @@ LINES = """
 """
 FEED = """
 
-def feed(pieces):
+def feed(pieces, idle):
     return [b"ready\\n", *map(store.Server().receive, pieces)]
 
 

@@ -121,6 +121,8 @@ def test_options_and_overruled_features():
     assert "put.later" not in source.model.features
     for made in drawn(source, "a=y", "b=y", "has=close", count=5):
         assert {"a=y", "b=y", "has=close"} <= set(source.model.labels(made.mask))
+    mutant = source.make(Recipe(0, Slice(), 0, (MUTATION,)))
+    assert source.model.labels(mutant.tree.mask & source.model.mask(["a=x", "a=y"]))
 
 
 @pytest.mark.parametrize(
