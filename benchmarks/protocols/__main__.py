@@ -44,7 +44,8 @@ class Run(NamedTuple):
         if not self.finding:
             return f"missed ({effort})"
         kind = "forbidden reply" if self.finding.state else "in pieces" if self.finding.cuts else self.finding.kind
-        return f"found ({kind}, {self.finding.origin}; {effort}), only with `{' '.join(self.finding.features)}`"
+        first = f"input {self.finding.order + 1:,} of {effort}"
+        return f"found ({kind}, {self.finding.origin}; {first}), only with `{' '.join(self.finding.features)}`"
 
 
 def _processor_time() -> float:

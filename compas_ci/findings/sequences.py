@@ -22,6 +22,12 @@ _LONGEST_REPLACED = 4
 """Messages for which one other may do, such as the steps of a login."""
 
 
+def _without_last(messages: Sequence[Node]) -> Iterator[list[Node]]:
+    """What follows the failure goes first, which leaves far fewer runs and pairs to try."""
+    for size in sorted({len(messages) // 2, len(messages) - 1}) if len(messages) > 1 else ():
+        yield list(messages[:size])
+
+
 def _without_some(messages: Sequence[Node]) -> Iterator[list[Node]]:
     """The greatest gain first; and the end first, which often follows the failure."""
     size = len(messages)
@@ -77,6 +83,7 @@ class SequenceReducer(Reducer):
     def reduce(self, root: Node, thorough: bool = True) -> Node:
         self.best = root if self._valid else self._sequences.in_any_order(messages_of(root), root.mask)
         with contextlib.suppress(Spent):
+            self._shorten_by(_without_last)
             self._shorten_by(_without_some)
             self._shorten_by(self._with_one_for_many)
             super().reduce(self.best, thorough)

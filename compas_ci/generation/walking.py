@@ -1,13 +1,15 @@
 """Drawing a sequence: a walk through the protocol's states that collects the values of a slice.
 
 The shortest such walk is searched for. Most sequences leave it for a few random steps, after each of which the rest
-is searched for again.
+is searched for again. Others first go to any state that has a move with one of the values, so that a deep state gets as
+many as the first, and take their random steps afterwards, where a state that was left wrong shows.
 """
 
 import heapq
 import math
-from functools import lru_cache
+from functools import cached_property, lru_cache, reduce
 from itertools import count
+from operator import or_
 from typing import NamedTuple
 
 from compas_ci.errors import EmptySlice
@@ -25,6 +27,10 @@ _DETOURS = (0, 0, 1, 2, 3, 4, 6, 10)
 """Random steps in one sequence."""
 _FREE_DETOURS = (2, 3, 4, 6, 8, 12, 16)
 """Without a value to go for, the shortest walk is always the same."""
+_FROM_ANY_STATE = 0.4
+"""The share of sequences that first go to a random state."""
+_STEPS_AFTER = (1, 2, 2, 3, 4)
+"""Their random steps."""
 _ONWARD = 3
 """A step to another state is so many times as likely as one that stays, or few walks would get far."""
 _FUEL = 16
@@ -59,6 +65,9 @@ class SequenceSteering(Steering):
         self._ahead = self.order.states.gather(self._own_values)
         """For each state, the values that its future can bring; those of order only if they are possible by then."""
         self._opened = self.order.states.gather(self._opens)
+        self._at_once = [reduce(or_, map(self._own_values, moves), 0) for moves in self.moves]
+        self.states_with = lru_cache(maxsize=1 << 10)(self._states_with)
+        """Those with a move that can bring one of some values; without any, all."""
         self.walk = lru_cache(maxsize=1 << 14)(self._walk)
         """The best walk from a place to the end, if there is one. Raises `EmptySlice` after so many steps."""
 
@@ -74,6 +83,21 @@ class SequenceSteering(Steering):
 
     def _opens(self, move: Move) -> int:
         return self.order.after[move.message.name] if move.message else 0
+
+    @cached_property
+    def ways_in(self) -> dict[int, tuple[Move, ...]]:
+        """For each state, the fewest moves that lead there."""
+        ways: dict[int, tuple[Move, ...]] = {0: ()}
+        pending = [0]
+        for state in pending:
+            for move in self.moves[state]:
+                if move.message and move.target not in ways:
+                    ways[move.target] = (*ways[state], move)
+                    pending.append(move.target)
+        return ways
+
+    def _states_with(self, need: int) -> list[int]:
+        return [state for state in self.ways_in if not need or self._at_once[state] & need]
 
     def start(self, need: int) -> Place:
         for option in self.order.options:
@@ -165,16 +189,41 @@ class SequenceDrawer(Drawer):
     def _goes_on(self, move: Move) -> bool:
         return any(later.message for later in self.steering.moves[move.target])
 
+    def _by_any_state(self, place: Place) -> Walk | None:
+        """To a random state that may bring a value, and the best walk from there. None if that spoils the slice."""
+        steering = self.steering
+        states = steering.states_with(place.need)
+        walk = []
+        for move in steering.ways_in[self.state.rng.choice(states)] if states else ():
+            step = steering.step(place, move, fills=False)
+            if not step:
+                return None
+            walk.append(step)
+            place = step.place
+        rest = steering.walk(place, STEP_LIMIT)
+        return (*walk, *rest) if rest else None
+
     def _walk(self, need: int) -> list[Step]:
         rng = self.state.rng
-        place = self.steering.start(need)
-        rest = self.steering.walk(place, STEP_LIMIT)
-        assert rest
-        detours = rng.choice(_DETOURS if need else _FREE_DETOURS)
+        start = self.steering.start(need)
+        is_deep = start.need.bit_count() <= _EXACT and rng.random() < _FROM_ANY_STATE
+        deep = self._by_any_state(start) if is_deep else None
+        if deep:
+            # Up to the last value; without any, up to the last message.
+            kept = next(at + 1 for at, step in enumerate(deep) if not step.place.need) if start.need else len(deep) - 2
+            return self._wandering(start, deep, rng.choice(_STEPS_AFTER), kept)
+        shortest = self.steering.walk(start, STEP_LIMIT)
+        assert shortest
+        return self._wandering(start, shortest, rng.choice(_DETOURS if need else _FREE_DETOURS), 0)
+
+    def _wandering(self, place: Place, rest: Walk, detours: int, kept: int) -> list[Step]:
+        """A walk that leaves the given one, after its first `kept` steps, for so many random ones."""
+        rng = self.state.rng
         walk: list[Step] = []
         while rest:
+            may_leave = len(walk) >= kept and place.need.bit_count() <= _EXACT
             # The detours are spread over the walk, and those that are left come before its last message.
-            while detours and place.need.bit_count() <= _EXACT and rng.random() * (detours + len(rest) - 2) < detours:
+            while detours and may_leave and rng.random() * (detours + len(rest) - 2) < detours:
                 detours -= 1
                 other = self._detour(place, may_end=not detours)
                 if other:
