@@ -10,6 +10,7 @@
 <hang_up> ::= ""
 
 <exchange> ::= <Client:get> <Server:response> \
+    | <Client:download> <Server:response> \
     | <Client:head> <Server:bodiless> \
     | <sized_upload> <Server:response> \
     | <Client:chunked> <chunks> <Server:response> \
@@ -27,7 +28,8 @@ where forall <upload> in <sized_upload>: int(<upload>..<length>) == len(bytes(<u
 # Requests
 
 <get> ::= <safe_line> <fields> <no_length>? <eol>
-<head> ::= "HEAD " <target> " HTTP/1.1" <eol> <fields> <eol>
+<download> ::= "GET " <streamed> " HTTP/1.1" <eol> <fields> <eol>
+<head> ::= "HEAD " <any_target> " HTTP/1.1" <eol> <fields> <eol>
 <sized> ::= <upload_line> <fields> r"Content-Length|content-length" ": " <length> <eol> <eol>
 <chunked> ::= <upload_line> <fields> <coding> <eol>
 <expecting> ::= <upload_line> <fields> "Expect: " r"100-continue|100-Continue" <eol> <coding> <eol>
@@ -35,7 +37,7 @@ where forall <upload> in <sized_upload>: int(<upload>..<length>) == len(bytes(<u
 <upgrade> ::= <safe_line> <fields> "Connection: upgrade" <eol> "Upgrade: echo" <eol> <eol>
 <connect> ::= "CONNECT " <authority> " HTTP/1.1" <eol> <fields> <eol>
 <closing> ::= <safe_line> <fields> "Connection: " (<token> <ows> "," <ows>)? r"close|Close" <eol> <eol>
-<old> ::= "GET " <target> " HTTP/1.0" <eol> <host>? <field>{0,2} <keep_alive>? <eol>
+<old> ::= "GET " <any_target> " HTTP/1.0" <eol> <host>? <field>{0,2} <keep_alive>? <eol>
 <pipelined> ::= <get> <get>
 <opaque> ::= <octets>
 
@@ -46,7 +48,9 @@ where forall <upload> in <sized_upload>: int(<upload>..<length>) == len(bytes(<u
 <target> ::= <absolute>? <resource> <query>?
 <absolute> ::= "http://" <authority>
 # The bundled harness frames its response by these names.
-<resource> ::= "/sized" | "/streamed" | "/empty" | "/unchanged" | <other_path>
+<resource> ::= "/sized" | "/empty" | "/unchanged" | <other_path>
+<streamed> ::= "/streamed"
+<any_target> ::= <target> | <streamed>
 <other_path> ::= r"(/([a-z0-9._~!$&'()*+,;=:@-]|%[0-9A-F]{2}){0,5}){1,2}"
 <query> ::= "?" r"[a-z0-9=&/?]{0,8}"
 <authority> ::= r"[a-z]{1,5}\.example|192\.0\.2\.[0-9]|\[2001:db8::[0-9]\]" ":" r"[1-9][0-9]{1,3}"
@@ -83,7 +87,7 @@ where forall <upload> in <sized_upload>: int(<upload>..<length>) == len(bytes(<u
 <plain_octets> ::= rb"[a-z ]{1,20}"
 <any_octets> ::= rb"[\x00-\xff]{1,40}"
 <like_a_request> ::= b"0\r\n\r\nGET / HTTP/1.1\r\n\r\n"
-<chunk> ::= rb"[\x00-\xff]*" := framed(bytes(<size_form>), bytes(<chunk_extensions>), bytes(<octets>))
+<chunk> ::= rb"0*[1-9a-fA-F][0-9a-fA-F]*(;[^\r\n]*)?\r\n[\x00-\xff]+\r\n" := framed(bytes(<size_form>), bytes(<chunk_extensions>), bytes(<octets>))
 <size_form> ::= <lower_hex> | <upper_hex> | <leading_zeros>
 <lower_hex> ::= b"%x"
 <upper_hex> ::= b"%X"
