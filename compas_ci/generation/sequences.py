@@ -157,8 +157,10 @@ class SequenceGenerator(Generator):
         return root
 
     def _parse_message(self, key: str, data: bytes) -> Node | None:
+        body = self.model.grammar.rules[key].body
+        if self.editor.has_call[body]:  # The rule of a generator allows more than the generator writes.
+            return None
         try:
-            body = self.model.grammar.rules[key].body
             return self.runtime.parser.parse(body, data) if len(data) <= LONGEST_PARSED else None
         except (TooHard, Discard):
             return None

@@ -6,7 +6,7 @@ This one first finds where each expression can end, then builds one derivation.
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain, pairwise, permutations, starmap
 from typing import Any
 
@@ -114,6 +114,12 @@ class Parser:
             return None
         return attempt.whole(expr, end)
 
+    def fitting(self, exprs: Iterable[Expr], data: bytes) -> set[Expr]:
+        """Those from which the text has a derivation. The parts that they share are read once."""
+        attempt = cache(lambda kinds: _Attempt(self, data, kinds, unfold=False, counts=False))
+        attempts = ((expr, attempt(self.kinds[expr])) for expr in exprs)
+        return {expr for expr, one in attempts if one.fits(expr, len(one.tape) * one.unit)}
+
     def prefixes(self, expr: Expr, data: bytes) -> list[int]:
         """The sizes of the text's beginnings that have a derivation."""
         attempt = _Attempt(self, data, self.kinds[expr] | BYTES, unfold=False, counts=True)
@@ -151,12 +157,17 @@ class _Attempt:
         self.left_recursive = False
         self.steps = 0
 
-    def whole(self, expr: Expr, end: int) -> Node | None:
+    def fits(self, expr: Expr, end: int) -> bool:
         # A left recursion reads the previous pass's answer, so passes repeat until none grows.
         while end not in self.ends(expr, 0, end):
             if not self.left_recursive or self.known == self.earlier:
-                return None
+                return False
             self.earlier, self.known = self.known, {}
+        return True
+
+    def whole(self, expr: Expr, end: int) -> Node | None:
+        if not self.fits(expr, end):
+            return None
         while self.left_recursive and self.known != self.earlier:
             self.earlier, self.known = self.known, {}
             self.ends(expr, 0)

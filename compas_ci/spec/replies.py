@@ -11,7 +11,7 @@ from typing import NamedTuple
 from compas_ci.errors import SpecError
 from compas_ci.model.clauses import codes
 from compas_ci.model.derivation import Node
-from compas_ci.model.grammar import Grammar, Ref, Repeat, sites
+from compas_ci.model.grammar import Expr, Grammar, Ref, Repeat, sites
 from compas_ci.model.messages import placed_messages
 from compas_ci.model.shape import Shape
 from compas_ci.model.states import Move, States
@@ -77,9 +77,14 @@ class Referee:
         self._runtime = Runtime(self._shape, SpecPython(self._shape), {}, ())
         self._checker = Checker(self._runtime)
         self._parsed = lru_cache(maxsize=4096)(self._parse)
+        self._fitting = lru_cache(maxsize=4096)(self._runtime.parser.fitting)
 
     def _parse(self, key: str, data: bytes) -> Node | None:
         return self._runtime.parser.parse(self._shape.grammar.rules[key].body, data)
+
+    def _body(self, move: Move) -> Expr:
+        assert move.message
+        return self._shape.grammar.rules[move.message.key].body
 
     def _is_own(self, move: Move) -> bool:
         return move.message is not None and move.message.sender == self.party
@@ -110,8 +115,10 @@ class Referee:
     def _after(self, readings: _Readings, message: bytes) -> _Readings:
         found: _Readings = {}
         for (state, at), turns in readings.items():
-            for move in filter(self._is_own, self._states.moves[state]):
-                if move.message and self._parsed(move.message.key, message):
+            moves = list(filter(self._is_own, self._states.moves[state]))
+            fitting = self._fitting(tuple(dict.fromkeys(map(self._body, moves))), message)
+            for move in moves:
+                if self._body(move) in fitting:
                     found.setdefault((move.target, at), (*turns, Turn(move, message)))
         if len(found) > _MOST_READINGS:
             raise TooHard
