@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from compas_ci.errors import SpecError
-from compas_ci.model.clauses import codes
+from compas_ci.model.clauses import codes, mentioned
 from compas_ci.model.derivation import Node
 from compas_ci.model.grammar import Expr, Grammar, Ref, Repeat, sites
-from compas_ci.model.messages import placed_messages
+from compas_ci.model.messages import is_message, placed_messages
 from compas_ci.model.shape import Shape
 from compas_ci.model.states import Move, States
 from compas_ci.spec.checking import Checker
@@ -52,11 +52,21 @@ class Verdict:
     """There: the last rules that the conversation has entered."""
 
 
-def _checkable(grammar: Grammar) -> Grammar:
-    """With the clauses that only look, and with the Python that they and the computed counts need."""
+def _around_replies(grammar: Grammar, party: str) -> set[str]:
+    """The symbols that hold a reply, or lie in one."""
+    shape = Shape(grammar)
+    replies = {expr for expr in shape.order if is_message(expr) and expr.sender != party}
+    has_reply = shape.gather(replies.__contains__)
+    inside = {name for name, bit in shape.symbol_bit.items() if any(shape.symbols[one] & bit for one in replies)}
+    return inside | {expr.name for expr in shape.order if isinstance(expr, Ref) and has_reply[expr]}
+
+
+def _checkable(grammar: Grammar, party: str) -> Grammar:
+    """With the clauses that only look, and at replies; and with the Python that they and the computed counts need."""
     offline = Offline(grammar, parties(grammar))
+    symbols = _around_replies(grammar, party)
     clauses = []
-    for clause in grammar.clauses:
+    for clause in (one for one in grammar.clauses if not symbols.isdisjoint(mentioned(one.formula))):
         needed = offline.needs(code.text for code in codes(clause.formula))
         if not (clause.soft or needed & offline.party_classes or offline.variables_set(needed)):
             clauses.append(clause)
@@ -72,7 +82,7 @@ class Referee:
         self.party = party
         self.other = next((name for name in senders(grammar) if name != party), "Reply")
         """What to call the sender of a reply that the spec does not explain."""
-        self._shape = Shape(_checkable(grammar))
+        self._shape = Shape(_checkable(grammar, party))
         self._states = States(self._shape)
         self._runtime = Runtime(self._shape, SpecPython(self._shape), {}, ())
         self._checker = Checker(self._runtime)

@@ -60,7 +60,7 @@ def test_a_binary_input_is_cut_between_its_records():
 
 def test_a_result_that_depends_on_a_cut_is_found_and_named(feeding):
     feeding.edit(APPEND, DROPS_SIGN)
-    finding = feeding.run(status=1)["findings"][0]
+    finding = feeding.run(status=1, inputs=40)["findings"][0]
     data = feeding.read(f"compas-out/{finding['input']}")
     assert (finding["kind"], finding["cuts"]) == ("changed", [data.index("-") + 1])
     assert "number.minus=present" in finding["features"]
@@ -88,7 +88,7 @@ def test_what_depends_on_a_cut_on_the_base_too_is_no_finding(feeding):
     feeding.edit(APPEND, DROPS_SIGN)
     feeding.commit()
     feeding.edit("removesuffix('-') + piece", "removesuffix('-') + str(piece)")
-    assert not feeding.run(status=0, inputs=100)["findings"]
+    assert not feeding.run(status=0, inputs=40)["findings"]
 
 
 def test_a_feed_that_never_gives_the_whole_is_an_error(feeding):

@@ -59,7 +59,7 @@ def passes_its_test(repo, finding):
 
 def test_a_crash_is_selected_reduced_and_told_as_a_transcript(store):
     store.edit(*CLOSE_CRASHES, "store.py")
-    result = store.run(status=1)
+    result = store.run(status=1, inputs=80)
     (finding,) = result["findings"]
     assert (result["plan"]["mode"], result["plan"]["features"]) == ("slices", ["opened=close"])
     assert [message[:3] for message in messages(store, finding)] == [b"OPE", b"PUT", b"PUT", b"CLO"]
@@ -74,7 +74,7 @@ def test_a_crash_is_selected_reduced_and_told_as_a_transcript(store):
 
 def test_a_reply_that_the_spec_does_not_allow_names_the_state(store):
     store.edit(*STAYS_OPEN, "store.py")
-    finding = store.run(status=1)["findings"][0]
+    finding = store.run(status=1, inputs=80)["findings"][0]
     assert (finding["kind"], finding["state"]) == ("changed", "<start> > <opened> > <closed>")
     assert [message[:3] for message in messages(store, finding)] == [b"OPE", b"CLO", b"PUT"]
     assert finding["head"] == "replies ok\\n, where the spec asks for <no>"
@@ -85,7 +85,7 @@ def test_a_reply_that_the_base_gets_wrong_too_is_only_a_change(store):
     store.edit('return b"no\\n"', 'return b"nope\\n"', "store.py")
     store.commit()
     store.edit("nope", "never", "store.py")
-    findings = store.run(status=0)["findings"]
+    findings = store.run(status=0, inputs=40)["findings"]
     assert findings
     assert {(finding["kind"], finding["state"]) for finding in findings} == {("changed", "")}
 
