@@ -62,10 +62,10 @@ class SequenceSteering(Steering):
         self.order = model.order
         self.moves = [[move for move in moves if self._is_open(move)] for moves in self.order.states.moves]
         self._marked = {move: self._sides(move) for moves in self.moves for move in moves}
-        self._ahead = self.order.states.gather(self._own_values)
+        self._ahead = self.order.states.gather(self._brings)
         """For each state, the values that its future can bring; those of order only if they are possible by then."""
         self._opened = self.order.states.gather(self._opens)
-        self._at_once = [reduce(or_, map(self._own_values, moves), 0) for moves in self.moves]
+        self._at_once = [reduce(or_, map(self._brings, moves), 0) for moves in self.moves]
         self.states_with = lru_cache(maxsize=1 << 10)(self._states_with)
         """Those with a move that can bring one of some values; without any, all."""
         self.walk = lru_cache(maxsize=1 << 14)(self._walk)
@@ -77,7 +77,7 @@ class SequenceSteering(Steering):
     def _is_open(self, move: Move) -> bool:
         return not self._sides(move) & self.forbidden and (not move.message or self.sizes[move.message] < math.inf)
 
-    def _own_values(self, move: Move) -> int:
+    def _brings(self, move: Move) -> int:
         inside = self.reach[move.message] | self.order.with_[move.message.name] if move.message else 0
         return self._sides(move) | inside
 
