@@ -61,7 +61,7 @@ def test_a_crash_is_selected_reduced_and_told_as_a_transcript(store):
     store.edit(*CLOSE_CRASHES, "store.py")
     result = store.run(status=1, inputs=80)
     (finding,) = result["findings"]
-    assert (result["plan"]["mode"], result["plan"]["features"]) == ("slices", ["opened=close"])
+    assert (result["plan"]["mode"], result["plan"]["features"]) == ("slices", ["opened=close", "sends=close"])
     assert [message[:3] for message in messages(store, finding)] == [b"OPE", b"PUT", b"PUT", b"CLO"]
     assert "put.later=put" in finding["features"] or "put.next=put" in finding["features"]
     assert finding["preview"].startswith("Server: ready\\n\nClient: OPEN\\n\nServer: ok\\n\n")
