@@ -1,17 +1,20 @@
-"""Against libFuzzer: planted faults, and inputs a second. The tools take turns on one core."""
+"""Against libFuzzer: planted faults, and inputs a second. The tools share one core."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.native.faults import surviving
 from benchmarks.native.peer import Effort, Peer, children_cpu
 from benchmarks.native.subjects import SEEDS, SPEC, Edit, Scratch
-from benchmarks.speed.measure import table
+from benchmarks.speed.measure import Failed, table
 
 LIBFUZZER = "libfuzzer"
 FAULTS = {"stb-png": 14, "libpng": 14, "stb-jpeg": 12}
@@ -30,13 +33,26 @@ def _subjects(tools: Sequence[str]) -> list[str]:
 
 
 def _ours(scratch: Scratch, subject: str, *arguments: object) -> Effort:
-    """Of the whole command, but for the build."""
-    scratch.built()
+    """Of the whole command. The head must be built."""
     began = time.monotonic()
     cpu = children_cpu()
     result = scratch.run(subject, *arguments)
     found = any(finding.new for finding in result.findings)
     return Effort(found, result.inputs, time.monotonic() - began, children_cpu() - cpu)
+
+
+def _build(scratch: Scratch) -> None:
+    scratch.built()
+
+
+def _effort(tool: str, scratch: Scratch, peer: Peer, seconds: float) -> Effort:
+    began = time.monotonic()
+    cpu = children_cpu()
+    try:
+        return peer.fuzz(seconds) if tool == LIBFUZZER else _ours(scratch, tool, "--budget", seconds)
+    except Failed as error:
+        print(f"{tool} misses by an error: {error}", file=sys.stderr)
+        return Effort(False, 0, time.monotonic() - began, children_cpu() - cpu)
 
 
 class Race:
@@ -58,13 +74,17 @@ class Race:
 
     def run(self, name: str, scratch: Scratch) -> None:
         peer = Peer(scratch.mapped(*_subjects(self._tools)), self._folder / f"{name}-peer")
-        for fault in islice(surviving(scratch, name, self._seed, self._folder / f"{name}-plain"), FAULTS[name]):
-            for tool in (tool for tool in self._tools if (fault.name, tool) not in self._efforts):
-                if tool == LIBFUZZER:
-                    peer.build_head()
-                    self._note(fault.name, tool, peer.fuzz(self._seconds))
-                else:
-                    self._note(fault.name, tool, _ours(scratch, tool, "--budget", self._seconds))
+        faults = surviving(scratch, name, self._seed, self._folder / f"{name}-plain")
+        # Linux shares a core between sessions, so each tool has its own.
+        with ProcessPoolExecutor(len(self._tools) + 1, initializer=os.setsid) as pool:
+            for fault in islice(faults, FAULTS[name]):
+                if all((fault.name, tool) in self._efforts for tool in self._tools):
+                    continue
+                for build in [pool.submit(peer.build_head), pool.submit(_build, scratch)]:
+                    build.result()
+                started = {tool: pool.submit(_effort, tool, scratch, peer, self._seconds) for tool in self._tools}
+                for tool, effort in started.items():
+                    self._note(fault.name, tool, effort.result())
 
     def _of(self, tool: str, subject: str = "") -> list[Effort]:
         return [one for (fault, own), one in self._efforts.items() if own == tool and fault.startswith(subject)]
@@ -74,10 +94,8 @@ class Race:
         for name in (*FAULTS, ""):
             columns = [self._of(tool, name) for tool in self._tools]
             rows.append([name or "all", *(f"{sum(one.found for one in some)} of {len(some)}" for some in columns)])
-        shares = (
-            sum(one.cpu for one in some) / sum(one.seconds for one in some) for some in map(self._of, self._tools)
-        )
-        rows.append(["share of the core", *(f"{share:.0%}" for share in shares)])
+        misses = ([one.cpu for one in self._of(tool) if not one.found] or [0] for tool in self._tools)
+        rows.append(["CPU seconds of a miss", *(f"{mean(seconds):.1f}" for seconds in misses)])
         return table(["subject", *(TITLES[tool] for tool in self._tools)], rows)
 
 
@@ -85,6 +103,7 @@ def _rates(name: str, scratch: Scratch, folder: Path, seconds: float, tools: Seq
     peer = Peer(scratch.mapped(*_subjects(tools)), folder / f"{name}-peer")
     scratch.plant(_HARMLESS[name])
     peer.build_head()
+    scratch.built()
     efforts = [_ours(scratch, subject, "--budget", seconds) for subject in _subjects(tools)]
     efforts += [peer.fuzz(min(seconds, _ENOUGH_FOR_A_RATE), side) for side in ("", "head")]
     return (effort.inputs / effort.cpu for effort in efforts)
