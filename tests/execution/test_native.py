@@ -118,6 +118,12 @@ def test_a_variable_that_was_never_set_is_no_changed_result(repo):
     assert result["changed"][0]["reached"] and not result["findings"] and not result["flaky"]
 
 
+def test_a_last_return_is_not_reached_by_those_before_it(repo):
+    repo.edit("    }\n    return -1;", "    default: return -1;\n    case '?': break;\n    }\n    return -2;", C)
+    result = repo.run("--slice", "value=flag", status=0, inputs=2)
+    assert {line["reached"] for line in result["changed"]} == {False}
+
+
 def test_an_old_crash_is_withheld(repo):
     repo.edit(*OVERFLOW)
     repo.commit()

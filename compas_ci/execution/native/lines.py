@@ -34,7 +34,8 @@ def _libraries(folder: Path) -> Iterator[Path]:
 class Code:
     """The instrumented binaries of one side."""
 
-    def __init__(self, folder: Path, program: Path | None, sources: frozenset[str]) -> None:
+    def __init__(self, folder: Path, program: Path | None, sources: frozenset[str], has_gcc: bool) -> None:
+        self._has_gcc = has_gcc
         paths = [*([program] if program else []), *_libraries(folder)]
         self.binaries = {path.stat().st_ino & _LOW: Binary(path, sources, folder / "lines") for path in paths}
         self._blocks: dict[int, frozenset[Spot]] = {}
@@ -43,7 +44,7 @@ class Code:
     def block(self, place: int) -> frozenset[Spot]:
         if place not in self._blocks:
             binary = self.binaries.get(place >> _ADDRESS_BITS)
-            found = blocks_around(binary, place & _LOW) if binary else {place & _LOW: frozenset()}
+            found = blocks_around(binary, place & _LOW, self._has_gcc) if binary else {place & _LOW: frozenset()}
             self._blocks.update((place & ~_LOW | address, lines) for address, lines in found.items())
         return self._blocks[place]
 
@@ -63,7 +64,8 @@ _code = cache(Code)
 def code_of(layout: Layout) -> Code:
     assert layout.products
     program = layout.products.out / layout.subject.fuzzer if layout.subject.fuzzer else None
-    return _code(layout.products.folder, program, frozenset(filter(is_compiled, layout.keys)))
+    sources = frozenset(filter(is_compiled, layout.keys))
+    return _code(layout.products.folder, program, sources, not layout.products.toolchain.is_clang)
 
 
 def code_lines(layout: Layout) -> Mapping[str, frozenset[int]] | None:
