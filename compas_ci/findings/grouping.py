@@ -12,9 +12,11 @@ from compas_ci.findings.identity import exit_ids, is_located
 from compas_ci.findings.kinship import have_one_cause, is_one_bug
 from compas_ci.findings.naming import in_every_input, shared_with
 from compas_ci.findings.old_crashes import OldCrashes, reached_note
+from compas_ci.findings.pieces import IN_PIECES
 from compas_ci.findings.policy import Policy
 from compas_ci.findings.round_trips import OTHER_BYTES
 from compas_ci.findings.symptoms import Candidate, Symptom, Symptoms
+from compas_ci.findings.transcripts import FORBIDDEN_REPLY
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import WRITTEN, Finding, Place
 from compas_ci.model.slices import PATCH
@@ -240,8 +242,9 @@ class _Grouper:
 def group(examiner: Examiner, policy: Policy, searched: Symptoms, show: Progress = silent) -> Grouped:
     candidates = searched.candidates
 
-    def turn(symptom: Symptom) -> tuple[_Gravity, bool, int]:
-        return _gravity(symptom, candidates[symptom]), symptom.over_old, candidates[symptom][0].order
+    def turn(symptom: Symptom) -> tuple[_Gravity, bool, bool, int]:
+        is_milder = symptom not in (FORBIDDEN_REPLY, IN_PIECES)  # Those stand for the other changes of their fault.
+        return _gravity(symptom, candidates[symptom]), symptom.over_old, is_milder, candidates[symptom][0].order
 
     subject = examiner.confirmer.sides.head.subject
     old = OldCrashes(subject, policy.known, searched)

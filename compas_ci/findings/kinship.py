@@ -47,6 +47,7 @@ def is_one_bug(model: Values, first: Found, second: Found) -> bool:
     if second.is_withheld:  # Inputs that also break the base come last, and count towards one that does not.
         return second.finding.id == first.symptom_id
     is_graver = second.finding.origin == Origin.VALID != first.finding.origin
+    is_graver |= second.finding.is_breach and not first.finding.is_breach
     if first.finding.kind != second.finding.kind or is_graver:
         return False
     if second.is_located and second.finding.kind != Kind.REJECTED:

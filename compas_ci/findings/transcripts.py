@@ -13,7 +13,7 @@ from compas_ci.model.messages import escaped
 from compas_ci.model.result import Finding
 from compas_ci.spec.replies import Referee, Verdict
 
-_FORBIDDEN_REPLY = Symptom(Kind.CHANGED, True, ("reply",))
+FORBIDDEN_REPLY = Symptom(Kind.CHANGED, True, ("reply",))
 """One for all messages: a state that was left wrong spoils the reply to whichever comes next."""
 _MOST_LINES = 12
 """Of a transcript. Its end matters most."""
@@ -43,7 +43,7 @@ def _new_breach(pair: Pair, sides: Sides) -> tuple[Verdict, Verdict] | None:
 
 def forbidden_reply(pair: Pair, sides: Sides) -> Symptom | None:
     """The spec allows the base's reply to a message, and not the head's."""
-    return _FORBIDDEN_REPLY if _new_breach(pair, sides) else None
+    return FORBIDDEN_REPLY if _new_breach(pair, sides) else None
 
 
 def _text(data: bytes, width: int) -> str:

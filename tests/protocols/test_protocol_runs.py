@@ -12,7 +12,8 @@ from compas_ci.model.messages import from_lines
 from tests.protocols.store import CONFIG, HARNESS, SERVER, SPEC
 from tests.support import Repo
 
-STAYS_OPEN = ("    def close(self):\n        self.is_open = False\n", "    def close(self):\n        self.items = []\n")
+STAYS_OPEN = ('close(self):\n        self.is_open = False\n        return b"ok', 'close(self):\n        return "ok')
+"""Its reply is also text now: a changed result that the spec allows, and that must not hide the later wrong reply."""
 CLOSE_CRASHES = ("    def close(self):\n", "    def close(self):\n        assert len(self.items) < 2\n")
 SECOND_OPEN = ("    def open(self):\n", "    def open(self):\n        assert not self.is_open\n")
 LINES = """
