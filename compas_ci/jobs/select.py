@@ -1,4 +1,4 @@
-"""`compas select`: the plan for a change. It loads no spec and runs nothing, and so stays quick."""
+"""`compas select`: the plan for a change. It runs nothing and loads only an edited grammar, and so stays quick."""
 
 import sys
 from collections.abc import Sequence

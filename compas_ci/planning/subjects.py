@@ -1,4 +1,4 @@
-"""Planning a change for every subject. This never loads a spec, and so stays quick."""
+"""Planning a change for every subject. This loads a spec only if its grammar was edited, and so stays quick."""
 
 import os
 from collections.abc import Sequence
