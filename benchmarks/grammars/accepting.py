@@ -1,7 +1,6 @@
 """How many unsliced inputs real readers accept, beside Grammarinator and hypothesis-jsonschema. No harness helps."""
 
 import json
-import math
 import random
 import runpy
 import subprocess
@@ -27,8 +26,8 @@ from compas_ci.spec.notations.draft import symbol
 
 _INPUTS, _OF_A_SCHEMA = 1000, 100
 _SECONDS, _PEER_SECONDS = 60, 8
-_PEER_DEPTH = 20
-"""As in Grammarinator's own examples. Without a limit it does not end on SQL."""
+_PEER_DEPTH, _PEER_TOKENS = 30, 40
+"""For Grammarinator, whose inputs otherwise grow huge. SQLite's expressions are some twenty rules deep."""
 
 
 @dataclass(frozen=True)
@@ -73,7 +72,7 @@ def _grammarinator(path: Path, start: str) -> Drawn:
         generator = runpy.run_path(str(module))[module.stem]
     random.seed(0)
     began = time.process_time()
-    trees = [getattr(generator(limit=RuleSize(_PEER_DEPTH, math.inf)), start)() for _ in range(_INPUTS)]
+    trees = [getattr(generator(limit=RuleSize(_PEER_DEPTH, _PEER_TOKENS)), start)() for _ in range(_INPUTS)]
     inputs = [simple_space_serializer(tree).encode("utf-8", "replace") for tree in trees]
     seconds = time.process_time() - began
     return Drawn(inputs, {rule for tree in trees for rule in rules_in(tree)}, seconds)

@@ -10,6 +10,8 @@ from compas_ci.spec.patterns import site_drawer, width
 
 _LONGEST = 80
 """In characters. A longer example is cut down to the value's own part."""
+_SAME_LENGTH = 0.5
+"""Sizes that are closer differ only in their nodes. Of such branches, one of letters or digits reads best."""
 _ELLIPSIS = "…".encode()
 
 
@@ -44,7 +46,10 @@ class _Examples:
         if isinstance(expr, Call | Bit) or (isinstance(expr, Repeat) and expr.bounds):
             return _ELLIPSIS
         if isinstance(expr, Alt):
-            return self.least(min(expr.items, key=self._sizes.__getitem__))
+            smallest = min(expr.items, key=self._sizes.__getitem__)
+            most = self._sizes[smallest] + _SAME_LENGTH
+            equals = [item for item in expr.items if self._sizes[item] < most and not self._shape.recurses(item)]
+            return next((text for text in map(self.least, equals) if text.isalnum()), self.least(smallest))
         if isinstance(expr, Repeat):
             return self.least(expr.item) * min(expr.low, 4 * _LONGEST) if expr.low else b""
         return b"".join(map(self.least, self._shape.below[expr]))
