@@ -25,7 +25,7 @@ from compas_ci.spec.load import load
 from compas_ci.spec.notations.draft import symbol
 
 _INPUTS, _OF_A_SCHEMA = 1000, 100
-_SECONDS, _PEER_SECONDS = 60, 8
+_SECONDS, _PEER_SECONDS = 60, 5
 _PEER_DEPTH, _PEER_TOKENS = 30, 40
 """For Grammarinator, whose inputs otherwise grow huge. SQLite's expressions are some twenty rules deep."""
 

@@ -110,7 +110,7 @@ def _rfc_rules(module: str) -> dict[str, str]:
     needed = list(rules)
     for name, source in getattr(grammar, "_imported_rules", ()):
         origin = type(source).__module__.rpartition(".")[2]
-        theirs = _rfc_rules(origin) if origin.startswith("rfc") else {}
+        theirs = _rfc_rules(origin) if origin.startswith("rfc") and origin != module else {}
         is_renamed = name.lower() != source.name.lower()
         if is_renamed or name.lower() in theirs:
             rules[name.lower()] = f"{name} = {source.name}\n" if is_renamed else theirs[name.lower()]
