@@ -78,7 +78,7 @@ def _row(shelf: Shelf, case: Case) -> list[object]:
     plan = result["plan"]
     named = [reason["slices"][0][0] for reason in plan["reasons"] if reason["text"] == "new in the grammar"]
     failing = [f"{one['head']:.50} on `{one['preview']:.40}`" for one in result["findings"] if one["fails"]]
-    print(f"{case.commit}: {named}; {failing}", file=sys.stderr)
+    print(f"{case.commit}: {named}; {failing}", file=sys.stderr)  # A case takes minutes.
     return [case.commit, case.syntax, plan["mode"], ", ".join(named), result["inputs"], "; ".join(failing) or "none"]
 
 
