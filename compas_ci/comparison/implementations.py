@@ -9,12 +9,19 @@ from compas_ci.config import FILE_NAME, Config, Subject
 from compas_ci.errors import CompasError, did_you_mean
 from compas_ci.execution.building import built_head
 from compas_ci.execution.layout import Layout, interpreter, locate
+from compas_ci.spec.load import load
+from compas_ci.spec.parties import USUAL_PARTY, senders
 
 
 def _home(target: str) -> tuple[str, ...]:
     """A harness file's own folder comes first for imports, as a script's does; for a package, the one above."""
     folders = Path(target).absolute().parents if target.endswith(".py") else ()
     return next(((str(folder),) for folder in folders if not (folder / "__init__.py").is_file()), ())
+
+
+def _party(spec: Subject) -> str:
+    """A protocol spec that is named without a subject has the usual one."""
+    return USUAL_PARTY if not spec.name and senders(load(spec.spec)) else spec.party
 
 
 def implementation(config: Config, text: str, spec: Subject) -> Layout:
@@ -28,7 +35,8 @@ def implementation(config: Config, text: str, spec: Subject) -> Layout:
         except ValueError as error:
             raise CompasError(f"The command `{text}` cannot be split into arguments: {error}.") from None
     elif re.fullmatch(r".+:[\w.]+", text):
-        subject = replace(bare, harness=text, rejects=("Exception",), pythonpath=_home(text.rpartition(":")[0]))
+        home = _home(text.rpartition(":")[0])
+        subject = replace(bare, harness=text, rejects=("Exception",), pythonpath=home, party=_party(spec))
     else:
         raise CompasError(
             f"`{text}` is not an implementation.{did_you_mean(text, config.subjects)} Give a subject of {FILE_NAME},"

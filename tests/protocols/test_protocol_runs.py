@@ -128,6 +128,12 @@ def test_a_message_that_is_cut_in_two(store):
     assert passes_its_test(store, finding)
 
 
+def test_a_function_is_compared_on_sequences(store):
+    store.write("other.py", "import harness\n\ndef talk(messages):\n    return harness.talk(messages, False)\n")
+    done = store.compas("compare", "store", "store", "other.py:talk", "--inputs", 20)
+    assert done.status == 0, done.output
+
+
 def test_a_sample_has_its_messages():
     (sample,) = compas_ci.generate("builtin:smtp", "sends=quit", count=1)
     assert sample.messages[-1].upper() == b"QUIT\r\n"
