@@ -58,6 +58,13 @@ def still_present(model: FeatureModel, values: Sequence[str], data: bytes, optio
     return tuple(value for value in values if not model.bit[value] & gone & ~left)
 
 
+def written_in(model: FeatureModel, mask: int, text: bytes) -> tuple[str, ...]:
+    """Those of an input's values whose own literals stand in a piece of it. This needs no derivation."""
+    values = model.labels(mask)
+    unspoken = still_present(model, values, b"", 0)
+    return tuple(value for value in still_present(model, values, text, 0) if value not in unspoken)
+
+
 def in_every_input(labels: Labels, values: Sequence[str], inputs: Sequence[bytes]) -> tuple[str, ...]:
     """Without the words that one of the inputs lacks, even as a part of a longer word."""
     texts = [data.lower() for data in inputs]

@@ -15,7 +15,7 @@ from compas_ci.findings.describing import preview, takes
 from compas_ci.findings.difference import show
 from compas_ci.findings.examining import Found
 from compas_ci.findings.identity import blame_id, finding_id
-from compas_ci.findings.naming import still_present
+from compas_ci.findings.naming import still_present, written_in
 from compas_ci.findings.needs import plainest
 from compas_ci.findings.paring import needed_labels
 from compas_ci.findings.pursuing import FIRST_LIMIT, Pursuer, Slowdown, Trouble
@@ -149,7 +149,8 @@ class SlowExaminer:
         if not self._supply.has_spec:
             return needed
         generator = self._supply.generator
-        chosen = [value for value in dict.fromkeys(shape.values) if value not in generator.logic.fixed.required]
+        values = shape.values or written_in(generator.model, shape.mask, shape.pattern.text(_SHOWN_PARTS))
+        chosen = [value for value in dict.fromkeys(values) if value not in generator.logic.fixed.required]
         present = still_present(generator.model, chosen, data, self._supply.options_mask)
         return (*plainest(generator, list(present))[-_MOST_VALUES:], *needed)
 
