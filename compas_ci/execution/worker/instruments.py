@@ -86,6 +86,8 @@ class Instruments:
         if request["watched"]:
             self.compile(request["watched"])
             self.find()
+        elif request["level"]:  # The functions of an earlier change must not report.
+            self.compile({})
 
 
 INSTRUMENTS = Instruments()
