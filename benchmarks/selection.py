@@ -113,6 +113,16 @@ class Corpus:
         return found
 
 
+class _NoJury:
+    """The first difference counts, unconfirmed."""
+
+    def begin(self, candidates: object) -> None:
+        pass
+
+    def fails(self, searched: object) -> bool:
+        return False
+
+
 def _older_map(name: str, folder: Path) -> FeatureMap:
     site = folder / "site"
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, OLDER[name]],
@@ -142,7 +152,7 @@ def _planned(
         )
         campaign = Campaign(supply, mix, watch, Lanes(1, lambda: nullcontext(lane), lane), schedule, cutoff)
         try:
-            searched = campaign.run(is_failed=lambda _: False)
+            searched = campaign.run(_NoJury())
         except _Detected as detected:
             return detected.args[0], plan.mode, True
     return 0, plan.mode, any(searched.tally.reached.values())

@@ -59,6 +59,8 @@ class How(TypedDict, total=False):
     """Seconds for one input, in place of the subject's own limit."""
     isolate: bool
     """Each input gets a process of its own."""
+    series: int
+    """Batches in a row with the same number, unless that is 0, share a process as long as it lives."""
     detail: bool
     """An outcome holds the result itself, beside its digest."""
     warm: bool
@@ -78,7 +80,7 @@ class How(TypedDict, total=False):
 
 
 USUALLY: How = {"isolate": False, "detail": False, "warm": False, "hangs": math.inf, "deadline": math.inf}
-USUALLY |= {"level": PLAIN, "measure": False, "profile": {}}
+USUALLY |= {"level": PLAIN, "measure": False, "profile": {}, "series": 0}
 
 
 class Launch(NamedTuple):

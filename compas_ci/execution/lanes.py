@@ -8,19 +8,21 @@ import contextlib
 import os
 import signal
 import sys
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from multiprocessing.connection import Connection, Pipe, wait
-from typing import Any, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
 from compas_ci.errors import CompasError
 
 Task = TypeVar("Task", contravariant=True)
 Report = TypeVar("Report", covariant=True)
+Result = TypeVar("Result")
 
 
 class Lane(Protocol[Task, Report]):
-    def do(self, task: Task) -> Report: ...
+    def do(self, task: Task, /) -> Report: ...
 
 
 def cores() -> int:
@@ -50,6 +52,39 @@ def _serve(connection: Connection, opened: AbstractContextManager[Lane[Any, Any]
         stack.close()
 
 
+def _start(opened: Callable[[], AbstractContextManager[Lane[Any, Any]]], lanes: dict[Connection, int]) -> Connection:
+    """Forks a lane, and adds it to the others."""
+    ours, theirs = Pipe()
+    if not (pid := os.fork()):
+        try:
+            for connection in (ours, *lanes):
+                connection.close()
+            _serve(theirs, opened())
+        finally:
+            os._exit(0)
+    theirs.close()
+    lanes[ours] = pid
+    return ours
+
+
+def _receive(connection: Any) -> Any:
+    try:
+        is_report, value = connection.recv()
+    except (EOFError, ConnectionResetError):
+        raise CompasError("A process that generates inputs died; the machine may be out of memory.") from None
+    if not is_report:
+        raise value
+    return value
+
+
+def _end(lanes: dict[Connection, int]) -> None:
+    for connection, pid in lanes.items():
+        connection.close()
+        os.kill(pid, signal.SIGTERM)
+    for pid in lanes.values():
+        os.waitpid(pid, 0)
+
+
 class Lanes(Generic[Task, Report]):
     def __init__(
         self, count: int, make: Callable[[], AbstractContextManager[Lane[Task, Report]]], own: Lane[Task, Report]
@@ -59,19 +94,13 @@ class Lanes(Generic[Task, Report]):
         self._own = own
         self._lanes: dict[Connection, int] = {}
         for number in range(count if count > 1 else 0):
-            ours, theirs = Pipe()
-            if not (pid := os.fork()):
-                try:
-                    for connection in (ours, *self._lanes):
-                        connection.close()
-                    _serve(theirs, make() if number else contextlib.nullcontext(own))
-                finally:
-                    os._exit(0)
-            theirs.close()
-            self._lanes[ours] = pid
+            _start(make if number else lambda: contextlib.nullcontext(own), self._lanes)
 
-    def map(self, tasks: Iterable[Task]) -> Generator[Report, None, None]:
-        """A task is taken from `tasks` when a lane is free. Left early, this waits for those under way."""
+    def map(self, tasks: Iterable[Task], meanwhile: Callable[[], None] | None = None) -> Generator[Report, None, None]:
+        """A task is taken from `tasks` when a lane is free. Left early, this waits for those under way.
+
+        If the lanes are processes of their own, this one calls `meanwhile` once they have their first tasks.
+        """
         if not self._lanes:
             yield from map(self._own.do, tasks)
             return
@@ -90,31 +119,43 @@ class Lanes(Generic[Task, Report]):
                     due += 1
                 if not busy:
                     return
+                if meanwhile:
+                    meanwhile()
+                    meanwhile = None
                 for ready in wait(list(busy)):
-                    finished[busy.pop(ready)] = self._receive(ready)
+                    finished[busy.pop(ready)] = _receive(ready)
                     free.append(ready)  # type: ignore[arg-type]
         except GeneratorExit:
             for ready in busy:
                 if not ready.closed:
-                    self._receive(ready)
+                    _receive(ready)
             raise
-
-    def _receive(self, connection: Any) -> Any:
-        try:
-            is_report, value = connection.recv()
-        except (EOFError, ConnectionResetError):
-            raise CompasError("A process that generates inputs died; the machine may be out of memory.") from None
-        if not is_report:
-            raise value
-        return value
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        for connection, pid in self._lanes.items():
-            connection.close()
-            os.kill(pid, signal.SIGTERM)
-        for pid in self._lanes.values():
-            os.waitpid(pid, 0)
+        _end(self._lanes)
         self._lanes = {}
+
+
+class _Errand(NamedTuple):
+    work: Callable[[], object]
+
+    def do(self, _task: None, /) -> object:
+        return self.work()
+
+
+@contextlib.contextmanager
+def beside(work: Callable[[], Result], has_core: bool) -> Iterator[Callable[[], Result]]:
+    """Gives a function that waits for the work's result. Without a core to spare, it does the work then."""
+    if not has_core:
+        yield work
+        return
+    lanes: dict[Connection, int] = {}
+    connection = _start(lambda: contextlib.nullcontext(_Errand(work)), lanes)
+    try:
+        connection.send(None)
+        yield partial(_receive, connection)
+    finally:
+        _end(lanes)

@@ -7,7 +7,8 @@ limit. One that passes it is run again with patience, to tell a slow input from 
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Unpack
 
@@ -72,6 +73,7 @@ class Runner:
         self.workers = workers
         self._patience = patience
         self._fit = fit
+        self._series = 0
         self._waited: dict[Worker, list[tuple[str, ...]]] = defaultdict(list)
         """The loops that each worker has waited out. Another may be merely slow in the same place."""
         for worker in workers:
@@ -102,7 +104,17 @@ class Runner:
                 self._remember(worker, column[-1])
         return columns
 
+    @contextmanager
+    def series(self) -> Iterator[None]:
+        """The batches within share one fresh process on each side. A fork costs more than a few small inputs do."""
+        self._series = time.monotonic_ns()
+        try:
+            yield
+        finally:
+            self._series = 0
+
     def _submit(self, worker: Worker, cases: Sequence[Case], **how: Unpack[How]) -> None:
+        how["series"] = self._series
         worker.submit([self._fit(worker, case) for case in cases] if self._fit else cases, **how)
 
     def brief_for(self, worker: Worker, cases: Sequence[Case] = ()) -> float:

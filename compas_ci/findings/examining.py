@@ -73,6 +73,8 @@ class Examiner:
         self._disclose = disclose
         self._deadline = deadline
         self._confirming_took = 0.0
+        self._examined: dict[Candidate, Found | Flaky] = {}
+        """By the first candidate."""
 
     @property
     def is_late(self) -> bool:
@@ -84,21 +86,24 @@ class Examiner:
 
     def examine(self, candidates: Sequence[Candidate], count: int, waiting: int = 0) -> Found | Flaky:
         """`count` inputs showed the candidates' symptom, and `waiting` other symptoms need some of the time."""
+        examined = self._examined.get(candidates[0])
+        if not isinstance(examined, Found):  # More candidates may have come since.
+            examined = self._examined[candidates[0]] = self._examine(candidates, waiting)
+        return replace(examined, finding=replace(examined.finding, count=count))
+
+    def _examine(self, candidates: Sequence[Candidate], waiting: int) -> Found | Flaky:
         symptom = candidates[0].symptom
         steady = self._first_steady(candidates)
         first = steady or candidates[0]
         name = symptom_id(self._subject, symptom)
-        finding = Finding(name, symptom.kind, symptom.new, Origin.of(first.mutated), count=count, order=first.order)
+        finding = Finding(name, symptom.kind, symptom.new, Origin.of(first.mutated), order=first.order)
         finding = replace(finding, sensitive=symptom.is_secret)
         if not steady:
             return Flaky(finding)
         if symptom.is_secret and not self._disclose:
             broad = frozenset[str]().union(*(exit_ids(self._subject, one.symptom) for one in candidates))
             return Found(finding, b"", is_withheld=True, symptom_id=name, broad_ids=broad)
-        minimal = self.reduce(steady, waiting)
-        if minimal.data != steady.data and not self._confirms(symptom, minimal.data, minimal.mask):
-            minimal = replace(minimal, data=steady.data, mask=steady.mask)
-        return self._described(finding, steady.symptom, minimal)
+        return self._described(finding, steady.symptom, self.reduce(steady, waiting))
 
     def _confirms(self, symptom: Symptom, data: bytes, mask: int, digest: bytes = b"") -> bool:
         began = time.monotonic()
@@ -123,7 +128,28 @@ class Examiner:
             return replace(_EFFORT_FOR_HANGS, deadline=end - self._subject.timeout - REPEATS * self.confirmer.brief)
         return replace(_EFFORT, deadline=end)
 
+    def _holds(self, candidate: Candidate, minimal: Minimal) -> bool:
+        return minimal.data == candidate.data or self._confirms(candidate.symptom, minimal.data, minimal.mask)
+
+    def _reduced_in_one_process(self, candidate: Candidate, waiting: int) -> Minimal | None:
+        """None if the parser seems to remember earlier inputs, and for a hang, which ends its process."""
+        shows = partial(self.confirmer.shows, candidate.symptom, candidate.data, candidate.mask)
+        with self.confirmer.runner.series():
+            if candidate.symptom.kind == Kind.HANG or not (shows() and shows()):
+                return None
+            return self._reduced(candidate, waiting)
+
     def reduce(self, candidate: Candidate, waiting: int = 0) -> Minimal:
+        """The smallest input is confirmed, or else it is the candidate's own."""
+        minimal = self._reduced_in_one_process(candidate, waiting)
+        if minimal and self._holds(candidate, minimal):
+            return minimal
+        minimal = self._reduced(candidate, waiting)
+        if self._holds(candidate, minimal):
+            return minimal
+        return replace(minimal, data=candidate.data, mask=candidate.mask)
+
+    def _reduced(self, candidate: Candidate, waiting: int) -> Minimal:
         symptom = candidate.symptom
         test = partial(self.confirmer.shows, symptom)
         minimizer = Minimizer(self._supply, test, self._supply.options_mask, self._effort(symptom, waiting))

@@ -15,7 +15,7 @@ from compas_ci.findings.old_crashes import OldCrashes, reached_note
 from compas_ci.findings.pieces import IN_PIECES
 from compas_ci.findings.policy import Policy
 from compas_ci.findings.round_trips import OTHER_BYTES
-from compas_ci.findings.symptoms import Candidate, Symptom, Symptoms
+from compas_ci.findings.symptoms import Candidate, Candidates, Symptom, Symptoms
 from compas_ci.findings.transcripts import FORBIDDEN_REPLY
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import WRITTEN, Finding, Place
@@ -53,6 +53,10 @@ class Grouped:
     unexamined: int = 0
     """Inputs whose symptoms were not confirmed, since the time was up and the run had already failed."""
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def fails(self) -> bool:
+        return any(one.finding.fails for one in self.found)
 
 
 def _gravity(symptom: Symptom, candidates: Sequence[Candidate]) -> _Gravity:
@@ -239,13 +243,26 @@ class _Grouper:
         return replace(self.grouped, found=kept, notes=[*notes, *dict.fromkeys(self.grouped.notes)])
 
 
-def group(examiner: Examiner, policy: Policy, searched: Symptoms, show: Progress = silent) -> Grouped:
-    candidates = searched.candidates
-
+def _in_turn(candidates: Candidates) -> list[Symptom]:
     def turn(symptom: Symptom) -> tuple[_Gravity, bool, bool, int]:
         is_milder = symptom not in (FORBIDDEN_REPLY, IN_PIECES)  # Those stand for the other changes of their fault.
         return _gravity(symptom, candidates[symptom]), symptom.over_old, is_milder, candidates[symptom][0].order
 
+    return sorted(candidates, key=turn)
+
+
+def _valid_first(candidates: Sequence[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda one: (one.mutated, one.order))
+
+
+def gravest_new(candidates: Candidates) -> list[Candidate]:
+    """Those that `group` would examine first, if they show something new. A hang is left for then: it takes long."""
+    first = next(iter(_in_turn(candidates)), None)
+    return _valid_first(candidates[first]) if first and first.new and first.kind != Kind.HANG else []
+
+
+def group(examiner: Examiner, policy: Policy, searched: Symptoms, show: Progress = silent) -> Grouped:
+    candidates = searched.candidates
     subject = examiner.confirmer.sides.head.subject
     old = OldCrashes(subject, policy.known, searched)
     # Where the base never failed at all, a flaky failure is no old secret, and may be named.
@@ -253,7 +270,7 @@ def group(examiner: Examiner, policy: Policy, searched: Symptoms, show: Progress
     grouper = _Grouper(examiner, policy, names_flaky=not has_secrets)
     excused = [symptom for symptom in candidates if old.excuses(symptom)]
     task = f"Reducing {subject.name}"
-    turns = sorted((symptom for symptom in candidates if symptom not in excused), key=turn)
+    turns = [symptom for symptom in _in_turn(candidates) if symptom not in excused]
     for done, symptom in enumerate(turns):
         show(task, done, len(turns))
         count = searched.counts.get(symptom, 0)
@@ -261,8 +278,7 @@ def group(examiner: Examiner, policy: Policy, searched: Symptoms, show: Progress
             grouper.grouped.unexamined += count
             continue
         _log.info("confirming symptom %d of %d: %s, in %d inputs", done + 1, len(turns), symptom.kind, count)
-        valid_first = sorted(candidates[symptom], key=lambda one: (one.mutated, one.order))
-        grouper.take(symptom, valid_first, count, waiting=len(turns) - done - 1)
+        grouper.take(symptom, _valid_first(candidates[symptom]), count, waiting=len(turns) - done - 1)
     show(task, len(turns), len(turns))
     grouped = grouper.judged(old.ids)
     grouped.found = old.with_excused(grouped.found, excused)

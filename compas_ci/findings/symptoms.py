@@ -45,11 +45,14 @@ class Candidate:
     """Of the head's result at the time, if that is known."""
 
 
+Candidates = Mapping[Symptom, Sequence[Candidate]]
+
+
 @dataclass(frozen=True)
 class Symptoms:
     """All that a search saw."""
 
-    candidates: Mapping[Symptom, Sequence[Candidate]]
+    candidates: Candidates
     counts: Mapping[Symptom, int]
     """How many inputs showed each."""
     of_base: Collection[Symptom] = ()

@@ -16,7 +16,7 @@ from compas_ci.model.slices import Recipe
 from compas_ci.samples.material import cheap
 
 _GENERATIONS, _SMALLEST_GENERATION = 16, 50
-"""Of a search, and in inputs. Each generation costs a fork on each side, and learns nothing until the next."""
+"""Of a search, and in inputs. Each generation is sent to both sides at once, and learns nothing until the next."""
 _TRIES = 4
 """For an edit that the search has not run yet."""
 _AIMED, _AIMED_IN_A_SMALL_INPUT = 0.65, 0.2

@@ -13,8 +13,11 @@ from statistics import median_high
 from typing import Generic, NamedTuple, TypeVar
 
 from compas_ci.generation.generator import Input
+from compas_ci.samples.spellings import Value
 
 K = TypeVar("K")
+Swept = set[tuple[Value, int]]
+"""The values that were read, each with the number of a step of its sweep that it has had."""
 _MOST_PATHS = 3000
 """Of each sort. A long function has far more than a search could edit."""
 _BURST = 6
@@ -97,7 +100,7 @@ class Pool:
         self._firsts: dict[int, Input] = {}
         """For each point of the changed functions. The smallest input often lacks the very field that they read."""
         self._trimmed: set[bytes] = set()
-        self.swept: set[tuple[bytes | int, int]] = set()
+        self.swept: Swept = set()
         """The steps of sweeps that no search needs to take again."""
         self._hits: Counter[int] = Counter()
         self._news: list[Input] = []

@@ -4,12 +4,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from compas_ci.inputs.leads import Lead, Spot, Window
+from compas_ci.inputs.pool import Swept
 from compas_ci.samples import damage, sweeps
 from compas_ci.samples.material import Draw
 from compas_ci.samples.spellings import Value
 
-Swept = set[tuple[Value, int]]
-"""The values that were read, each with the number of a step that it has had."""
 _MOST_VALUES = 8
 """Of one lead."""
 _LEAST_WEIGHT = 2

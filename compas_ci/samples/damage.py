@@ -209,7 +209,7 @@ def in_binary(structure: Structure, spot: Span, draw: Draw) -> bytes | None:
     """Most often an edit of a field there; else the spot or its record is cut short or made longer."""
     if draw.chance(0.7):
         return edited_once(structure, draw.at(spot))
-    records = [part for parts in structure.groups for part in parts if part.start <= spot[0] < part.end]
+    records = structure.parts_around((spot[0], spot[0] + 1))
     start, end = draw.one(records).inside if records and draw.chance(0.7) else spot
     kept = draw.one([0, 1, end - start - 1, draw.below(min(end - start, 16)), draw.below(end - start)])
     if draw.chance(0.8):

@@ -51,6 +51,9 @@ class Structure:
         """The larger parts, sort by sort, so that a rare sort gets as much attention as a frequent one."""
         return []
 
+    def parts_around(self, span: Span) -> list[Part]:
+        return [part for parts in self.groups for part in parts if part.start <= span[0] and span[1] <= part.end]
+
     def replace(self, start: int, end: int, new: bytes) -> bytes:
         """The whole input after an edit, with whatever is computed from that range made right again."""
         return self.data[:start] + new + self.data[end:]

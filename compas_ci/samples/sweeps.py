@@ -58,14 +58,18 @@ def _of_entry(entry: damage.Entry) -> Iterator[Callable[[], bytes | None]]:
     yield from _cuts(structure, inside or entry.value)[:3]
 
 
+def _entry(structure: Structure, key: Span, values: damage.Values, draw: Draw) -> damage.Entry:
+    return damage.Entry(structure, key[0], entries.value_after(structure.data, key[1]), values, draw)
+
+
 def of_key(structure: Structure, key: Span, values: damage.Values, draw: Draw) -> Sweep:
     """In text: the key's entry is missing or empty, has each other type, stands inside another value, and so on."""
-    return list(_of_entry(damage.Entry(structure, key[0], entries.value_after(structure.data, key[1]), values, draw)))
+    return list(_of_entry(_entry(structure, key, values, draw)))
 
 
 def of_reference(structure: Structure, key: Span, values: damage.Values, draw: Draw) -> Sweep:
     """In text whose parts have numbers: the key's entry refers to the part in which it stands."""
-    entry = damage.Entry(structure, key[0], entries.value_after(structure.data, key[1]), values, draw)
+    entry = _entry(structure, key, values, draw)
     return [partial(damage.self_reference, entry)] if b" " in entry.text else []
 
 
@@ -89,8 +93,7 @@ def of_text(structure: Structure, spans: Sequence[Span], values: damage.Values, 
 
 
 def _record_around(structure: Structure, span: Span) -> Part | None:
-    around = [part for parts in structure.groups for part in parts if part.start <= span[0] and span[1] <= part.end]
-    return min(around, key=lambda part: part.end - part.start, default=None)
+    return min(structure.parts_around(span), key=lambda part: part.end - part.start, default=None)
 
 
 def of_field(structure: Structure, span: Span) -> Sweep:

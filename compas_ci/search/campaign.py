@@ -10,12 +10,14 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import median
+from typing import Protocol
 
 from compas_ci.execution.lanes import Lanes
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
-from compas_ci.findings.symptoms import Candidate
+from compas_ci.findings.symptoms import Candidate, Candidates
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import LIGHT, Supply
 from compas_ci.model.enums import Stop
@@ -43,6 +45,14 @@ class Searched:
     attribution: Attribution
     """Of the steering rounds."""
     stopped: Stop
+
+
+class Jury(Protocol):
+    def begin(self, candidates: Candidates) -> None:
+        """Examines what it can while the lanes are busy, so that less is left for the end."""
+
+    def fails(self, searched: Searched) -> bool:
+        """Confirms all that was seen so far."""
 
 
 class Campaign:
@@ -74,11 +84,12 @@ class Campaign:
         self._replayed: Sequence[Candidate] = ()
         self._stopped: Stop | None = None
 
-    def run(self, is_failed: Callable[[Searched], bool], replayed: Sequence[Candidate] = ()) -> Searched:
-        """`is_failed` confirms what was seen so far. `replayed` are earlier findings that still show."""
+    def run(self, jury: Jury, replayed: Sequence[Candidate] = ()) -> Searched:
+        """`replayed` are earlier findings that still show."""
         self._replayed = replayed
         self._run_rounds()
-        self._trim()
+        if not self._seems_failed():
+            self._trim()
         self._owed = self._issued + self._mix.waiting
         least = self._schedule.least(self._standing())
         expected = 0 if least == rules.UNBOUNDED else least
@@ -87,7 +98,7 @@ class Campaign:
             self._run(self._bulk(least), expected)
         elif self._schedule.inputs:
             self._run(self._searches(search_sizes(least - self._issued)), expected)
-        elif failed := self._run_waves(is_failed, expected):
+        elif failed := self._run_waves(jury, expected):
             return failed
         return self._searched(self._why_stopped(least))
 
@@ -110,17 +121,16 @@ class Campaign:
         )
 
     def _seems_failed(self) -> bool:
-        least = rules.USUAL_INPUTS if self._standing().misses else rules.INPUTS_OF_A_BROKEN_CHANGE
-        return self._issued >= least and self._schedule.may_fail(self._tally.candidates)
+        return self._schedule.has_enough_to_fail(self._standing()) and self._schedule.may_fail(self._tally.candidates)
 
-    def _run_waves(self, is_failed: Callable[[Searched], bool], expected: int) -> Searched | None:
+    def _run_waves(self, jury: Jury, expected: int) -> Searched | None:
         """Returns early if the check fails. If the first suspicion comes to nothing, no later one is tested here."""
         is_open = True
         width = max(self._lanes.count, _LEAST_WIDTH) * self._schedule.shard.parts
         for size in wave_sizes():
             if is_open and self._seems_failed():
                 searched = self._searched(Stop.FAILED)
-                if is_failed(searched):
+                if jury.fails(searched):
                     return searched
                 is_open = False
             before = self._issued
@@ -128,13 +138,16 @@ class Campaign:
                 break
             if self._schedule.took_long(self._progress):
                 self._stopped = Stop.BUDGET
-            ends_at = (
-                self._schedule.may_fail if is_open and not self._schedule.may_fail(self._tally.candidates) else None
+            ends_at = partial(
+                self._schedule.ends_search,
+                before=self._progress,
+                width=self._lanes.count,
+                ends_at_failure=is_open and not self._schedule.may_fail(self._tally.candidates),
             )
             # All are made before any reports, so that none depends on which lane is first.
             start = self._pool.copy()
             wave = [replace(one, pool=start, hands_on=True, ends_at=ends_at) for one in self._searches([size] * width)]
-            self._run(iter(wave), expected)
+            self._run(iter(wave), expected, meanwhile=partial(jury.begin, self._tally.candidates))
             if self._issued == before:
                 break
         return None
@@ -162,6 +175,9 @@ class Campaign:
             if self._stopped or self._issued >= most:
                 return
             is_settled = steer(self._mix, self._watch.chains, self._tally, self._attribution(), number)
+            if number > 0 and self._seems_failed():
+                _log.info("steering ends: the check seems to fail")
+                return
             if is_settled and number > 0:  # The first round is too small to trust.
                 _log.info("steering ends: each changed line is reached often enough")
                 return
@@ -258,12 +274,19 @@ class Campaign:
                 )
             self._issued += whole
 
-    def _run(self, batches: Iterator[Batch], expected: int, steering: bool = False) -> None:
-        with closing(self._lanes.map(batches)) as reports:
+    def _run(
+        self,
+        batches: Iterator[Batch],
+        expected: int,
+        steering: bool = False,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> None:
+        with closing(self._lanes.map(batches, meanwhile)) as reports:
             for tally, evidence, pool in reports:
-                if tally.marks - self._tally.marks:
-                    self._news_at = self._issued
+                is_news = bool(tally.marks - self._tally.marks)
                 self._tally.add(tally, self._mix.home)
+                if is_news:
+                    self._news_at = self._progress if steering else self._issued
                 self._cutoff.note(self._tally.candidates)
                 if not steering or self._schedule.shard.part == 1:
                     self._own.add(tally, self._mix.home)

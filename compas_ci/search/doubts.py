@@ -13,7 +13,6 @@ from compas_ci.inputs.supply import Supply
 from compas_ci.model.enums import Compared
 from compas_ci.model.result import ChangedLine, Plan, Shortfall
 from compas_ci.planning.selection import Selection
-from compas_ci.search.reach import shortfall
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
 
@@ -52,10 +51,11 @@ def deleted_lines(selection: Selection, watch: Watch, tally: Tally) -> tuple[Cha
     return tuple(lines)
 
 
-def _returns_nothing(runner: Runner, supply: Supply, deadline: float) -> bool:
+def returns_nothing(sides: Sides, runner: Runner, supply: Supply, deadline: float) -> bool:
     """Whether the head's harness gives `None` for all the probes that it accepts, and for an input of each value."""
     nothing = digest(encode(None))
-    if {outcome.digest for outcome in runner.probed[0] if outcome.status == OK} != {nothing}:
+    results = {outcome.digest for outcome in runner.probed[0] if outcome.status == OK}
+    if sides.compared != Compared.RESULTS or results != {nothing}:
         return False
     outcomes = runner.ask_one(runner.workers[0], supply.each_value(), hangs=1, deadline=deadline)
     return all(outcome.digest == nothing for outcome in outcomes if outcome.status == OK)
@@ -70,10 +70,5 @@ class Handicaps:
 
 
 def time_to_check(deadline: float) -> float:
-    """The seconds that are kept from the search for `handicaps`."""
+    """The seconds that are kept from the search to look for handicaps."""
     return min(_CHECKING_SHARE * max(deadline - time.monotonic(), 0), _LONGEST_CHECK)
-
-
-def handicaps(found: FeatureMap | None, sides: Sides, runner: Runner, supply: Supply, end: float) -> Handicaps:
-    is_blind = sides.compared == Compared.RESULTS and _returns_nothing(runner, supply, end)
-    return Handicaps(shortfall(found, sides, supply, end) if found else None, is_blind)

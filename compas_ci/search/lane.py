@@ -22,7 +22,7 @@ from compas_ci.model.slices import Recipe
 from compas_ci.samples.stock import Trust
 from compas_ci.search.decisions import Decisions
 from compas_ci.search.quick import QuickEdits
-from compas_ci.search.schedule import Candidates, Cutoff
+from compas_ci.search.schedule import Cutoff
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
 
@@ -64,7 +64,7 @@ class Batch:
     """Inputs that run in the place of any recipes."""
     hands_on: bool = False
     """Later searches start from its pool."""
-    ends_at: Callable[[Candidates], bool] | None = None
+    ends_at: Callable[[Tally], bool] | None = None
     """It ends early once this holds."""
 
 
@@ -143,6 +143,10 @@ class SearchLane:
         return Aimer(self.supply, report.pool, inspect, open_lines, batch.number)
 
     def do(self, batch: Batch) -> Report:
+        with self.runner.series():
+            return self._do(batch)
+
+    def _do(self, batch: Batch) -> Report:
         pool = batch.pool.copy() if batch.pool else Pool(self.watch.focus)
         tally = Tally(empty=self.supply.empty)
         report = Report(tally, Evidence(), pool)
@@ -167,7 +171,7 @@ class SearchLane:
                     self._take(batch, at, one, row, report)
             order += len(made)
             self.cutoff.note(tally.candidates)
-            if len(rows) < len(made) or self.cutoff.is_past or (batch.ends_at and batch.ends_at(tally.candidates)):
+            if len(rows) < len(made) or self.cutoff.is_past or (batch.ends_at and batch.ends_at(tally)):
                 break
         handed_on = pool.copy() if batch.steers or batch.hands_on else Pool(self.watch.focus)
         return Report(replace(tally, depth=max(depths)), report.evidence, handed_on)

@@ -35,8 +35,9 @@ def execute(planning: Planning, options: RunOptions, show: Progress = silent, be
         return result
     # Most changes affect no subject, and are spared these imports.
     from compas_ci.execution.checkout import BaseTree
+    from compas_ci.search.job import SubjectJob
     from compas_ci.search.starting import built
-    from compas_ci.search.subject_run import SubjectJob, run_subject
+    from compas_ci.search.subject_run import run_subject
 
     end = began + (options.budget or (math.inf if options.inputs else DEFAULT_BUDGET * len(affected)))
     subjects = list(result.subjects)

@@ -3,17 +3,18 @@
 import math
 import mmap
 import time
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise, repeat
 
-from compas_ci.findings.symptoms import Candidate, Symptom
+from compas_ci.findings.symptoms import Candidates, Symptom
 from compas_ci.model.enums import Kind
 from compas_ci.model.shards import WHOLE, Shard
+from compas_ci.search.tally import Tally
 
 DEFAULT_BUDGET = 60
 """Seconds for each subject: a bound for slow parsers, which the others never come near."""
-_USUAL_SECONDS, _ENOUGH_FOR_A_SLOW_PARSER = 15, 1000
+_USUAL_SECONDS, _ENOUGH_FOR_A_SLOW_PARSER = 10, 1000
 """Without a budget, a search ends after so long, once so many inputs have run."""
 USUAL_INPUTS = 2000
 """For a change that is reached: four times the 500 with which a plan finds 99% of planted faults."""
@@ -29,6 +30,8 @@ _WITH_A_BUDGET = 5
 """Who gives a budget has the time for so many times as many."""
 INPUTS_OF_A_BROKEN_CHANGE = 500
 """With a failing finding in hand, more would seldom show a second one."""
+_QUIET_OF_A_BROKEN_CHANGE = 128
+"""It needs fewer if a whole round has shown nothing new."""
 MOST_HANGS = 150
 """Each costs a tenth of a second or more."""
 ROUNDS = (64, 128, 192, 256)
@@ -71,9 +74,6 @@ _KEPT_FOR_OLD = 0.05
 _KEPT_FOR_NEW, _KEPT_FOR_EACH = 0.28, 0.02
 """Starting fresh workers and reducing the gravest finding, then confirming each."""
 _MOST_KEPT = 0.5
-
-
-Candidates = Mapping[Symptom, Sequence[Candidate]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,6 +144,18 @@ class Schedule:
             return False
         is_long = not self.fills_budget and standing.inputs >= standing.owed + INPUTS_BEFORE_GIVING_UP
         return is_long or standing.quiet >= _QUIET * patience * (least - standing.owed)
+
+    def has_enough_to_fail(self, standing: Standing) -> bool:
+        """Whether a failing finding ends the search."""
+        if self.inputs:
+            return False
+        if standing.misses:
+            return standing.inputs >= USUAL_INPUTS
+        return standing.inputs >= INPUTS_OF_A_BROKEN_CHANGE or standing.quiet >= _QUIET_OF_A_BROKEN_CHANGE
+
+    def ends_search(self, so_far: Tally, before: int, width: int, ends_at_failure: bool) -> bool:
+        """For one of the `width` searches of a wave, `before` which so many inputs have run."""
+        return self.took_long(before + width * so_far.inputs) or (ends_at_failure and self.may_fail(so_far.candidates))
 
     def split(self, size: int, issued: int) -> tuple[int, int]:
         """A search's ordinary inputs and its quick edits. Those come on top, unless the number of inputs is set."""

@@ -4,45 +4,41 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import partial
 
-from compas_ci.config import Config
 from compas_ci.errors import CompasError
-from compas_ci.execution.checkout import BaseTree
 from compas_ci.execution.client import LoadFailure
-from compas_ci.execution.lanes import Lanes, cores
+from compas_ci.execution.lanes import Lanes, beside, cores
 from compas_ci.execution.runner import Runner
 from compas_ci.execution.sides import Pair
 from compas_ci.findings.blame import changed_code
-from compas_ci.findings.confirming import Confirmer
 from compas_ci.findings.describing import with_failure
-from compas_ci.findings.examining import Examiner, Found
-from compas_ci.findings.grouping import Grouped, group
+from compas_ci.findings.examining import Found
+from compas_ci.findings.grouping import Grouped
 from compas_ci.findings.identity import finding_id
 from compas_ci.findings.known import remember
 from compas_ci.findings.oracles import symptom_of
-from compas_ci.findings.policy import Policy, known_at
-from compas_ci.findings.publishing import publish
 from compas_ci.findings.pursuing import Pursuer
 from compas_ci.findings.storage import Stored, earlier_findings
-from compas_ci.findings.symptoms import Candidate, Symptoms
+from compas_ci.findings.symptoms import Candidate
 from compas_ci.inputs.health import check_accepts, check_code_runs, check_command_runs, check_feeds, check_rewrites
 from compas_ci.model.enums import Compared, Kind, Origin, Stop
-from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, SubjectResult
+from compas_ci.model.result import LOADS, ChangedLine, Finding, Plan, Shortfall, SubjectResult
 from compas_ci.model.words import word_value
-from compas_ci.planning.planned import Planned
-from compas_ci.progress import Progress
 from compas_ci.search.bearings import bearings
 from compas_ci.search.campaign import Campaign, Searched
-from compas_ci.search.doubts import Handicaps, deleted_lines, doubts, handicaps, time_to_check
+from compas_ci.search.doubts import Handicaps, deleted_lines, doubts, returns_nothing, time_to_check
+from compas_ci.search.examination import Examination
 from compas_ci.search.growth import GrowthSearch, allowance, kept_for_growth
+from compas_ci.search.job import SubjectJob
 from compas_ci.search.lane import SearchLane
 from compas_ci.search.mix import Mix
 from compas_ci.search.observed import observed
 from compas_ci.search.opening import opening
 from compas_ci.search.options import RunOptions
 from compas_ci.search.paths import function_runs, joined_functions
+from compas_ci.search.reach import shortfall
 from compas_ci.search.schedule import Cutoff, Schedule, ordinary_inputs
 from compas_ci.search.starting import Started, start
 from compas_ci.search.summing import changed_lines, slice_runs
@@ -60,35 +56,6 @@ _PRINTS_NOTHING = (
     "The harness prints nothing, so it can show only crashes, and no wrong result. Have it print what it read."
 )
 _log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class SubjectJob:
-    config: Config
-    planned: Planned
-    tree: BaseTree
-    options: RunOptions
-    deadline: float
-    """On the monotonic clock."""
-    show: Progress
-
-    @cached_property
-    def policy(self) -> Policy:
-        change = self.tree.change
-        # Who names a slice or a line wants to hear of any failure there.
-        is_asked = change.base is None and (self.options.slices or self.planned.selection.counts_hits)
-        known = None if is_asked else known_at(self.config, self.planned.layout.subject, change)
-        return Policy(
-            accept=self.config.accept,
-            inherited=self.planned.base_accepts,
-            fail_on=self.config.fail_on,
-            has_base=change.base is not None,
-            known=known,
-            remembers=self.options.remember,
-        )
-
-    def publish(self, found: Found) -> Finding:
-        return publish(found, self.planned.layout.subject, self.options.out)
 
 
 def run_subject(job: SubjectJob) -> SubjectResult:
@@ -115,7 +82,7 @@ def run_subject(job: SubjectJob) -> SubjectResult:
         _log.info(
             "%s: loaded; comparing %s; brief limit %.2f s", head.subject.name, started.sides.compared, runner.brief
         )
-        return _Run(job, started, runner, watch).result()
+        return _Run(job, started, runner, watch, stack).result()
 
 
 def _does_not_load(job: SubjectJob, started: Started, error: LoadFailure) -> SubjectResult:
@@ -139,8 +106,13 @@ def _does_not_load(job: SubjectJob, started: Started, error: LoadFailure) -> Sub
     )
 
 
+def _lanes_for(options: RunOptions) -> int:
+    count = options.jobs or cores()
+    return min(count, max(options.inputs // _INPUTS_OF_A_LANE, 1)) if options.inputs else count
+
+
 class _Run:
-    def __init__(self, job: SubjectJob, started: Started, runner: Runner, watch: Watch) -> None:
+    def __init__(self, job: SubjectJob, started: Started, runner: Runner, watch: Watch, stack: ExitStack) -> None:
         self._job = job
         self._policy = job.policy
         self._supply = started.supply
@@ -152,10 +124,12 @@ class _Run:
         is_asked = job.options.slices or job.planned.selection.counts_hits
         self._has_quick_edits = bool(started.supply.subject.fuzzer) and not is_asked
         self._watch = watch
+        self._lanes = _lanes_for(job.options)
         self._subject = started.supply.subject
         self._kept = time_to_check(job.deadline)
         self._decisions = watch.decisions(runner, job.config.loop_rounds)
-        self._failing: Grouped | None = None
+        self._code = changed_code(self._sides, job.planned.selection.changed, watch.changed)
+        self._jury = Examination(started, runner, watch, self._code, job, stack)
 
     def result(self) -> SubjectResult:
         useless = self._check_health()
@@ -165,14 +139,31 @@ class _Run:
         searched = self._search(mix, earlier)
         if searched.tally.inputs > _ENOUGH_TO_TELL and not searched.tally.accepted and self._supply.has_spec:
             raise CompasError(f"{self._subject.name}: the harness accepted none of the slices' valid inputs.")
-        grouped = self._failing or self._group(searched)
-        grouped = self._with_slowdowns(grouped, searched)
+        grouped, weak = self._concluded(searched)
         findings = sorted(map(self._job.publish, grouped.found), key=lambda finding: finding.rank)
         if useless and not any(finding.fails for finding in findings):
             raise useless  # Neither `accept` nor `fail-on` makes that a pass.
         if self._job.options.remember:
             remember(self._job.config, self._sides.head, [finding.id for finding in findings])
-        return self._summed_up(plan, searched, grouped, findings, self._handicaps(findings))
+        return self._summed_up(plan, searched, grouped, findings, weak)
+
+    def _concluded(self, searched: Searched) -> tuple[Grouped, Handicaps]:
+        """Handicaps only matter to a run that would pass."""
+        if self._jury.failing:
+            return self._jury.failing, Handicaps()
+        with beside(self._shortfall, has_core=self._lanes > 1) as awaited:
+            grouped = self._with_slowdowns(self._jury.group(searched), searched)
+            if grouped.fails:
+                return grouped, Handicaps()
+            is_blind = returns_nothing(self._sides, self._runner, self._supply, self._end_of_checks())
+            return grouped, Handicaps(awaited(), is_blind)
+
+    def _end_of_checks(self) -> float:
+        return max(self._job.deadline, time.monotonic() + self._kept)
+
+    def _shortfall(self) -> Shortfall | None:
+        found = self._job.planned.selection.map
+        return shortfall(found, self._sides, self._supply, self._end_of_checks()) if found else None
 
     def _with_slowdowns(self, grouped: Grouped, searched: Searched) -> Grouped:
         """A run that has failed is spared the search for them."""
@@ -181,21 +172,12 @@ class _Run:
         if options.inputs and self._has_quick_edits:
             options = replace(options, inputs=ordinary_inputs(options.inputs))
         allowed = allowance(self._began, job.deadline - self._kept, options)
-        if not allowed.shapes or not self._can_grow or any(one.finding.fails for one in grouped.found):
+        if not allowed.shapes or not self._can_grow or grouped.fails:
             return grouped
-        selection = job.planned.selection
-        code = changed_code(self._sides, selection.changed, self._watch.changed)
         pursuer = Pursuer(self._runner, self._supply, job.deadline)
-        search = GrowthSearch(pursuer, selection, code, self._policy, job.options)
+        search = GrowthSearch(pursuer, job.planned.selection, self._code, self._policy, job.options)
         found, notes = self._policy.judge(search.run(searched.tally.starts.ranked(self._watch.focus), allowed))
         return replace(grouped, found=[*grouped.found, *found], notes=[*grouped.notes, *notes])
-
-    def _handicaps(self, findings: list[Finding]) -> Handicaps:
-        """They only matter to a run that would pass."""
-        if any(finding.fails for finding in findings):
-            return Handicaps()
-        end = max(self._job.deadline, time.monotonic() + self._kept)
-        return handicaps(self._job.planned.selection.map, self._sides, self._runner, self._supply, end)
 
     def _check_health(self) -> CompasError | None:
         """If only the base accepts any input, returns the error for a run that would otherwise pass."""
@@ -230,9 +212,6 @@ class _Run:
 
     def _search(self, mix: Mix, earlier: list[tuple[Stored, bytes]]) -> Searched:
         options = self._job.options
-        count = options.jobs or cores()
-        if options.inputs:
-            count = min(count, max(options.inputs // _INPUTS_OF_A_LANE, 1))
         for_growth = kept_for_growth(self._began, self._job.deadline, options) if self._can_grow else 0
         schedule = Schedule(
             inputs=options.inputs,
@@ -248,31 +227,9 @@ class _Run:
         cutoff = Cutoff(schedule)
         own = SearchLane(self._supply, self._sides, self._watch, self._runner, cutoff, self._decisions)
         replayed = list(self._replayed(earlier))
-        with Lanes(count, partial(self._new_lane, cutoff), own) as lanes:
+        with Lanes(self._lanes, partial(self._new_lane, cutoff), own) as lanes:
             campaign = Campaign(self._supply, mix, self._watch, lanes, schedule, cutoff, self._job.show)
-            return campaign.run(self._is_failed, replayed)
-
-    def _is_failed(self, searched: Searched) -> bool:
-        grouped = self._group(searched)
-        if any(found.finding.fails for found in grouped.found):
-            self._failing = grouped
-        return self._failing is not None
-
-    def _group(self, searched: Searched) -> Grouped:
-        candidates = searched.tally.candidates
-        if not candidates:
-            return Grouped()
-        with ExitStack() as stack:
-            runner = self._runner
-            # New workers: what an interpreter fixes when it starts, such as addresses, must not pass for a change.
-            if any(symptom.new for symptom in candidates):
-                runner = stack.enter_context(self._sides.runner(self._watch.files, runner.probes))
-            code = changed_code(self._sides, self._job.planned.selection.changed, self._watch.changed)
-            confirmer = Confirmer(runner, self._sides, self._supply, self._watch.changes_reached, code)
-            examiner = Examiner(confirmer, self._job.options.disclose, self._job.deadline)
-            counts = {symptom: searched.own.shown_by(symptom) for symptom in candidates}
-            symptoms = Symptoms(candidates, counts, searched.tally.of_base)
-            return group(examiner, self._policy, symptoms, self._job.show)
+            return campaign.run(self._jury, replayed)
 
     def _summed_up(
         self, plan: Plan, searched: Searched, grouped: Grouped, findings: list[Finding], weak: Handicaps

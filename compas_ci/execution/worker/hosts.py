@@ -46,6 +46,9 @@ class Host(Protocol):
     def is_used(self) -> bool:
         """Whether the next batch would run in a process that has had inputs."""
 
+    def may_reuse(self, request: dict[str, Any], has_crashed: bool) -> bool:
+        """Whether the child may run this batch too. `has_crashed` is about the batch before."""
+
     def retire(self) -> None:
         """Ends the child, and all that it started."""
 
@@ -73,35 +76,61 @@ def _end(running: Running, spared: set[int]) -> None:
     processes.end_children(spared)
 
 
+def _take_batches(child: Child, batches: int, pipe: int) -> None:
+    while True:
+        os.write(pipe, b".")
+        child.run(*receive(batches))
+
+
+def _hand_over(batches: int, inputs: list[Any], request: dict[str, Any]) -> None:
+    with contextlib.suppress(BrokenPipeError):  # The child's death is then the first input's outcome.
+        send(batches, (inputs, request | {"inputs": None}))
+
+
 class Forks:
-    """Each batch starts from the state of this process, which has loaded the harness."""
+    """Each batch, or each series of them, starts from the state of this process, which has loaded the harness."""
 
     def __init__(self, shared: Shared, loaded: Loaded) -> None:
         self._shared = shared
         self._loaded = loaded
         self._spared = processes.children(os.getpid())
         self._running: Running | None = None
+        self._series = 0
+        self._batches = -1
         self._child = Child(loaded, shared.setup, shared.ledger, shared.faults)
 
     def begin(self, inputs: list[Any], request: dict[str, Any]) -> Running:
         shared = self._shared
+        if self._running:
+            _hand_over(self._batches, inputs, request)
+            return self._running
         INSTRUMENTS.prepare(request)
+        self._series = request["series"]
+        theirs, self._batches = os.pipe()
 
-        def work(_pipe: int) -> None:
+        def work(pipe: int) -> None:
+            os.close(self._batches)
             child = self._child
             if tracer := shared.tracer(request):
                 child = Child(self._loaded._replace(tracer=tracer), shared.setup, shared.ledger, shared.faults)
             child.settle()
             child.run(inputs, request)
+            if self._series:
+                _take_batches(child, theirs, pipe)
 
         self._running = _start(shared, work)
+        os.close(theirs)
         return self._running
 
     def is_used(self) -> bool:
-        return False
+        return self._running is not None
+
+    def may_reuse(self, request: dict[str, Any], has_crashed: bool) -> bool:
+        return bool(request["series"] == self._series)
 
     def retire(self) -> None:
         if self._running:
+            os.close(self._batches)
             _end(self._running, self._spared)
         self._running = None
 
@@ -121,9 +150,7 @@ class Resident:
             signal.signal(number, signal.SIG_DFL)
         child = Child(self._load(shared.tracer(request)), shared.setup, shared.ledger, shared.faults)
         child.settle(has_loaded=True)
-        while True:
-            os.write(pipe, b".")
-            child.run(*receive(batches))
+        _take_batches(child, batches, pipe)
 
     def _start(self, request: dict[str, Any]) -> Running:
         theirs, self._batches = os.pipe()
@@ -146,12 +173,15 @@ class Resident:
 
     def begin(self, inputs: list[Any], request: dict[str, Any]) -> Running:
         running = self._running or self._start(request)
-        with contextlib.suppress(BrokenPipeError):  # Its death is then the first input's outcome.
-            send(self._batches, (inputs, request | {"inputs": None}))
+        _hand_over(self._batches, inputs, request)
         return running
 
     def is_used(self) -> bool:
         return self._running is not None
+
+    def may_reuse(self, request: dict[str, Any], has_crashed: bool) -> bool:
+        """A crash may have left its threads in any state."""
+        return not has_crashed
 
     def retire(self) -> None:
         if self._running:

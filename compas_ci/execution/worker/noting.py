@@ -13,7 +13,7 @@ from types import FrameType
 from typing import Any
 
 from .symbols import numbers_of
-from .wishing import LOOKED_UP_BY_THE_CHANGE, NAMED, NEARBY, Wishes, plain
+from .wishing import LOOKED_UP_BY_THE_CHANGE, NAMED, NEARBY, THE_CHANGE, Wishes, plain
 
 _MOST_CALLS = 300
 """Whose decisions are logged, for one input. Later ones mostly repeat them."""
@@ -61,10 +61,10 @@ class Notes:
 
     def see(self, place: int, position: int, operation: str, line: int, value: Any) -> Any:
         """One operand. The last of an operation names it."""
+        if not self._operands:
+            self._learn_symbols(sys._getframe(1))
         if not position:
             self._operands[place] = []
-        if not self._seen:
-            self._learn_symbols(sys._getframe(1))
         operands = self._operands.setdefault(place, [])
         operands.append(value)
         if operation and self._seen < _MOST_SEEN and self._times[place, line] < _MOST_OF_A_PLACE:
@@ -99,7 +99,7 @@ class Notes:
         frame = sys._getframe(1)
         variables = frame.f_locals
         self._learn_symbols(frame)
-        self._wishes.reads[b""] = NAMED  # It shows that the change ran, whatever that reads.
+        self._wishes.reads[THE_CHANGE] = NAMED
         with contextlib.suppress(Exception):
             for name in names:
                 owner, _, attribute = name.partition(".")

@@ -29,6 +29,7 @@ class Server:
     def __init__(self, shared: Shared, host: Host) -> None:
         self._shared = shared
         self._host = host
+        self._has_crashed = False
         self._too_much = f"the input needs more than `memory`, {shared.setup['memory']} MB"
 
     def run(self, request: dict[str, Any]) -> list[bytes]:
@@ -50,16 +51,15 @@ class Server:
         """Runs a batch. Also returns whether its process was fresh."""
         ledger = self._shared.ledger
         is_apart = request["isolate"] or request["warm"] or request["sources"]
-        if is_apart:
+        if is_apart or not self._host.may_reuse(request, self._has_crashed):
             self._host.retire()
         is_fresh = not self._host.is_used()
         ledger.clear()
         is_sound = False
         try:
             end = Watch(self._shared, self._host.begin(inputs, request), request["timeout"]).wait()
-            if end.status is None and end.overdue < 0 and ledger.reason() == FINISHED and not is_apart:
-                # A crash may have left its threads in any state.
-                is_sound = all(marshal.loads(record)[0] != CRASH for record in ledger.records())
+            is_sound = end.status is None and end.overdue < 0 and ledger.reason() == FINISHED and not is_apart
+            self._has_crashed = is_sound and any(marshal.loads(record)[0] == CRASH for record in ledger.records())
         finally:
             if not is_sound:
                 self._host.retire()

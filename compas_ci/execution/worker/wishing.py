@@ -26,6 +26,8 @@ _DEEPEST = 4
 """Steps of arithmetic that a wish is traced back."""
 NEARBY, _COMPARED, NAMED, LOOKED_UP, LOOKED_UP_BY_THE_CHANGE = 1, 2, 6, 8, 32
 """How much a value counts as read: a variable of the function, an operand, one that the change names, a key."""
+THE_CHANGE = b""
+"""No value that was read is empty. Among them, this one says that a changed statement ran."""
 _BORDERS = {"Eq": (0, 1), "NotEq": (0, 1), "Lt": (-1, 0), "GtE": (-1, 0), "Gt": (0, 1), "LtE": (0, 1)}
 """What to add to the right side, for a left side on each hand of the comparison."""
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
@@ -116,8 +118,7 @@ class Wishes:
         """The numbers that names stand for."""
         self._made: dict[int, tuple[str, int, int]] = {}
         self._measured: dict[int, bytes] = {}
-        self._ends: dict[int, Plain | None] = {}
-        """Of the strings that were measured, by their length."""
+        """The strings that were measured, by their length. Of a long one, only its end."""
         self._counts: Counter[int] = Counter()
 
     def read(self, value: Plain | None, weight: int) -> None:
@@ -129,7 +130,7 @@ class Wishes:
     def end_of(self, value: Any) -> Plain | None:
         """Of a string that is too long to be noted whole, or of the one whose length the number is."""
         if type(value) is int:
-            return self._ends.get(value)
+            return self._measured.get(value)
         kind = next((kind for kind in (str, bytes) if kind in type(value).__mro__), None)
         return plain(kind.__getitem__(value, slice(-_END, None))) if kind and kind.__len__(value) > _LONGEST else None
 
@@ -147,7 +148,7 @@ class Wishes:
         self._counts[line] += 1
         if type(seen) is not int or type(wanted) is not int or depth == _DEEPEST:
             return
-        if seen in self._measured and 0 <= wanted <= _MOST_PADDED:
+        if seen in self._measured and seen < _LONGEST and 0 <= wanted <= _MOST_PADDED:
             text = self._measured[seen]
             self._wish(text, text[:wanted].ljust(wanted, text[-1:] or b"0"), line)
         if seen in self._made:
@@ -163,10 +164,8 @@ class Wishes:
         elif operation in _ARITHMETIC:
             self._arithmetic(operation, plain(operands[0]), plain(operands[1]), line)
         elif operation == "len()":
-            text = plain(operands[0])
+            text = self.end_of(operands[0]) or plain(operands[0])
             if isinstance(text, bytes):
-                self._ends[len(operands[0])] = self.end_of(operands[0]) or text
-            if isinstance(text, bytes) and len(operands[0]) < _LONGEST:
                 self._measured[len(operands[0])] = text
         elif operation in _SEARCHES and (operands[0] is re or isinstance(operands[0], re.Pattern)):
             self._search(operands, line)
@@ -210,7 +209,7 @@ class Wishes:
         text = plain(container)
         if isinstance(text, bytes) and isinstance(key, bytes):
             self._wish(text, text + key, line)
-        if self._is_full(line):
+        if self._is_full(line) and line in self.compared:
             return
         signs = [container[at : at + 1] for at in range(min(len(container), _MOST_CHOICES))] if text else []
         members = [
