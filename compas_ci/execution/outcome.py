@@ -71,6 +71,8 @@ class Outcome(NamedTuple):
     """The canonical result, if it was asked for."""
     written: Written | None = None
     fed: Fed | None = None
+    seconds: float = 0
+    """Of CPU time, where a Python harness came to an end."""
     logs: tuple[bytes, ...] = ()
     """At the level `LIGHT`: the decisions of each call of a watched function."""
     given: tuple[tuple[int, int], ...] = ()

@@ -17,8 +17,6 @@ from compas_ci.model.enums import Kind
 
 REPEATS = 8
 """A finding shows so many times in a row. A failure that strikes every other time gets through once in 256."""
-_REPEATS_OF_OLD = 3
-"""An old failure blames nobody."""
 _HEAD_RETURNS = (Kind.CHANGED, Kind.ACCEPTED, Kind.ROUND_TRIP)
 """For every other kind, the head's status is the kind's own word."""
 
@@ -96,8 +94,7 @@ class Confirmer:
                 return _written(row) == _written(first)
             return symptom.kind != Kind.CHANGED or (digest in (b"", row[0].digest) and _digests(row) == _digests(first))
 
-        times = _REPEATS_OF_OLD if symptom.is_old else REPEATS
-        return self.runner.confirm(self.supply.case(data, mask), times, agrees) is not None
+        return self.runner.confirm(self.supply.case(data, mask), REPEATS, agrees) is not None
 
     def changes_reached(self, data: bytes, mask: int) -> set[int]:
         cases = [self.supply.case(data, mask, traced=True)]

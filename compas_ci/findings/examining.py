@@ -115,8 +115,8 @@ class Examiner:
     def _first_steady(self, candidates: Sequence[Candidate]) -> Candidate | None:
         symptom = candidates[0].symptom
         hangs = symptom.kind == Kind.HANG
-        # An old failure blames nobody and is only counted, so it is not worth a timeout or the last of the time.
-        if symptom.is_old and not self._disclose and (hangs or time.monotonic() > self._deadline):
+        # An old failure blames nobody and is only counted, and both sides have shown it.
+        if symptom.is_old and not self._disclose:
             return candidates[0]
         tries = candidates[: 1 if hangs else _TRIES]
         return next((one for one in tries if self._confirms(symptom, one.data, one.mask, one.digest)), None)

@@ -56,6 +56,13 @@ class Input:
     data: bytes
     mask: int
     """Its values; for a mutated input, those of the valid one that it came from."""
+    drag: int = 1
+    """It is known to take so many times as long as inputs usually do."""
+
+    @property
+    def weight(self) -> int:
+        """About what it costs to run, in bytes."""
+        return len(self.data) * self.drag
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,7 +70,7 @@ class Aimer:
             news = [*self._pool.frontier(_INSPECTED)[::-1], *news]
             news = [*(self._pool.any(rng) for _ in range(_INSPECTED)), *news]
         unseen = {one.data: one for one in reversed(news) if one.data not in self._inspected}
-        chosen = sorted(unseen.values(), key=lambda one: len(one.data) // self._handy)[:_INSPECTED]
+        chosen = sorted(unseen.values(), key=lambda one: one.weight // self._handy)[:_INSPECTED]
         self._inspected.update(one.data for one in chosen)
         rows = self._inspect(chosen) if chosen else ()
         leads = [Lead(one, row, self._supply, self._moved(one)) for one, row in zip(chosen, rows, strict=False)]
@@ -82,8 +82,8 @@ class Aimer:
         return leads
 
     def _is_affordable(self, made: Input, rng: Random) -> bool:
-        """Each gets about the same time, whatever its size."""
-        return len(made.data) * rng.random() <= self._handy
+        """Each gets about the same time, whatever its weight."""
+        return made.weight * rng.random() <= self._handy
 
     def _solving(self, leads: Sequence[Lead], rng: Random) -> Iterator[Input]:
         """Conditions that have gone one way only come first, then the wishes that were tried least."""

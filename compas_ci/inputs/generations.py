@@ -37,7 +37,7 @@ class _Editing:
 
     def _child(self, parents: Callable[[], Input], donor: Callable[[], bytes]) -> Input:
         rng = self._rng
-        parent = cheap(parents, lambda one: len(one.data), self._handy, rng)
+        parent = cheap(parents, lambda one: one.weight, self._handy, rng)
         share = _AIMED if len(parent.data) > SMALL else _AIMED_IN_A_SMALL_INPUT
         if self._aimer and rng.random() < share and (aimed := self._aimer.damaged(rng, donor)):
             return aimed

@@ -1,12 +1,12 @@
 """Coverage feedback: the inputs that a search keeps, and which of them it edits next.
 
 An input is kept while it is the smallest known to reach a point, or to take its path (its set of
-points) through the changed functions. Accepted and refused inputs are kept apart, so that the
-shorter refused ones do not crowd the others out.
+points) through the changed functions. A slow input counts as larger. Accepted and refused inputs are
+kept apart, so that the shorter refused ones do not crowd the others out.
 """
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Hashable, Sequence, Set
 from dataclasses import dataclass
 from random import Random
 from statistics import median_high
@@ -68,7 +68,7 @@ class _Smallest(Generic[K]):
         holder = self.holders.get(key)
         if holder is None:
             self.keys.append(key)
-        if holder is None or len(made.data) < len(holder.data):
+        if holder is None or made.weight < holder.weight:
             self.holders[key] = made
         return holder is None
 
@@ -80,7 +80,7 @@ class _Smallest(Generic[K]):
         """Any may come up, a small one more often."""
         first = self.holders[rng.choice(self.keys)]
         second = self.holders[rng.choice(self.keys)]
-        return first if len(first.data) <= len(second.data) else second
+        return first if first.weight <= second.weight else second
 
 
 class Pool:
@@ -102,6 +102,8 @@ class Pool:
         self._trimmed: set[bytes] = set()
         self.swept: Swept = set()
         """The steps of sweeps that no search needs to take again."""
+        self.inferred: dict[Hashable, Set[int]] = {}
+        """For a way through the changed functions, the points there of a traced input that took it."""
         self._hits: Counter[int] = Counter()
         self._news: list[Input] = []
         self._unwatched: list[Input] = []
@@ -119,6 +121,7 @@ class Pool:
         self._hits |= other._hits
         self._trimmed |= other._trimmed
         self.swept |= other.swept
+        self.inferred = other.inferred | self.inferred
         self._firsts = other._firsts | self._firsts
 
     def copy(self) -> "Pool":
@@ -138,8 +141,8 @@ class Pool:
         points = points | way.arms
         table = self._points[accepted]
         holders = table.holders
-        size = len(made.data)
-        better = [point for point in points if point not in holders or size < len(holders[point].data)]
+        size = made.weight
+        better = [point for point in points if point not in holders or size < holders[point].weight]
         is_news = sum(table.offer(point, made) for point in sorted(better)) > 0
         self._hits.update(points)
         is_worth_watching = False
@@ -179,13 +182,13 @@ class Pool:
         """How large an input must be, as a rule, to reach the change or else its functions. None if none has."""
         holders = self._holders()
         points = self._firsts.keys() & self._focus.aimed or self._firsts
-        return median_high(len(holders[point].data) for point in points) if points else None
+        return median_high(holders[point].weight for point in points) if points else None
 
     def take_heavy(self, handy: int) -> list[Input]:
         """Large inputs that alone reach a point of the changed functions, each once, the change first."""
         holders = self._holders()
         points = sorted(self._firsts, key=lambda point: (point not in self._focus.aimed, self._hits[point], point))
-        heavy = {holders[point].data: holders[point] for point in points if len(holders[point].data) > handy}
+        heavy = {holders[point].data: holders[point] for point in points if holders[point].weight > handy}
         taken = [one for data, one in heavy.items() if data not in self._trimmed][:_TRIMMED_AT_ONCE]
         self._trimmed.update(one.data for one in taken)
         return taken

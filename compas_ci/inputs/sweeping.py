@@ -62,7 +62,7 @@ def swept(
     leads: Sequence[Lead], done: Swept, half: int, values: Mapping[bool, damage.Values], draw: Draw
 ) -> Iterator[tuple[Lead, bytes]]:
     """What the change reads most surely comes first. Two searches side by side each begin with their own `half`."""
-    best = sorted(leads, key=lambda lead: len(lead.input.data))
+    best = sorted(leads, key=lambda lead: lead.input.weight)
     steps = [step for lead in best for step in _steps(lead, values, draw)]
     for step in sorted(steps, key=lambda step: (step.key[1] % 2 != half, step.due)):
         content = None if step.key in done else step.edit()

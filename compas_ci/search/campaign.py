@@ -18,6 +18,7 @@ from compas_ci.execution.lanes import Lanes
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.findings.symptoms import Candidate, Candidates
+from compas_ci.generation.generator import Input
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import LIGHT, Supply
 from compas_ci.model.enums import Stop
@@ -201,7 +202,7 @@ class Campaign:
             tried.update(smaller)
             if given:
                 _log.info("trimming inputs of %s bytes", " and ".join(str(len(one.data)) for one in heavy))
-                batch = Batch(self._issued, [], traced=True, steers=True, given=given)
+                batch = self._steering(self._issued, [], given)
                 self._issued += len(given)
                 self._run(iter([batch]), rules.USUAL_INPUTS, steering=True)
 
@@ -225,7 +226,7 @@ class Campaign:
 
     def _round(self, end: int, share: float) -> Iterator[Batch]:
         for cut in self._plain(end, rules.STEERING_BATCH):
-            yield from (Batch(order, recipes, traced=True, steers=True) for order, recipes in cut)
+            yield from (self._steering(order, recipes) for order, recipes in cut)
             if self._schedule.has_spent(share):
                 return
 
@@ -243,8 +244,17 @@ class Campaign:
         is_trimmed = median(self._evidence.sizes or [0]) > self._supply.handy(self._pool.size_needed())
         return rules.EDITED_WHEN_TRIMMED if is_trimmed else rules.EDITED
 
+    def _may_infer(self) -> bool:
+        """Without a spec, or with a line still to reach, the trace around the changed functions leads the way."""
+        is_logged = bool(self._tally.paths) and not self._tally.has_unlogged
+        return is_logged and self._supply.has_spec and not self._standing().misses and not self._watch.counts_hits
+
+    def _steering(self, order: int, recipes: Sequence[Recipe], given: Sequence[Input] = ()) -> Batch:
+        return Batch(order, recipes, traced=True, steers=True, given=given, goes_by_time=self._schedule.goes_by_time)
+
     def _searches(self, sizes: Iterable[int]) -> Iterator[Batch]:
         edited = self._edited_share()
+        may_infer = self._may_infer()
         for whole in sizes:
             size, quick = self._schedule.split(whole, self._issued)
             if not self._schedule.inputs and self._schedule.may_fail(self._tally.candidates):
@@ -264,6 +274,8 @@ class Campaign:
                     self._issued,
                     recipes,
                     traced=True,
+                    infers=may_infer and (number + 1) % rules.TRACED_SEARCHES > 0,
+                    goes_by_time=self._schedule.goes_by_time,
                     edits=edits,
                     quick=quick,
                     is_exact=bool(self._schedule.inputs),

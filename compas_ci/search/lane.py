@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from heapq import nlargest
+from statistics import median
 from typing import NamedTuple
 
 from compas_ci.execution.outcome import OK, REJECTED
@@ -21,6 +22,7 @@ from compas_ci.model.grammar import Ref
 from compas_ci.model.slices import Recipe
 from compas_ci.samples.stock import Trust
 from compas_ci.search.decisions import Decisions
+from compas_ci.search.inferring import Course, Courses
 from compas_ci.search.quick import QuickEdits
 from compas_ci.search.schedule import Cutoff
 from compas_ci.search.tally import Tally
@@ -30,6 +32,10 @@ HANGS_IN_A_BATCH = 64
 """So many end a batch. Each costs the brief limit, so this is some seconds."""
 _MADE_AT_ONCE = 8
 """Derivations that are freed this soon stay in the processor's cache, which saves a fifth of the time."""
+_SLOW, _LEAST_DRAG = 0.02, 2
+"""An input is slow if it takes so many seconds, and so many times what is usual. Page faults alone do less."""
+_QUICKEST = 0.005
+"""In seconds. What is usual counts as no less, or a quick parser's first slow input would never be edited."""
 _SURVIVED = (OK, REJECTED)
 
 
@@ -46,6 +52,8 @@ class Batch:
     """The number of its first input within the run."""
     recipes: Sequence[Recipe]
     traced: bool
+    infers: bool = False
+    """Only an input that takes a new way through the changed functions is in fact traced."""
     steers: bool = False
     edits: int = 0
     """So many more inputs are made by feedback, which makes the batch a search of its own."""
@@ -62,6 +70,8 @@ class Batch:
     """Its edits must stay in their slices."""
     given: Sequence[Input] = ()
     """Inputs that run in the place of any recipes."""
+    goes_by_time: bool = False
+    """Inputs that were slow are edited less."""
     hands_on: bool = False
     """Later searches start from its pool."""
     ends_at: Callable[[Tally], bool] | None = None
@@ -104,17 +114,23 @@ class SearchLane:
         trust = self.supply.trust(made.recipe)
         return (pair.base or pair.head).status != OK if trust == Trust.UNKNOWN else trust == Trust.MUTATED
 
-    def _take(self, batch: Batch, order: int, made: Input, row: Row, report: Report) -> None:
+    def _weighed(self, made: Input, row: Row) -> Input:
+        """By the last side, since the base is never traced."""
+        seconds = row[-1].seconds
+        if seconds < _SLOW:
+            return made
+        usual = median(outcome.seconds for outcome in self.runner.probed[-1])
+        drag = seconds / max(usual, _QUICKEST)
+        return replace(made, drag=int(drag)) if drag >= _LEAST_DRAG else made
+
+    def _follow(self, batch: Batch, made: Input, row: Row, course: Course, report: Report) -> None:
         pair = Pair(*row)
-        report.tally.count(order, made, self._is_mutated(made, pair), pair, self.sides)
-        if not batch.traced:
-            return
-        points = self.watch.points.reached(pair.head.arcs)
+        points, way, paths, is_traced = course
         if pair.base and pair.base.status in _SURVIVED and pair.head.status in _SURVIVED:
             report.tally.starts.offer(made, points, self.watch.focus, pair.head.status == OK)
         watched = points & self.watch.watched
-        report.tally.reached.update(watched)
-        way, paths = self.decisions.of(row)
+        report.tally.reached.update(watched if is_traced else ())
+        report.tally.has_unlogged |= not paths and not points.isdisjoint(self.watch.focus.around)
         report.tally.marks |= points & self.watch.focus.around | way.arms
         report.tally.paths.update(paths)
         accepted = pair.head.status == OK
@@ -122,7 +138,22 @@ class SearchLane:
             differs = way.differs or (row[0].status, row[0].digest) != (row[-1].status, row[-1].digest)
             self.supply.record(report.evidence, made, watched | self.watch.traits(made.data, points, differs), accepted)
         if (batch.steers or batch.edits) and all(outcome.status in _SURVIVED for outcome in row):
-            report.pool.offer(made, points, accepted, way)
+            report.pool.offer(self._weighed(made, row) if batch.goes_by_time else made, points, accepted, way)
+
+    def _take(self, batch: Batch, order: int, made: Sequence[Input], rows: Sequence[Row], report: Report) -> None:
+        """`order` is that of the first input. One that was passed over has an empty row."""
+        ran = []
+        for at, (one, row) in enumerate(zip(made, rows, strict=False), order):
+            if row:
+                pair = Pair(*row)
+                report.tally.count(at, one, self._is_mutated(one, pair), pair, self.sides)
+                ran.append((one, row))
+        if not batch.traced:
+            return
+        courses = Courses(self.supply, self.watch, self.runner, self.decisions, report.pool)
+        taken = courses.untraced(ran, self.cutoff.at) if batch.infers else [courses.traced(row) for _, row in ran]
+        for (one, row), course in zip(ran, taken, strict=True):
+            self._follow(batch, one, row, course, report)
 
     def _inspect(self, made: Sequence[Input], tally: Tally) -> list[Row]:
         """These have run before, so this run is not counted, and none of them fails."""
@@ -161,14 +192,12 @@ class SearchLane:
             quick = QuickEdits(self.supply, pool, self.runner, tally, self.cutoff, seed)
             drawn = quick.among(drawn, len(batch.recipes) + batch.edits, batch.quick, batch.is_exact)
         for made in [batch.given] if batch.given else drawn:
-            cases = self.supply.cases(made, batch.traced)
+            cases = self.supply.cases(made, batch.traced and not batch.infers)
             hangs = HANGS_IN_A_BATCH - tally.hangs
             rows = self.runner.run(
                 cases, most_hangs=hangs, deadline=self.cutoff.at, level=level, may_pass_over=bool(aimer)
             )
-            for at, (one, row) in enumerate(zip(made, rows, strict=False), order):
-                if row:
-                    self._take(batch, at, one, row, report)
+            self._take(batch, order, made, rows, report)
             order += len(made)
             self.cutoff.note(tally.candidates)
             if len(rows) < len(made) or self.cutoff.is_past or (batch.ends_at and batch.ends_at(tally)):

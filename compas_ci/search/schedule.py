@@ -54,6 +54,8 @@ EDITED, EDITED_WITHOUT_A_SPEC = 0.65, 0.85
 """The share of a search's inputs that feedback makes. The others come from the mix."""
 EDITED_WHEN_TRIMMED = 0.85
 """Where time counts, and an input of the mix takes several times as long as one that is edited."""
+TRACED_SEARCHES = 4
+"""One in so many is traced throughout, for what inputs do around the changed functions."""
 _QUICK = 24
 """On a fuzzer, the quick edits for each ordinary input of a search. Fourteen take about as long as one of those."""
 _USUAL_WAVE = 500
@@ -69,8 +71,6 @@ UNBOUNDED = 10**12
 
 # The shares of the budget that are kept from the search.
 _KEPT_TO_REPORT = 0.02
-_KEPT_FOR_OLD = 0.05
-"""Old failures are confirmed, but not reduced."""
 _KEPT_FOR_NEW, _KEPT_FOR_EACH = 0.28, 0.02
 """Starting fresh workers and reducing the gravest finding, then confirming each."""
 _MOST_KEPT = 0.5
@@ -113,7 +113,7 @@ class Schedule:
         if to_confirm:
             kept = min(_KEPT_FOR_NEW + _KEPT_FOR_EACH * len(to_confirm), _MOST_KEPT)
         else:
-            kept = _KEPT_FOR_OLD if symptoms else _KEPT_TO_REPORT
+            kept = _KEPT_TO_REPORT
         for_hangs = self.timeout if any(symptom.kind == Kind.HANG for symptom in to_confirm) else 0
         return self.deadline - kept * (self.deadline - self.began) - for_hangs
 
@@ -166,9 +166,14 @@ class Schedule:
         ordinary = math.ceil(size / (_QUICK + 1))
         return ordinary, size - ordinary
 
+    @property
+    def goes_by_time(self) -> bool:
+        """Shards, and runs of a set number of inputs, must not."""
+        return not self.inputs and self.shard == WHOLE
+
     def spent(self) -> float:
-        """Of the search's usual time. Shards, and runs of a set number of inputs, must not go by the clock."""
-        if self.inputs or self.shard != WHOLE:
+        """Of the search's usual time."""
+        if not self.goes_by_time:
             return 0
         seconds = self.deadline - self.began if self.fills_budget else min(self.deadline - self.began, _USUAL_SECONDS)
         return (time.monotonic() - self.began) / seconds if seconds > 0 else 1

@@ -41,6 +41,8 @@ class Tally:
     """The points and arms of the changed functions that some input took, on either side."""
     paths: set[Path] = field(default_factory=set)
     """Through them, on the head."""
+    has_unlogged: bool = False
+    """An input ran one of them that logged nothing, as compiled code does."""
     compared: dict[int, str] = field(default_factory=dict)
     """For some of their lines, what was compared there."""
     accepted: int = 0
@@ -132,6 +134,7 @@ class Tally:
         self.reached.update(other.reached)
         self.marks |= other.marks
         self.paths |= other.paths
+        self.has_unlogged |= other.has_unlogged
         self.note_compared(other.compared.items())
         self.refusals.update(other.refusals)
         self.accepted += other.accepted

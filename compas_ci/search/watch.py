@@ -1,6 +1,6 @@
 """What a run traces on the head: the changed statements, and the points that it aims at."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import Outcome
@@ -47,6 +47,7 @@ class Watch:
         }
         self._changed = set(self.changed.values())
         self.watched = self._changed.union(*self.chains.values())
+        self.counts_hits = selection.counts_hits
         self._entries = list(selection.entries)
         self.functions = Functions(selection)
         self.focus = Focus({chain[0] for chain in self.chains.values()}, self._around(self.chains))
@@ -67,7 +68,7 @@ class Watch:
         sides += [worker.watch(self.functions.on_base(worker.layout)) for worker in base]
         return Decisions(sides, rounds)
 
-    def traits(self, data: bytes, points: set[int], differs: bool) -> set[int]:
+    def traits(self, data: bytes, points: Set[int], differs: bool) -> set[int]:
         """The points that an input has beyond its trace."""
         uses = any(word in data for word in self._entries) and not self.focus.aimed.isdisjoint(points)
         return {point for point, has in ((DIFFERING, differs), (USES_AN_ENTRY, uses)) if has}

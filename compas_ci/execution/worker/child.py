@@ -197,6 +197,7 @@ class Child:
         began = time.monotonic()
         for data, options, traced in inputs:
             self._is_traced = traced
+            used = time.process_time()
             if traced:
                 tracer.start()
             status, error, tree, written, fed = guarded(attempt, data, options)
@@ -213,7 +214,9 @@ class Child:
                 extra = ([name for name in list(sys.modules) if name not in known], atheris.was_withheld(data))
             if written and not detail:
                 written = written[:4]
-            record = (status, b"" if error else digested, error, arcs, extra, written, fed, *INSTRUMENTS.notes.take())
+            record: tuple[Any, ...]
+            record = (status, b"" if error else digested, error, arcs, extra, written, fed, time.process_time() - used)
+            record += INSTRUMENTS.notes.take()
             now = time.monotonic()
             if now - began > _QUICK and not request["strict"] and _peak_memory() > self._highest_peak:
                 return OUT_OF_MEMORY
