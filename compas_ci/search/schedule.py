@@ -110,10 +110,8 @@ class Schedule:
         if self.deadline == math.inf:
             return math.inf
         to_confirm = [symptom for symptom in symptoms if not symptom.is_old]
-        if to_confirm:
-            kept = min(_KEPT_FOR_NEW + _KEPT_FOR_EACH * len(to_confirm), _MOST_KEPT)
-        else:
-            kept = _KEPT_TO_REPORT
+        for_findings = min(_KEPT_FOR_NEW + _KEPT_FOR_EACH * len(to_confirm), _MOST_KEPT)
+        kept = for_findings if to_confirm else _KEPT_TO_REPORT
         for_hangs = self.timeout if any(symptom.kind == Kind.HANG for symptom in to_confirm) else 0
         return self.deadline - kept * (self.deadline - self.began) - for_hangs
 

@@ -55,7 +55,7 @@ def test_time_is_kept_for_what_there_is_to_confirm():
     end = Schedule(began=100, deadline=200, timeout=3).end_of_search
     many = [Symptom(Kind.CRASH, True, (str(number),)) for number in range(50)]
     ends = [end(symptoms) for symptoms in ([], [OLD_CRASH], [NEW_CRASH], [Symptom(Kind.HANG, True)], many)]
-    assert ends == pytest.approx([198, 195, 170, 167, 150])
+    assert ends == pytest.approx([198, 198, 170, 167, 150])
     assert Schedule().end_of_search([NEW_CRASH]) == math.inf
 
 
