@@ -105,7 +105,7 @@ def run(
     )
     with progress() as show:
         result = job.run(config, target, options, show)
-    show_lines(result_lines(result, aimed=target.is_aimed))
+    show_lines(result_lines(result, aimed=target.is_aimed, out=out.as_posix()))
     return exit_status(result)
 
 

@@ -35,7 +35,7 @@ def merge(folders: tuple[Path, ...], out: Path, config: Path | None) -> int:
         result = job.merge(folders, out, config, show, tell_built)
     if result is None:
         return 0
-    show_lines(result_lines(result))
+    show_lines(result_lines(result, out=out.as_posix()))
     return exit_status(result)
 
 

@@ -14,10 +14,11 @@ from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome, failure_of
 from compas_ci.features.model import Values
 from compas_ci.files import write_atomically
-from compas_ci.findings.describing import preview, summary
+from compas_ci.findings.describing import summary
 from compas_ci.findings.difference import first_difference
 from compas_ci.findings.difference import show as show_result
 from compas_ci.findings.identity import finding_id
+from compas_ci.findings.previews import preview
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.progress import Progress

@@ -1,7 +1,8 @@
 """Asking the two sides about one input again: quickly while reducing it, and thoroughly before anyone is blamed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from compas_ci.execution.client import How
 from compas_ci.execution.outcome import OK, Outcome, failure_of
 from compas_ci.execution.runner import Row, Runner
 from compas_ci.execution.sides import Pair, Sides
@@ -10,6 +11,7 @@ from compas_ci.findings.describing import summary
 from compas_ci.findings.identity import opening_words
 from compas_ci.findings.oracles import symptom_of
 from compas_ci.findings.pieces import IN_PIECES
+from compas_ci.findings.pinpointing import Cure
 from compas_ci.findings.round_trips import OTHER_BYTES
 from compas_ci.findings.symptoms import Symptom
 from compas_ci.inputs.supply import Supply
@@ -99,6 +101,22 @@ class Confirmer:
     def changes_reached(self, data: bytes, mask: int) -> set[int]:
         cases = [self.supply.case(data, mask, traced=True)]
         return self._changes(self.runner.ask_one(self._head, cases, timeout=self.brief)[0])
+
+    def cures(self, mask: int, inputs: Sequence[bytes]) -> list[Cure | None]:
+        """For each edit of a failing input, how well it does away with the fault. A hang ends the list."""
+        how: How = {"timeout": self.brief, "hangs": 1}
+        heads = self.runner.ask_one(self._head, [self.supply.case(data, mask, traced=True) for data in inputs], **how)
+        cases = [self.supply.case(data, mask) for data in inputs[: len(heads)]]
+        bases = [self.runner.ask_one(worker, cases, **how) for worker in self.runner.workers[1:]]
+        return [self._cure(Pair(*row)) for row in zip(heads, *bases, strict=False)]
+
+    def _cure(self, pair: Pair) -> Cure | None:
+        if symptom_of(pair, self.sides):
+            return None
+        is_through = bool(self.code.by_point and self._changes(pair.head))
+        if pair.head.status == OK:
+            return Cure.ACCEPTED_THROUGH_THE_CHANGE if is_through else Cure.ACCEPTED
+        return Cure.REFUSED_THROUGH_THE_CHANGE if is_through else None
 
     def blame(self, symptom: Symptom, data: bytes, mask: int) -> Blame:
         if not self.sides.head.subject.command:

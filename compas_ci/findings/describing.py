@@ -1,47 +1,38 @@
-"""What a finding says about its input, and about what each side did with it."""
+"""What a finding says about what each side did with its input."""
 
 from dataclasses import replace
-from textwrap import shorten
 
 from compas_ci.execution.costs import Usage
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import HANG, OK, Failure, Outcome, Written, failure_of
 from compas_ci.execution.sides import Pair, Sides
-from compas_ci.findings.difference import first_difference, show
+from compas_ci.findings.difference import first_difference, in_full, shortened, show
 from compas_ci.findings.round_trips import lost_part, newly_lost, only_part, part_text, refusal_of
 from compas_ci.model.enums import Kind
 from compas_ci.model.result import WRITTEN, Finding, Place, amount
-from compas_ci.samples.cutting import record_names
 
-_LONGEST_TEXT, _PREVIEWED_BYTES = 400, 48
-"""What fits a comment without scrolling."""
-_FRAMES = 5
+_FRAMES = 40
+"""Different ones. The changed line may be far from the failure."""
 _LEAD = 16
 """Bytes that are shown before the first in which two outputs differ."""
 _LONGEST_WRAPPER = 80
 """Of a message that is followed by its cause, which must not be cut off."""
 
 
-def preview(data: bytes) -> str:
-    """The input itself if it is short, plain text; else its start in hexadecimal, and the names of its records."""
-    try:
-        text = data.decode()
-        if len(text) <= _LONGEST_TEXT and text.replace("\n", "").replace("\t", "").isprintable():
-            return text
-        if len(text) <= _LONGEST_TEXT and text.isascii() and "\0" not in text:
-            return repr(data)
-    except UnicodeDecodeError:
-        pass
-    start = data[:_PREVIEWED_BYTES].hex(" ") + (" …" if len(data) > _PREVIEWED_BYTES else "")
-    names = ", ".join(record_names(data))
-    return f"{start}\nrecords: {shorten(names, _LONGEST_TEXT, placeholder=' …')}" if names else start
+def _own_message(wrapper: Failure) -> str:
+    """Without that of its cause, which many a wrapper repeats."""
+    cause = wrapper.root
+    for repeated in (f"{cause.exception}({cause.message!r})", f"{cause.exception}: {cause.message}", cause.message):
+        if cause.message and repeated in wrapper.message and not repeated.isalnum():
+            return wrapper.message.replace(repeated, "…", 1).removesuffix("…").rstrip(":;,- ")
+    return "" if wrapper.message == cause.message else wrapper.message
 
 
 def summary(failure: Failure) -> str:
     if failure.status == HANG:
         return "does not return"
     if failure.cause:
-        wrapper = f"{failure.exception}: {failure.message:.{_LONGEST_WRAPPER}}".rstrip(": ")
+        wrapper = f"{failure.exception}: {shortened(_own_message(failure), _LONGEST_WRAPPER)}".rstrip(": ")
         return f"{wrapper}, caused by {summary(failure.cause)}"
     return f"{failure.exception}: {failure.message}".rstrip(": ") if failure.exception else failure.message
 
@@ -64,7 +55,8 @@ def with_failure(finding: Finding, failure: Failure) -> Finding:
     """`failure` is the head's."""
     at = failure.root.caller or failure.root.place
     place = Place(at.file, at.line, at.function) if at else None
-    frames = [frame for frame in failure.root.frames if frame.fingerprint][-_FRAMES:]
+    deepest_first = dict.fromkeys(frame for frame in reversed(failure.root.frames) if frame.fingerprint)
+    frames = list(deepest_first)[:_FRAMES][::-1]
     trace = tuple(f"{f.file}:{f.line} in {f.function or '<module>'}: {f.text:.160}" for f in frames)
     return replace(finding, head=summary(failure), place=place, trace=trace)
 
@@ -99,6 +91,12 @@ def _with_writing(finding: Finding, pair: Pair, ours: Written, sides: Sides) -> 
     return replace(
         finding, difference=where, base=f"reads back {old}" if theirs else "", head=head, part=part_text(part)
     )
+
+
+def whole_results(pair: Pair) -> dict[str, str]:
+    """By side, of those that returned one."""
+    sides = {"base": pair.base, "head": pair.head}
+    return {side: in_full(outcome.tree) for side, outcome in sides.items() if outcome and outcome.status == OK}
 
 
 def with_outcomes(finding: Finding, pair: Pair, sides: Sides) -> Finding:

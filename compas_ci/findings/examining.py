@@ -3,17 +3,19 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from compas_ci.execution.outcome import failure_of
 from compas_ci.findings.blame import Blame, Marks
 from compas_ci.findings.confirming import REPEATS, Confirmer
-from compas_ci.findings.describing import preview, with_outcomes
+from compas_ci.findings.describing import whole_results, with_outcomes
 from compas_ci.findings.identity import blame_id, broad_ids, described_id, exit_ids, is_located, symptom_id
 from compas_ci.findings.minimizer import Effort, Minimal, Minimizer
 from compas_ci.findings.naming import still_present
 from compas_ci.findings.pieces import IN_PIECES, with_pieces
+from compas_ci.findings.pinpointing import Spot, pinpoint
+from compas_ci.findings.previews import preview
 from compas_ci.findings.reduction import Test
 from compas_ci.findings.round_trips import OTHER_BYTES
 from compas_ci.findings.symptoms import Candidate, Symptom
@@ -49,6 +51,8 @@ class Found:
     other_ids: tuple[str, ...] = ()
     """Of the findings that proved to be the same bug. Another seed may put any of them first."""
     broad_ids: frozenset[str] = frozenset()
+    results: dict[str, str] = field(default_factory=dict, compare=False)
+    """What each side returned, in full."""
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -177,12 +181,13 @@ class Examiner:
         finding = replace(
             with_outcomes(finding, pair, sides),
             features=minimal.needed,
-            preview=preview(minimal.data),
             size=len(minimal.data),
             options=self._supply.options(minimal.mask),
         )
         if self._subject.party:
             finding = with_transcript(finding, pair, sides)
+        else:
+            finding = replace(finding, preview=preview(minimal.data, partial(self._spot, finding, minimal)))
         if symptom == IN_PIECES or symptom.kind == Kind.CRASH:
             finding = with_pieces(finding, minimal.data, pair, sides)
         blame = self.confirmer.blame(symptom, minimal.data, minimal.mask) if symptom.new else None
@@ -202,7 +207,14 @@ class Examiner:
             is_located=located,
             symptom_id=finding.id,
             broad_ids=broad_ids(self._subject, symptom, finding),
+            results=whole_results(pair),
         )
+
+    def _spot(self, finding: Finding, minimal: Minimal) -> Spot | None:
+        said = " ".join([finding.head, finding.base if finding.kind == Kind.ACCEPTED else "", finding.difference])
+        said += " ".join(frame.partition(" in ")[2] for frame in finding.trace[-2:])
+        may_try = finding.kind != Kind.HANG and not self.is_late
+        return pinpoint(minimal.data, said, partial(self.confirmer.cures, minimal.mask) if may_try else None)
 
     def _values_had(self, finding: Finding, minimal: Minimal) -> tuple[str, ...]:
         model = self._supply.model

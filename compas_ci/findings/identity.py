@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from compas_ci.config import Subject
+from compas_ci.execution.worker.command import AFTER_PRINTING
 from compas_ci.findings.blame import Blame, ChangedCode, Mark
 from compas_ci.findings.symptoms import Symptom
 from compas_ci.model.enums import Kind
@@ -32,6 +33,7 @@ def symptom_id(subject: Subject, symptom: Symptom) -> str:
 
 
 def opening_words(complaint: str) -> Mark:
+    complaint = complaint.partition(AFTER_PRINTING)[0]  # That may be mere output.
     last_line = re.sub(r"^Refused: exit status \d+:|\{file\}", "", complaint).rpartition("\n")[2]
     return tuple(re.findall(r"[A-Za-z]+", last_line)[:_OPENING_WORDS])
 

@@ -11,13 +11,15 @@ from compas_ci.execution.costs import measure, yardstick
 from compas_ci.execution.layout import Layout
 from compas_ci.execution.outcome import OK, failure_of
 from compas_ci.findings.blame import Blame, ChangedCode
-from compas_ci.findings.describing import preview, takes
+from compas_ci.findings.describing import takes
 from compas_ci.findings.difference import show
 from compas_ci.findings.examining import Found
 from compas_ci.findings.identity import blame_id, finding_id
 from compas_ci.findings.naming import still_present, written_in
 from compas_ci.findings.needs import plainest
 from compas_ci.findings.paring import needed_labels
+from compas_ci.findings.pinpointing import Spot
+from compas_ci.findings.previews import preview
 from compas_ci.findings.pursuing import FIRST_LIMIT, Pursuer, Slowdown, Trouble
 from compas_ci.findings.reduction import Budgeted, Spent, reduce_bytes
 from compas_ci.inputs.shapes import Shape
@@ -50,6 +52,13 @@ def _part(shape: Shape) -> str:
     pattern = shape.pattern
     unit = show(pattern.opening, 40)[1:] + (f" … {show(pattern.closing, 20)[1:]}" if pattern.closing else "")
     return f"{pattern.way} {unit}" + (f" in {shape.holder}" if shape.holder else "")
+
+
+def _preview(shape: Shape) -> str:
+    data = shape.grown(_SHOWN_PARTS) or b""
+    grown = shape.pattern.text(_SHOWN_PARTS)
+    start = data.find(grown)
+    return preview(data, lambda: Spot(start, start + len(grown), is_sure=True) if start >= 0 else None)
 
 
 class SlowExaminer:
@@ -172,7 +181,7 @@ class SlowExaminer:
             finding,
             origin=Origin.of(slow.table.base[-1].status != OK),
             features=self._features(slow),
-            preview=preview(shape.grown(_SHOWN_PARTS) or b""),
+            preview=_preview(shape),
             size=len(data),
             options=self._supply.options(shape.mask),
             cause=cause,

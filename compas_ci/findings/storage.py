@@ -22,6 +22,7 @@ from compas_ci.model.result import WRITTEN, Finding
 FORMAT = 1
 INPUT_LIMIT_MB = 64
 _FACTS = "finding.json"
+SIDES = ("base", "head")
 
 
 @dataclass(frozen=True)
@@ -215,6 +216,19 @@ def store(out: Path, subject: Subject, finding: Finding, data: bytes, expected: 
     _write_facts(path.parent, Stored(subject.name, finding, expected.hex()))
     if subject.harness:
         write_atomically(path.with_name("regression.py"), regression_test(subject, finding, data, expected.hex()))
+
+
+def result_path(input_file: Path, side: str) -> Path:
+    """Where a finding's folder has the whole of what one side returned."""
+    return input_file.with_name(f"{side}.txt")
+
+
+def store_results(input_file: Path, results: dict[str, str]) -> None:
+    for side in SIDES:
+        if side in results:
+            write_atomically(result_path(input_file, side), results[side].encode("utf-8", "backslashreplace"))
+        else:
+            result_path(input_file, side).unlink(missing_ok=True)
 
 
 def read_finding(path: Path) -> tuple[Stored, bytes]:

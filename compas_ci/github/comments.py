@@ -1,12 +1,16 @@
 """The one comment on a pull request."""
 
 import os
+import shlex
 from collections.abc import Callable
 from typing import Any
 
 from compas_ci.github.api import Api, ApiError
+from compas_ci.github.event import Event
 from compas_ci.github.runner import cut
-from compas_ci.report.text import code_block
+from compas_ci.model.result import Result
+from compas_ci.report.text import code, code_block
+from compas_ci.report.words import OUT
 
 COMMENT_LIMIT = 65_536
 ACTIONS_BOT = "github-actions[bot]"
@@ -15,6 +19,15 @@ _SHORT = 2000
 
 def failure_text(error: str) -> str:
     return f"### ⚠️ Compás CI: No verdict, the job could not be done\n\n{code_block(error[-3000:])}\n"
+
+
+def fetching(result: Result, name: str, event: Event, run: str = "") -> str:
+    """How to get the inputs to where the comment's commands expect them. Empty if it has no such command."""
+    if all(finding.waived or not finding.input for finding in result.findings):
+        return ""
+    number = event.run_url(run).rpartition("/")[2]
+    command = shlex.join(["gh", "run", "download", number, "-R", event.repository, "-n", name, "-D", OUT])
+    return f"\nTo replay, first fetch the inputs: {code(command, 400)}\n"
 
 
 def _own_author(api: Api) -> Callable[[Any], bool]:

@@ -7,7 +7,7 @@ from compas_ci.errors import CompasError
 from compas_ci.files import write_atomically
 from compas_ci.github import runner
 from compas_ci.github.api import ApiError
-from compas_ci.github.comments import failure_text, put_comment
+from compas_ci.github.comments import failure_text, fetching, put_comment
 from compas_ci.github.event import Event
 from compas_ci.github.job import PLAN, Job
 from compas_ci.github.refresh import publish_maps
@@ -19,7 +19,7 @@ from compas_ci.report.folder import RESULT, clear_reports, prefix_of, write_repo
 from compas_ci.report.markdown import comment
 from compas_ci.report.marks import all_marks
 from compas_ci.report.text import code, plural
-from compas_ci.report.words import headline
+from compas_ci.report.words import OUT, headline
 
 _MOST_FEATURES = 1000
 """Outputs hold 1 MB in all."""
@@ -66,7 +66,7 @@ def _result(job: Job, outcome: Outcome) -> Result:
 
 
 def _publish_result(job: Job, event: Event, result: Result) -> int:
-    write_reports(result, job.out, job.root)
+    write_reports(result, job.out, job.root, read_at=OUT)
     named = (subject.plan.features or affected.features(subject) for subject in result.subjects)
     features = list(dict.fromkeys(value for some in named for value in some))
     listed = json.dumps([value[:200] for value in features[:_MOST_FEATURES]], ensure_ascii=False)
@@ -74,7 +74,8 @@ def _publish_result(job: Job, event: Event, result: Result) -> int:
     if job.is_part:
         runner.write_summary(f"Compás CI, shard {job.shard}: {headline(result, code)}. The merge job has the report.\n")
     else:
-        runner.write_summary(text := comment(result))
+        text = comment(result) + fetching(result, job.artifact, event)
+        runner.write_summary(text)
         runner.annotate_marks(all_marks(result, prefix_of(job.root)))
         _comment(event, job.name, text, create=result.verdict != "skip")
     runner.log(f"{headline(result)}.")

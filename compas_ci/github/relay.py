@@ -14,7 +14,7 @@ from compas_ci.errors import CompasError
 from compas_ci.files import MEGABYTE, write_atomically
 from compas_ci.github import runner
 from compas_ci.github.api import Api, ApiError
-from compas_ci.github.comments import failure_text, put_comment
+from compas_ci.github.comments import failure_text, fetching, put_comment
 from compas_ci.github.event import Event
 from compas_ci.github.job import Job
 from compas_ci.model.result import RESULT_LIMIT_MB, Result, read_result
@@ -70,7 +70,8 @@ def _relay(job: Job, event: Event) -> str:
         return "Nothing to post: the pull request was closed or has moved on."
     try:
         result = _fetch_result(api, job, run)
-        text, create = comment(result) + _ORIGIN, result.verdict != "skip"
+        text = comment(result) + fetching(result, job.name, event, run) + _ORIGIN
+        create = result.verdict != "skip"
     except ApiError:
         raise
     except CompasError as error:

@@ -15,6 +15,16 @@ LOADS = "loads"
 WRITTEN = "the written bytes"
 """The `difference` of a changed result where only the writer's output differs."""
 
+FOR_MOST, FOR_MANY, FOR_NONE = (
+    ", which most inputs pass",
+    ", which no single feature leads to",
+    ", which no known input reaches",
+)
+NOT_COMPILED = ", in code that was not compiled for the map"
+"""These end the text of a reason for lines that belong to no feature."""
+ABOUT_THE_SETUP = ("This change ", "The base has no subject ", "The base has no `")
+"""How a note begins that tells what a change does to its own run."""
+
 _NEVER_SLIGHT = (Kind.CRASH, Kind.HANG, Kind.SLOW, Kind.ROUND_TRIP)
 
 Terms = tuple[str, ...]

@@ -101,9 +101,9 @@ class Planner:
             return
         elif key and ownership.may_be_read(file) and file.differs:
             if has_map:
-                widen(Mode.COVER, "a source without a line map changed", file.path)
+                widen(Mode.COVER, "a source changed whose lines cannot be traced", file.path)
             else:
-                widen(Mode.ALL, "a command has no line map, so each of its changes runs every value", file.path)
+                widen(Mode.ALL, "a command's lines cannot be traced, and a source changed", file.path)
         elif ownership.is_named_by_command(file) and file.differs:
             widen(Mode.ALL, "a file that `command` or `build` names changed", file.path)
         elif ownership.is_watched(file) and file.differs:

@@ -134,7 +134,7 @@ class Router:
         """The ways to the place where a statement is now, whatever the map says of those that moved."""
         if not self._anchors.function(located.key, located.source, located.statement.scope)[1]:
             return self.ways(located)
-        return replace(self._unknown(located, moved), why="moved lines, by the block that they are in now")
+        return replace(self._unknown(located, moved), why="moved lines, judged by their new place")
 
     def imported(self, located: Located, names: Collection[str]) -> Ways:
         """The ways to the users of some of an import's names."""
@@ -187,7 +187,7 @@ class Router:
     def _unknown(self, located: Located, moved: Collection[Statement] = ()) -> Ways:
         """A statement that the map lacks runs when its neighbours in the block do."""
         statement = located.statement
-        why = "new lines, by the block that they are in"
+        why = "new lines, judged by their place"
         siblings = _siblings(located)
         at = siblings.index(statement)
         known, entries = self._anchors.function(located.key, located.source, statement.scope)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, FeatureMap, Route
 from compas_ci.languages.source import BODY, Statement
 from compas_ci.model.enums import Mode
-from compas_ci.model.result import Plan, Reason, Terms
+from compas_ci.model.result import FOR_MANY, FOR_MOST, FOR_NONE, NOT_COMPILED, Plan, Reason, Terms
 from compas_ci.planning.routes import Ways
 
 NO_MAP_YET = "there is no map yet (`compas map build` writes one)"
@@ -132,14 +132,14 @@ class Selection:
         self.support(route, _OWN_WEIGHT)
         self.wants_mutants |= route.by == MUTATED
         if route.by == COMMON:
-            self.widen(Mode.COVER, f"{why}, which most inputs pass", file, [line])
+            self.widen(Mode.COVER, why + FOR_MOST, file, [line])
         elif route.left_out:
-            self.widen(Mode.ALL, f"{why}, in code that was not compiled for the map", file, [line])
+            self.widen(Mode.ALL, why + NOT_COMPILED, file, [line])
         elif route.by not in (VALUES, SOME, MUTATED) or not route.slices:
-            self._lost.setdefault((f"{why}, which no slice of the map reached", file), set()).add(line)
+            self._lost.setdefault((why + FOR_NONE, file), set()).add(line)
         elif not route.needs and not route.via:
             # A guess from a few hits guides the run, but is no claim about a feature.
-            why = f"{why}, which no single feature leads to"
+            why += FOR_MANY
             if route.by == SOME and route.rate >= _OFTEN:
                 self.widen(Mode.COVER, why, file, [line])
             else:
@@ -149,7 +149,7 @@ class Selection:
 
     def _add_slices(self, slices: tuple[Terms, ...], why: str, file: str, line: int) -> None:
         if any(all(map(self._is_usual, terms)) for terms in slices):
-            self.widen(Mode.COVER, f"{why}, which no single feature leads to", file, [line])
+            self.widen(Mode.COVER, why + FOR_MANY, file, [line])
             return
         self._own.update(slices)
         shared = set(slices[0]).intersection(*slices)
@@ -161,8 +161,8 @@ class Selection:
 
     def follow(self, ways: Ways, file: str, line: int) -> None:
         for route in dict.fromkeys(ways.own):
-            block = "the block around " if ways.is_by_block and route.by == COMMON else ""
-            self.add(route, block + ways.why, file, line)
+            lead = "the code around " if ways.is_by_block and route.by == COMMON else ""
+            self.add(route, lead + ways.why, file, line)
         for route in dict.fromkeys(ways.rare):
             self.support(route, _OWN_WEIGHT)
             self.wants_mutants |= route.by == MUTATED

@@ -132,6 +132,6 @@ def plan_everything(config: Config, names: Sequence[str] = ()) -> Planning:
     subjects = []
     for subject in config.pick(names):
         selection = Selection(read_map(config.map_path(subject)))
-        selection.widen(Mode.ALL, "every slice was asked for")
+        selection.widen(Mode.ALL, "there is no diff to go by")
         subjects.append(Planned(locate_unbuilt(config, subject), selection, subject))
     return Planning(config, Change([]), subjects)

@@ -1,11 +1,18 @@
 """Which features a report calls affected: those that the map names, or else those that the run shows."""
 
 from compas_ci.model.enums import Mode
-from compas_ci.model.result import Reason, SubjectResult, Terms
+from compas_ci.model.result import FOR_MANY, FOR_MOST, FOR_NONE, NOT_COMPILED, Reason, SubjectResult, Terms
 from compas_ci.spec.notations.kinds import notation_of
 
 _FEW = 3
 """A reviewer takes in so many names."""
+_UNKNOWN = "No known feature leads to"
+_LEADS = {
+    FOR_MOST: "Most inputs run",
+    FOR_MANY: "No single feature leads to",
+    FOR_NONE: _UNKNOWN,
+    NOT_COMPILED: _UNKNOWN,
+}
 
 
 def _mapped(subject: SubjectResult) -> dict[Terms, list[Reason]]:
@@ -27,6 +34,38 @@ def wider(subject: SubjectResult) -> tuple[str, list[Reason]]:
     plan = subject.plan
     reasons = [reason for reason in plan.reasons if reason.mode == plan.mode and not reason.slices]
     return {Mode.ALL: "All features", Mode.COVER: "A sample of every feature"}.get(plan.mode, "Also"), reasons
+
+
+def featureless(subject: SubjectResult) -> dict[str, list[Reason]]:
+    """The lines that belong to no feature, file by file, under the words that lead up to them.
+
+    A line is left out if the run has more to say of it: that it was not reached, or by which feature it was.
+    """
+    told = {(line.file, line.line) for line in subject.unreached if subject.inputs}
+    told |= {(r.file, line) for reasons in feature_places(subject).values() for r in reasons for line in r.lines}
+    found: dict[str, dict[str, set[int]]] = {}
+    for reason in wider(subject)[1]:
+        lead = _lead(reason)
+        lines = {line for line in reason.lines if lead != _UNKNOWN or (reason.file, line) not in told}
+        if lead and lines:
+            found.setdefault(lead, {}).setdefault(reason.file, set()).update(lines)
+    return {
+        lead: [Reason(lead, subject.plan.mode, file, tuple(sorted(lines))) for file, lines in files.items()]
+        for lead, files in found.items()
+    }
+
+
+def _lead(reason: Reason) -> str:
+    return next((lead for ending, lead in _LEADS.items() if reason.text.endswith(ending)), "")
+
+
+def other_causes(subject: SubjectResult) -> dict[str, list[Reason]]:
+    """What made the run wider, other than lines of code, by its text."""
+    found: dict[str, list[Reason]] = {}
+    for reason in wider(subject)[1]:
+        if not _lead(reason):
+            found.setdefault(reason.text, []).append(reason)
+    return found
 
 
 def _of_findings(subject: SubjectResult) -> dict[Terms, list[Reason]]:

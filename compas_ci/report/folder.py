@@ -93,8 +93,16 @@ def prefix_of(folder: Path) -> str:
     return folder.relative_to(top).as_posix() if folder.is_relative_to(top) else "."
 
 
-def write_reports(result: Result, out: Path, root: Path | None = None) -> Result:
-    """Returns the result as written. `root` is the config's folder, where a result's paths start."""
+def as_typed(out: Path) -> str:
+    """From here, if it lies below."""
+    return (out.relative_to(Path.cwd()) if out.is_relative_to(Path.cwd()) else out).as_posix()
+
+
+def write_reports(result: Result, out: Path, root: Path | None = None, read_at: str | None = None) -> Result:
+    """Returns the result as written.
+
+    `root` is the config's folder, where a result's paths start. `read_at` is where a reader has `out`, if elsewhere.
+    """
     places = _places(out)
     moved = [
         f"The output folder has another `{name}`, so ours is `{path.name}`."
@@ -103,7 +111,7 @@ def write_reports(result: Result, out: Path, root: Path | None = None) -> Result
     ]
     result = replace(result, notes=tuple(dict.fromkeys([*result.notes, *moved])))
     texts = {
-        _COMMENT: comment(result),
+        _COMMENT: comment(result, read_at or as_typed(out)),
         _SARIF: sarif(result, prefix_of(root), _top(root.resolve())) if root else sarif(result),
         _JUNIT: junit(result),
         RESULT: result.to_json(),

@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 from compas_ci.model.enums import Gap
 from compas_ci.model.result import ChangedLine, Finding, Result, SubjectResult
 from compas_ci.report import words
-from compas_ci.report.text import one_line, plural
+from compas_ci.report.text import one_line
+
+_MOST_LINES = 12
+"""Of an input."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,10 @@ def details(finding: Finding) -> str:
     at = f" at {finding.difference}" if finding.difference else ""
     where = f" at {finding.place.file}:{finding.place.line}" if finding.place else ""
     lines = [f"base{at}: {finding.base}"] if finding.base else []
-    lines += [f"head: {finding.head}{where}", f"input: {finding.input} ({plural(finding.size, 'byte')})"]
-    return "\n".join([*(one_line(line, 600) for line in lines), *words.cost_lines(finding)])
+    lines += [f"head: {finding.head}{where}", f"input: {finding.input}"]
+    lines += [f"  | {line}" for line in words.shown_input(finding).splitlines()[:_MOST_LINES]]
+    lines += [*words.cost_lines(finding), words.next_steps(finding, words.backticked)]
+    return "\n".join(one_line(line, 600) for line in lines)
 
 
 def _blamed(subject: SubjectResult, finding: Finding) -> tuple[str, int]:

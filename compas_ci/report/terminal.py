@@ -9,6 +9,7 @@ from compas_ci.report.text import one_line, plural
 
 Line = tuple[str, str]
 """A role (`good`, `bad`, `warn`, `title`, `dim` or none) and the text."""
+_MOST_LINES = 16
 
 
 def plan_lines(subject: SubjectResult) -> Iterator[Line]:
@@ -23,22 +24,22 @@ def plan_lines(subject: SubjectResult) -> Iterator[Line]:
         yield from (("dim", f"    {words.place(r, one_line)}  {one_line(r.text)}") for r in reasons[:12])
 
 
-def finding_lines(finding: Finding) -> Iterator[Line]:
+def finding_lines(finding: Finding, out: str | None = None) -> Iterator[Line]:
+    """With the output folder, they say what to do next."""
     heading = ", ".join(filter(None, [words.title(finding), words.needs(finding, str), words.standing(finding)]))
     yield "bad" if finding.fails else "warn", f"  {heading}  [{finding.id}]"
-    yield from (("", f"    | {line}") for line in finding.preview.splitlines()[:12])
+    yield from (("", f"    | {line}") for line in words.shown_input(finding).splitlines()[:_MOST_LINES])
     yield from (("", f"    {line}") for line in words.cost_lines(finding))
     at = f" at {one_line(finding.difference)}" if finding.difference else ""
     if finding.base:
-        yield "", f"    base{at}: {one_line(finding.base)}"
-    yield "", f"    head: {one_line(finding.head)}"
+        yield "", f"    base{at}: {one_line(finding.base, words.LONGEST_OUTCOME)}"
+    yield "", f"    head: {one_line(finding.head, words.LONGEST_OUTCOME)}"
     yield from (("dim", f"      {one_line(frame)}") for frame in finding.trace[-3:])
     owners = f"; owner {', '.join(finding.owners)}" if finding.owners else ""
     if finding.input:
-        yield (
-            "dim",
-            f"    {finding.input} ({plural(finding.size, 'byte')}); {plural(finding.count, 'input')} showed it{owners}",
-        )
+        yield "dim", f"    {plural(finding.count, 'input')} showed it{owners}"
+    if finding.input and out is not None:
+        yield "dim", f"    {words.next_steps(finding, words.backticked, out)}"
 
 
 def aimed_lines(subject: SubjectResult) -> Iterator[Line]:
@@ -52,7 +53,7 @@ def aimed_lines(subject: SubjectResult) -> Iterator[Line]:
             yield "warn", f"{place} not reached{words.why_unreached(line, one_line)}"
 
 
-def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Iterator[Line]:
+def result_lines(result: Result, ran: bool = True, aimed: bool = False, out: str = words.OUT) -> Iterator[Line]:
     for subject in result.subjects:
         yield from plan_lines(subject)
         if ran and subject.is_affected:
@@ -63,7 +64,7 @@ def result_lines(result: Result, ran: bool = True, aimed: bool = False) -> Itera
                 yield from (("warn", f"  Not reached: {line}") for line in words.unreached(subject, one_line)[:20])
                 yield from (("dim", f"  {line}") for line in words.one_sided(subject, one_line)[:6])
             for finding in words.shown(subject):
-                yield from finding_lines(finding)
+                yield from finding_lines(finding, out)
         yield from (
             ("warn", f"  {one_line(note, 600)}")
             for note in (*words.remarks(subject), *words.flaky_places(subject, str), *subject.notes)

@@ -7,6 +7,8 @@ Quote = Callable[[str], str]
 """Marks up text that is not ours."""
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_LONGEST_WORD = 30
+"""A longer one may be cut."""
 
 
 def visible(text: str) -> str:
@@ -21,7 +23,23 @@ def for_log(text: str) -> str:
 
 def one_line(text: str, limit: int = 200) -> str:
     text = visible(text).replace("\n", "\\n").replace("\t", "\\t")
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    if len(text) <= limit:
+        return text
+    gap = text.rfind(" ", max(limit - _LONGEST_WORD, 0), limit - 1)
+    return text[: gap + 1 if gap > 0 else limit - 1] + "…"
+
+
+def _spaces(found: re.Match[str]) -> str:
+    return "«space»" if len(found[0]) == 1 else f"«{len(found[0])} spaces»"
+
+
+def with_blanks_shown(text: str) -> str:
+    """Tabs, spaces at a line's end, and line breaks at either end of the text: no page shows those."""
+    text = re.sub(r"(?m)(?<! ) +$", _spaces, text).replace("\t", "«\\t»")
+    body = text.strip("\n")
+    before = len(text) - len(text.lstrip("\n"))
+    after = len(text) - len(body) - before
+    return "«\\n»\n" * before + body + "«\\n»" * after
 
 
 def code(text: str, limit: int = 200) -> str:

@@ -1,16 +1,23 @@
-"""The sentences that the comment and the terminal report share."""
+"""The sentences that all reports share."""
 
+import posixpath
+import shlex
+
+from compas_ci.config import FILE_NAME
 from compas_ci.model.enums import Compared, Kind, Origin, Stop, Verdict
-from compas_ci.model.result import WRITTEN, ChangedLine, Finding, Reason, Result, SubjectResult, amount
+from compas_ci.model.result import ABOUT_THE_SETUP, WRITTEN, ChangedLine, Finding, Reason, Result, SubjectResult, amount
 from compas_ci.report import obstacles
 from compas_ci.report.caveats import caveats
-from compas_ci.report.text import Quote, line_ranges, one_line, plural
+from compas_ci.report.text import Quote, line_ranges, one_line, plural, with_blanks_shown
 
 _TITLES = {Kind.CRASH: "Crash", Kind.HANG: "Hang", Kind.CHANGED: "Changed result", Kind.ROUND_TRIP: "Broken round trip"}
 _WITHHELD_SLOWDOWNS = {
     False: "A slowdown that the base also has: details withheld, and not counted against this change.",
     True: "A new slowdown on inputs that harm the base too: details withheld. `compas run --disclose` shows them.",
 }
+OUT = "compas-out"
+"""Where a reader is taken to have the output folder, if nothing else is known."""
+LONGEST_OUTCOME = 500
 _MOST_COSTS = 6
 _STOPS = {Stop.BUDGET: "The time budget ended the run.", Stop.HANGS: "Too many hangs ended the run early."}
 
@@ -69,6 +76,42 @@ def needs(finding: Finding, quote: Quote) -> str:
     if finding.kind == Kind.SLOW and finding.features:
         return "with " + " and ".join(map(quote, finding.features[:6]))
     return "only with " + " and ".join(map(quote, finding.features[:6])) if finding.features else ""
+
+
+def is_about_setup(note: str) -> bool:
+    return note.startswith(ABOUT_THE_SETUP)
+
+
+def setup_notes(result: Result) -> list[str]:
+    """What the change does to its own run. It can explain the verdict, and so stands next to that."""
+    notes = [*result.notes, *(note for subject in result.subjects for note in subject.notes)]
+    return list(dict.fromkeys(filter(is_about_setup, notes)))
+
+
+def commits(result: Result, quote: Quote) -> list[str]:
+    if result.base and result.base == result.head:
+        return [f"base {quote(result.base[:10])}", "head: the uncommitted edits"]
+    return [f"{side} {quote(sha[:10])}" for side, sha in (("base", result.base), ("head", result.head)) if sha]
+
+
+def shown_input(finding: Finding) -> str:
+    if finding.preview or finding.size or finding.is_load_failure:
+        return with_blanks_shown(finding.preview)
+    return "«an empty input»"
+
+
+def next_steps(finding: Finding, quote: Quote, out: str = OUT) -> str:
+    """A reader will paste the command into a shell."""
+    folder = posixpath.dirname(posixpath.join(out, finding.input or ""))
+    replay = f"Replay: {quote(f'compas replay {shlex.quote(folder)}')} ({plural(finding.size, 'byte')})."
+    if finding.waived:
+        return replay
+    return f"{replay} If intended, list {quote(finding.id)} under {quote('accept')} in {quote(FILE_NAME)}."
+
+
+def backticked(text: str) -> str:
+    """The quoting of plain text."""
+    return f"`{one_line(text, LONGEST_OUTCOME)}`"
 
 
 def grows(finding: Finding) -> str:
@@ -159,7 +202,7 @@ def remarks(subject: SubjectResult) -> list[str]:
         found.append(f"The budget left no time to examine {plural(unexamined, 'more input')} that went wrong.")
     if subject.shortfall:
         sure = plural(subject.shortfall.expected, "statement")
-        found.append(f"A sample of inputs missed {subject.shortfall.missed:,} of {sure} that it reached for the map.")
+        found.append(f"Inputs missed {subject.shortfall.missed:,} of {sure} that they reached when the map was built.")
     withheld = [finding for finding in subject.findings if not finding.input and finding.kind != Kind.SLOW]
     found += dict.fromkeys(
         _WITHHELD_SLOWDOWNS[bool(finding.new)]

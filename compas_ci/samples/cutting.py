@@ -1,7 +1,6 @@
 """Which structure an input gets."""
 
 from functools import lru_cache
-from itertools import groupby
 
 from compas_ci.samples.formats.pdf import Pdf, is_pdf
 from compas_ci.samples.formats.records import Records, format_of
@@ -34,9 +33,3 @@ def cut(data: bytes) -> Structure:
 def has_known_records(data: bytes) -> bool:
     """Whether its parts come from a reader of its format, and are no guess."""
     return is_pdf(data) or (is_binary(data) and format_of(data) is not None)
-
-
-def record_names(data: bytes) -> list[str]:
-    """Of the outermost records of a known binary format, in order. A name that repeats in a row stands once."""
-    records = as_binary(data).groups[:1] if format_of(data) else ()
-    return [name.decode() for outermost in records for name, _ in groupby(part.shape for part in outermost)]

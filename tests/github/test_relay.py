@@ -35,6 +35,7 @@ def test_the_comment_is_rendered_anew_for_the_pull_request_of_that_head(relay, h
     (comment,) = hub.comments
     assert (ran.status, comment["number"]) == (0, 2)
     assert "Failed" in comment["body"] and "forged" not in comment["body"] and "/actions/runs/5)" in comment["body"]
+    assert "`gh run download 5 -R " in comment["body"] and " -n compas -D compas-out`" in comment["body"]
     assert not list(tmp_path.rglob("escaped"))
 
 

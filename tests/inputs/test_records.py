@@ -9,8 +9,8 @@ from random import Random
 import pytest
 from PIL import Image
 
-from compas_ci.findings.describing import preview
 from compas_ci.findings.paring import reduce_parts
+from compas_ci.findings.previews import preview
 from compas_ci.inputs.specs import resolve
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.samples import binary_edits, part_edits
@@ -265,7 +265,8 @@ def test_reducing_drops_whole_records():
     def fails(data):
         return is_accepted("png", data) and "transparency" in opened(data).info
 
-    assert preview(reduce_parts(real("png"), fails)).endswith("\nrecords: IHDR, tRNS, IDAT, IEND")
+    rows = preview(reduce_parts(real("png"), fails)).splitlines()[1:]
+    assert [row.split()[0] for row in rows] == ["IHDR", "tRNS", "IDAT", "IEND"]
 
 
 def test_reducing_goes_into_packed_content():
@@ -318,4 +319,4 @@ def test_a_run_edits_a_seed_behind_its_checksums(tmp_path):
     repo.edit('return len(chunks[b"prIv"])', 'return len(chunks[b"prIv"]) + 0 * chunks[b"prIv"][3]', "reader.py")
     finding = repo.run(status=1, inputs=1500)["findings"][0]
     assert finding["kind"] == "crash" and finding["size"] == 8 + 12
-    assert finding["preview"].endswith("records: prIv")
+    assert finding["preview"].splitlines()[1] == "prIv «at fault»"

@@ -336,7 +336,17 @@ def test_a_command_with_a_build_is_a_subject(repo):
     subject = repo.run(status=1, inputs=30)
     assert subject["plan"]["mode"] == "all"
     assert (only(subject)["head"], only(subject)["features"]) == ("SIGSEGV", ["value=colour"])
-    assert "a command has no line map" in repo.comment
+    assert "a command's lines cannot be traced" in repo.comment
+
+
+def test_a_complaint_on_standard_output_is_shown(repo):
+    repo.write("check", "#!/bin/sh\nexit 0\n")
+    (repo.root / "check").chmod(0o755)
+    repo.write("compas.yml", "subjects:\n  tool: {spec: fuzz/kv.fan, command: [./check], sources: [check]}\n")
+    repo.commit()
+    repo.edit("exit 0", "grep -q loud || exit 0\necho too loud\nexit 3", "check")
+    repo.run(status=1, inputs=10)
+    assert "exit status 3, after printing: too loud" in repo.comment
 
 
 def test_a_broken_config_leaves_no_earlier_verdict(repo):

@@ -62,7 +62,7 @@ def test_an_unreached_line_leaves_a_precise_plan_as_it_is(repo):
     repo.edit('"".join(f"', '" ".join(f"')
     plan = repo.plan()
     assert (plan["mode"], plan["features"]) == ("slices", ["value=colour"])
-    assert "which no slice of the map reached" in repo.compas("select", "--base", "HEAD").output
+    assert "which no known input reaches" in repo.compas("select", "--base", "HEAD").output
 
 
 def test_a_new_entry_of_a_table_names_the_inputs_that_use_it(repo):

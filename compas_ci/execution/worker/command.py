@@ -12,6 +12,8 @@ from typing import IO, Any
 _KEPT_OUTPUT = 16 << 20
 """Of more output than this, the rest is compared by its digest."""
 _KEPT_COMPLAINT = 1 << 16
+AFTER_PRINTING = ", after printing: "
+"""Leads to the last line of standard output, where a program that refused said nothing else."""
 _LONGEST_MESSAGE = 250
 
 _SANITIZER = re.compile(rb"(?:ERROR|SUMMARY): (\w+Sanitizer): ([\w-]+)")
@@ -63,7 +65,12 @@ def _death(status: int, said: bytes | mmap.mmap) -> tuple[str, str] | None:
     return None
 
 
-def _check(status: int, stderr: IO[bytes], path: str) -> None:
+def _last_line(stdout: IO[bytes], path: str) -> str:
+    stdout.seek(max(os.fstat(stdout.fileno()).st_size - _KEPT_COMPLAINT, 0))
+    return _text(stdout.read()).replace(path, "{file}").rpartition("\n")[2][:200]
+
+
+def _check(status: int, stdout: IO[bytes], stderr: IO[bytes], path: str) -> None:
     """Raises `Died` or `Refused`, unless the program accepted the input."""
     is_empty = not os.fstat(stderr.fileno()).st_size
     with nullcontext(b"") if is_empty else mmap.mmap(stderr.fileno(), 0, access=mmap.ACCESS_READ) as said:
@@ -71,6 +78,8 @@ def _check(status: int, stderr: IO[bytes], path: str) -> None:
         complaint = _text(said[:_KEPT_COMPLAINT]).replace(path, "{file}")
     if death:
         raise Died(death[0], death[1].replace(path, "{file}")[-_LONGEST_MESSAGE:])
+    if status and not complaint and (printed := _last_line(stdout, path)):
+        raise Refused(f"exit status {status}{AFTER_PRINTING}{printed}")
     if status:
         raise Refused(f"exit status {status}: {complaint[-200:]}")
 
@@ -104,7 +113,7 @@ def command_harness(command: list[str], scratch: str) -> Callable[..., Any]:
         arguments = [word for word, written in zip(filled, command, strict=True) if word or not written]
         with open(path, "rb") as stdin, tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
             status = subprocess.call(arguments, stdin=stdin, stdout=stdout, stderr=stderr)
-            _check(status, stderr, path)
+            _check(status, stdout, stderr, path)
             return _output(stdout, path)
 
     return run
