@@ -6,6 +6,8 @@ from compas_ci.config import FILE_NAME, Config, load_config, nearest_config
 from compas_ci.errors import CompasError, did_you_mean
 from compas_ci.files import write_atomically
 from compas_ci.model.result import read_result
+from compas_ci.report.evidence import wholes
+from compas_ci.report.folder import as_typed
 from compas_ci.report.html import page
 from compas_ci.report.page_model import Page, map_view
 
@@ -15,14 +17,15 @@ def _of_result(path: Path, config: Config | None) -> Page:
     result = read_result(path)
     maps = {}
     notes: list[str] = []
-    for subject in result.subjects:
+    for subject in sorted(result.subjects, key=lambda subject: not subject.is_affected):
         try:
             if not config:
                 raise CompasError(f"There is no {FILE_NAME} here or above.")
-            maps[subject.name] = map_view(config, config.only([subject.name]), notes)
+            maps[subject.name] = map_view(config, config.only([subject.name]), notes, subject)
         except CompasError as error:
             notes.append(f"The page has no source for {subject.name}. {error}")
-    return Page(maps, result, tuple(notes))
+    folder = path if path.is_dir() else path.parent
+    return Page(maps, result, tuple(notes), wholes(result, folder), as_typed(folder))
 
 
 def _of_maps(config: Config, name: str | None) -> Page:

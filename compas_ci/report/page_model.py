@@ -1,18 +1,22 @@
 """All that the report page shows: maps laid over today's source, and a run's result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from compas_ci.config import Config, Subject
 from compas_ci.errors import CompasError
 from compas_ci.execution.layout import locate_head
 from compas_ci.featuremap.anchor import Anchors
-from compas_ci.featuremap.model import COMMON, MUTATED, SOME, UNREACHED, VALUES, FeatureMap, Route
+from compas_ci.featuremap.model import COMMON, MUTATED, SOME, UNREACHED, VALUES, By, Entry, FeatureMap, Route
 from compas_ci.mapping.overview import Overview, overview
 from compas_ci.mapping.stored import require_map
-from compas_ci.model.result import Result
+from compas_ci.model.result import Result, SubjectResult, Terms
 from compas_ci.model.slices import feature_of
+from compas_ci.report import words
+from compas_ci.report.evidence import frames
 
-_STAGES: dict[str, int] = {COMMON: 0, SOME: 2, MUTATED: 3}
+RUN = By("run")
+"""Of a statement to which the map knows no way, and which the result's own inputs got to."""
+_STAGES: dict[str, int] = {COMMON: 0, SOME: 2, MUTATED: 3, RUN: 4}
 """The reading order. The code of each value comes second."""
 _STALE = 0.1
 """A map that lacks a larger share of the statements gets a note."""
@@ -38,6 +42,7 @@ class Visit:
     file: str
     function: str
     line: int
+    """Of the first statement that inputs reach."""
     statements: int
     """How many of its statements inputs reach."""
 
@@ -46,11 +51,12 @@ class Visit:
 class MapView:
     map: FeatureMap
     overview: Overview
+    """Of today's statements, like every count on the page."""
     files: tuple[File, ...]
     parents: dict[str, str]
     """For a feature that comes up only within a value, the innermost such value."""
-    reading: dict[str, list[Visit]]
-    """Each reached function once, under the value that leads into it, or else under the kind of its route."""
+    reading: dict[Terms, list[Visit]]
+    """Each reached function once, under a value for each way into it, or else under the kind of its route."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +64,9 @@ class Page:
     maps: dict[str, MapView]
     result: Result | None = None
     notes: tuple[str, ...] = ()
+    wholes: dict[str | None, dict[str, str]] = field(default_factory=dict)
+    out: str = words.OUT
+    """The result's folder."""
 
 
 def feature_parents(found: FeatureMap) -> dict[str, str]:
@@ -79,41 +88,72 @@ def feature_parents(found: FeatureMap) -> dict[str, str]:
     return parents
 
 
-def owner(found: FeatureMap, route: Route) -> str:
-    """The one value to name for a statement: the rarest of those that it needs, or of its first way."""
-    terms = route.needs or (route.via[0] if route.via else ())
-    known = [value for value in terms if value in found.values] if route.by == VALUES else []
-    return min(known, key=lambda v: (found.values[v].share, -len(found.values[v].implies), v), default="")
+def ways_in(found: FeatureMap, route: Route) -> Terms:
+    """The value to name for each way to a statement: the rarest of those that it needs."""
+
+    def rarest(terms: Terms) -> str:
+        known = [value for value in terms if value in found.values]
+        return min(known, key=lambda v: (found.values[v].share, -len(found.values[v].implies), v), default="")
+
+    ways = ((route.needs,) if route.needs else route.via) if route.by == VALUES else ()
+    return tuple(dict.fromkeys(filter(None, map(rarest, ways))))
 
 
-def _reading_order(found: FeatureMap, files: tuple[File, ...]) -> dict[str, list[Visit]]:
-    groups: dict[str, list[Visit]] = {}
+def _reading_order(found: FeatureMap, files: tuple[File, ...]) -> dict[Terms, list[Visit]]:
+    groups: dict[Terms, list[Visit]] = {}
     for file in files:
         for function in file.functions:
-            if routes := [route for _, _, route in function.statements if route and route.by != UNREACHED]:
-                visit = Visit(file.path, function.name, function.line, len(routes))
-                groups.setdefault(owner(found, routes[0]) or routes[0].by, []).append(visit)
+            if reached := [(line, route) for line, _, route in function.statements if route and route.by != UNREACHED]:
+                line, route = reached[0]
+                ways = tuple(sorted(ways_in(found, route))) or (SOME if route.by == VALUES else route.by,)
+                groups.setdefault(ways, []).append(Visit(file.path, function.name, line, len(reached)))
     order = sorted(
-        groups, key=lambda value: (_STAGES.get(value, 1), -sum(visit.statements for visit in groups[value]), value)
+        groups, key=lambda ways: (_STAGES.get(ways[0], 1), -sum(visit.statements for visit in groups[ways]), ways)
     )
-    return {value: sorted(groups[value], key=lambda visit: -visit.statements) for value in order}
+    return {ways: sorted(groups[ways], key=lambda visit: -visit.statements) for ways in order}
 
 
-def map_view(config: Config, subject: Subject, notes: list[str]) -> MapView:
+def _lines_run(ran: SubjectResult) -> dict[str, set[int]]:
+    places = [(line.file, line.line) for line in ran.changed if line.reached]
+    for finding in words.shown(ran):
+        places += [(frame.file, frame.line) for frame in frames(finding)]
+        places += [(finding.place.file, finding.place.line)] if finding.place else []
+    lines: dict[str, set[int]] = {}
+    for file, line in places:
+        lines.setdefault(file, set()).add(line)
+    return lines
+
+
+def _route(entry: Entry | None, has_run: bool) -> Route | None:
+    if has_run and (entry is None or entry.route.by == UNREACHED):
+        return Route(RUN)
+    return entry.route if entry else None
+
+
+def _of_today(found: FeatureMap, files: tuple[File, ...]) -> FeatureMap:
+    def entries(function: Function) -> tuple[Entry, ...]:
+        return tuple(Entry("", route) for _, _, route in function.statements if route)
+
+    return replace(found, files={file.path: {one.name: entries(one) for one in file.functions} for file in files})
+
+
+def map_view(config: Config, subject: Subject, notes: list[str], ran: SubjectResult | None = None) -> MapView:
     if not subject.has_map:
         raise CompasError(f"{subject.name} is a command, so it has no map.")
     found = require_map(config, subject)
     layout = locate_head(config, subject)
     anchors = Anchors(found)
+    lines_run = _lines_run(ran) if ran else {}
     files = []
     for key in sorted(layout.files):
         if (source := layout.source(key)) is None:
             notes.append(f"{key} does not parse as Python, and is left out.")
             continue
+        run = {statement for line in lines_run.get(key, ()) for statement in source.at(line)[-1:]}
         functions = []
         for name, statements in source.functions.items():
             entries = anchors.function(key, source, name)[0]
-            spans = tuple((s.line, s.end, entries[s].route if s in entries else None) for s in statements)
+            spans = tuple((s.line, s.end, _route(entries.get(s), s in run)) for s in statements)
             functions.append(Function(name, source.definitions[name].line, spans))
         if any(source.lines):
             files.append(File(key, source.lines[: None if source.lines[-1] else -1], tuple(functions)))
@@ -124,4 +164,7 @@ def map_view(config: Config, subject: Subject, notes: list[str]) -> MapView:
             f"The map of {subject.name} lacks {unknown:,} of the code's {len(routes):,} statements."
             " `compas map build` refreshes it."
         )
-    return MapView(found, overview(found), tuple(files), feature_parents(found), _reading_order(found, tuple(files)))
+    shown = tuple(files)
+    return MapView(
+        found, overview(_of_today(found, shown)), shown, feature_parents(found), _reading_order(found, shown)
+    )

@@ -1,12 +1,16 @@
 """What the page is made from. test_html_browser.py has what it does."""
 
+from dataclasses import replace
+
 import pytest
 
-from compas_ci.featuremap.model import FeatureMap, ValueFacts
+from compas_ci.featuremap.model import FeatureMap, Route, ValueFacts
 from compas_ci.jobs.report import page_model
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding, Plan, Result, SubjectResult
-from compas_ci.report.page_model import feature_parents
+from compas_ci.report.evidence import wholes
+from compas_ci.report.page_model import feature_parents, ways_in
+from tests.github.results import CRASH, result_with
 from tests.support import Repo
 
 
@@ -24,13 +28,28 @@ def test_a_feature_hangs_under_the_innermost_value_that_all_its_values_imply():
 
 def test_the_reading_order_starts_with_the_common_code_and_has_each_function_once(repo):
     reading = page_model("kv", repo.root).maps["kv"].reading
-    functions = {value: [stop.function for stop in stops] for value, stops in reading.items()}
+    functions = {" or ".join(ways): [stop.function for stop in stops] for ways, stops in reading.items()}
     assert next(iter(functions)) == "common"
     assert "loads" in functions["common"]
     assert functions["value=colour"] == ["parse_colour"]
     listed = [name for names in functions.values() for name in names]
     assert len(listed) == len(set(listed))
     assert "dumps" not in listed
+
+
+def test_a_function_with_several_ways_in_names_them_all():
+    found = FeatureMap("s", "", {"a=x": ValueFacts(10), "a=y": ValueFacts(20), "b=x": ValueFacts(50)}, ())
+    assert ways_in(found, Route("values", via=(("a=x", "b=x"), ("a=y",)))) == ("a=x", "a=y")
+
+
+def test_no_file_outside_the_findings_gets_into_the_page(tmp_path):
+    folder = Repo(tmp_path)
+    folder.write("private", "not for the page")
+    folder.write("out/findings/own/input", "the whole input")
+    (tmp_path / "out/findings/own/head.txt").symlink_to(tmp_path / "private")
+    paths = ("findings/own/input", "../private", str(tmp_path / "private"), "findings/\0")
+    result = result_with(*(replace(CRASH, input=path) for path in paths))
+    assert list(wholes(result, tmp_path / "out").values()) == [{"input": "the whole input"}, {}, {}, {}]
 
 
 def test_the_same_map_gives_the_same_page_with_no_local_path(repo):

@@ -7,6 +7,7 @@ const KINDS = new Map([
   ["values", "certain features"],
   ["some", "some inputs"],
   ["mutated", "only mutated"],
+  ["run", "reached in this run"],
   ["unreached", "not reached"],
   ["unknown", "not in the map"],
 ]);
@@ -49,6 +50,17 @@ class Subject {
     return this.hues.has(value) ? `hue${this.hues.get(value)}` : "";
   }
 
+  /** How many of today's statements have each kind of route. */
+  totals(files = this.files) {
+    const totals = new Map([...KINDS.keys()].map((kind) => [kind, 0]));
+    for (const [, , route] of files.flatMap((file) => file.functions.flatMap((fn) => fn.statements))) {
+      const kind = kindOf(this.route(route));
+      totals.set(kind, totals.get(kind) + 1);
+    }
+    const statements = sum([...totals.values()]);
+    return { totals, statements, reached: statements - totals.get("unreached") - totals.get("unknown") };
+  }
+
   /** The functions that have statements whose route passes the test, with those statements. */
   places(test) {
     const passes = this.routes.map(test);
@@ -59,15 +71,19 @@ class Subject {
     );
   }
 
-  /** Where a value leads: the functions with most of its own statements first. */
+  /** Where a value leads, each function with its best line: the functions with most of its own statements first. */
   placesOf(value) {
-    const own = (place) => place.statements.filter(([, , route]) => this.route(route).own.includes(value)).length;
     return this.places((route) => leadsTo(route, value))
-      .map((place) => ({ ...place, own: own(place) }))
+      .map((place) => {
+        const own = place.statements.filter(([, , route]) => this.route(route).own.includes(value));
+        const named = own.filter(([, , route]) => this.route(route).owner === value);
+        return { ...place, own: own.length, isNamed: named.length > 0, line: (named[0] ?? own[0] ?? place.statements[0])[0] };
+      })
       .sort((a, b) => b.own - a.own || b.statements.length - a.statements.length);
   }
 }
 
+const kindOf = (route) => (KINDS.has(route.by) ? route.by : "unknown");
 const leadsTo = (route, value) => route.own.includes(value) || route.shared.includes(value);
 
 /** An element. Strings among the children become text nodes, never markup. */
@@ -80,6 +96,9 @@ function el(tag, attributes, ...children) {
   return node;
 }
 
+/** A long name may break after each of its parts. */
+const breakable = (name) => name.split(/(?<=[=._])/).flatMap((part) => [part, el("wbr")]);
+
 function address(subject, state) {
   const given = Object.entries({ subject: subject.name, ...state }).filter(([, value]) => value);
   return `#${new URLSearchParams(given)}`;
@@ -87,11 +106,17 @@ function address(subject, state) {
 
 function valueLink(subject, value, text = value) {
   if (!subject.shares.has(value)) return el("code", null, text);
-  return el(`a.value.${subject.hue(value)}`, { href: address(subject, { view: "source", value }) }, text);
+  return el(`a.value.${subject.hue(value)}`, { href: address(subject, { view: "source", value }) }, breakable(text));
 }
 
 function placeLink(subject, file, line, text, value = "") {
   return el("a.place", { href: address(subject, { view: "source", file, line, value }) }, text);
+}
+
+function findingLink(subject, id, text) {
+  const link = el("a", { href: address(subject, { view: "findings", finding: id }) }, text);
+  link.addEventListener("click", () => delete memory.scrolled[slot("findings", id)]);
+  return link;
 }
 
 function sliceLinks(subject, terms) {
@@ -108,25 +133,26 @@ function bar(segments, whole) {
   return el("span.bar", { "aria-hidden": "true" }, parts);
 }
 
-/** Fills `list` with the first few items, and returns a button for the rest. */
-function firstFew(list, items, count, render) {
-  if (items.length <= count + 2) count = items.length;
+/** Fills `list` with the first few items, and returns a button for the rest. `name` is the list's slot in memory. */
+function firstFew(name, list, items, count, render) {
+  if (items.length <= count + 2 || memory.opened[name]) count = items.length;
   list.append(...items.slice(0, count).map(render));
   if (items.length <= count) return null;
   const button = el("button.more", { type: "button" }, `Show all ${number(items.length)}`);
   button.addEventListener("click", () => {
     for (const item of items.slice(count)) list.append(render(item));
     list.children[count].querySelector("a, summary")?.focus();
+    memory.opened[name] = true;
     button.remove();
   });
   return button;
 }
 
 /** A disclosure whose content is made when it is first opened. */
-function folded(summary, content, open = false) {
+function folded(name, summary, content, open = false) {
   const details = el("details", null, el("summary", null, summary));
   const fill = () => details.open && details.children.length === 1 && details.append(content());
-  details.open = open;
+  keepOpen(details, name, open);
   fill();
   details.addEventListener("toggle", fill);
   return details;

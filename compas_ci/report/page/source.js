@@ -1,20 +1,46 @@
 // One file at a time, each line marked with what leads to it, and a panel for the chosen line and value.
 
 const BLOCK = 100; // Lines in a block. The browser lays out only the blocks in sight.
+const RELABEL_AFTER = 15; // Lines. A long stretch is named again.
 
-/** Fills in the file and the line, where the address has only a value or nothing. */
+/** Fills in the file and the line, where the address has only a value or nothing. A value without code has no file. */
 function startingPlace(subject, { file, line, value }) {
   if (subject.byPath.has(file)) return { file, line: Number(line) || 0, value };
-  const place = value && subject.placesOf(value)[0];
-  if (place) return { file: place.file.path, line: place.statements[0][0], value };
+  if (value) {
+    const places = subject.placesOf(value);
+    const place = places.find(({ isNamed }) => isNamed) ?? places[0];
+    return { file: place?.file.path, line: place?.line, value };
+  }
+  const marked = subject.marks.find(([path]) => subject.byPath.has(path));
+  if (marked) return { file: marked[0], line: marked[1], value };
   const stop = subject.reading[0]?.[1].find(([path]) => subject.byPath.has(path));
-  const [path, , first] = stop ?? [subject.files[0]?.path, "", 0];
-  return { file: path, line: value ? 0 : first, value };
+  return { file: stop?.[0] ?? subject.files[0]?.path, line: stop?.[2] ?? 0, value };
+}
+
+function valueFacts(subject, value) {
+  const share = subject.shares.get(value);
+  return [
+    el("p", null, `${share ? `About ${share}%` : "Under 1%"} of all inputs have it.`),
+    subject.examples.has(value) && el("p", null, "As in ", el("code.example", null, subject.examples.get(value))),
+  ];
+}
+
+/** For a value that no statement needs. */
+function valueView(subject, value) {
+  const parent = subject.parents.get(featureOf(value));
+  const siblings = subject.features.get(featureOf(value)).filter((other) => other !== value && subject.rank(other).own);
+  return el("div.column", { id: "codeless" },
+    el("p.eyebrow", null, subject.name),
+    el("h1", null, value),
+    el("p.lead", null, "No statement needs this value: its inputs run code that others run too."),
+    valueFacts(subject, value),
+    parent && el("p", null, "It comes up within ", valueLink(subject, parent), "."),
+    siblings.length > 0 && el("p", null, "These have code of their own: ", siblings.slice(0, 12).map((other) => [valueLink(subject, other), " "])));
 }
 
 class SourceView {
-  constructor(subject, file) {
-    Object.assign(this, { subject, file, line: 0, value: "", statements: [], rows: [] });
+  constructor(subject, file, onMove) {
+    Object.assign(this, { subject, file, onMove, line: 0, value: "", statements: [], rows: [] });
     for (const fn of file.functions) {
       for (const [first, last, route] of fn.statements) {
         // Of two statements on one line, the later is the inner one, and says more.
@@ -22,8 +48,9 @@ class SourceView {
       }
     }
     this.marks = new Map();
-    for (const [path, line, text] of subject.marks) if (path === file.path) append(this.marks, line, text);
+    for (const [path, line, text, finding] of subject.marks) if (path === file.path) append(this.marks, line, { text, finding });
     this.code = el("div", { id: "code", tabindex: 0, role: "listbox", "aria-label": `Lines of ${file.path}` }, this.blocks());
+    this.drawLabels();
     this.code.addEventListener("click", (event) => this.onClick(event));
     this.code.addEventListener("keydown", (event) => this.onKey(event));
     this.panel = el("aside", { id: "panel", "aria-label": "The chosen line and value" });
@@ -36,9 +63,8 @@ class SourceView {
   toolbar() {
     const { subject } = this;
     const options = subject.files.map((file) => {
-      const kinds = file.functions.flatMap((fn) => fn.statements.map(([, , route]) => subject.route(route).by));
-      const reached = kinds.filter((kind) => kind !== "unreached" && kind !== "unknown").length;
-      const text = kinds.length ? `${file.path} · ${number(reached)} of ${number(kinds.length)} reached` : file.path;
+      const { statements, reached } = subject.totals([file]);
+      const text = statements ? `${file.path} · ${number(reached)} of ${number(statements)} reached` : file.path;
       return new Option(text, file.path, false, file === this.file);
     });
     const select = el("select", { id: "file", "aria-label": "File" }, options);
@@ -51,29 +77,42 @@ class SourceView {
   help() {
     const keys = [["↑ ↓", "line"], ["n p", "next or previous stretch"], ["Enter", "mark the line's value"], ["Esc", "unmark"]];
     return el("section.help", null,
-      el("ul.legend", null, [...KINDS].map(([kind, text]) => key(kind, text))),
+      el("ul.legend", null, [...KINDS].filter(([kind]) => kind !== "run" || this.subject.marks.length).map(([kind, text]) => key(kind, text))),
       el("dl", null, keys.map(([name, text]) => [el("dt", null, el("kbd", null, name)), el("dd", null, text)])));
   }
 
-  label(route) {
-    if (!route.owner) return KINDS.get(route.by) ?? route.by;
-    return route.own.includes(route.owner) ? route.owner : `${route.owner} or …`;
+  /** The value that a line is named after. The marked one stands in for any other way there. */
+  namesake(route) {
+    const { value } = this;
+    return route.shared.includes(value) || (this.isNameless && route.own.includes(value)) ? value : route.owner;
+  }
+
+  drawLabels() {
+    const label = (route, name) => (!name ? KINDS.get(kindOf(route)) : route.own.includes(name) ? name : `${name} or\u00a0…`);
+    let last = {};
+    this.statements.forEach(({ fn, route }, line) => {
+      const text = label(route, this.namesake(route));
+      const isNew = text !== last.text || fn !== last.fn || line - last.line > RELABEL_AFTER;
+      if (isNew) last = { text, fn, line };
+      this.rows[line].firstChild.replaceChildren(...(isNew ? breakable(text) : []));
+    });
+  }
+
+  drawMark({ text, finding }) {
+    return el("mark", null, finding ? findingLink(this.subject, finding, text) : text);
   }
 
   blocks() {
     const blocks = [];
-    let last = "", lastAt = 0;
     this.file.text.split("\n").forEach((text, at) => {
-      const line = at + 1, route = this.statements[line]?.route, label = route ? this.label(route) : "";
+      const line = at + 1;
+      const route = this.statements[line]?.route;
       const isHead = /^\s*(async def|def|class) /.test(text);
-      const kind = route ? `${KINDS.has(route.by) ? route.by : "unknown"}.${this.subject.hue(route.owner)}` : "plain";
-      const isLabelled = label && (label !== last || line - lastAt > 15);
-      if (isLabelled) lastAt = line;
+      const kind = route ? `${kindOf(route)}.${this.subject.hue(route.owner)}` : "plain";
+      const code = el("span.text", null, text, (this.marks.get(line) ?? []).map((mark) => this.drawMark(mark)));
+      code.style.setProperty("--indent", text.search(/\S|$/));
       const row = el(`div.line.${kind}.${isHead ? "head" : ""}`, { id: `line-${line}`, role: "option" },
-        el("span.label", null, isLabelled && el("bdi", { title: label }, label)),
-        el("span.number", null, line),
-        el("span.text", null, text, (this.marks.get(line) ?? []).map((mark) => el("mark", null, mark))));
-      last = isHead ? "" : label || last;
+        el("span.label"), el("span.number", null, line), code);
       if (at % BLOCK === 0) blocks.push(el("div.block", { role: "presentation" }));
       blocks.at(-1).append((this.rows[line] = row));
     });
@@ -93,7 +132,7 @@ class SourceView {
 
   onClick({ target }) {
     const line = Number(target.closest(".line")?.id.slice("line-".length));
-    const owner = this.statements[line]?.route.owner;
+    const owner = this.statements[line] && this.namesake(this.statements[line].route);
     if (owner && target.closest(".label")) this.mark(line, owner);
     else if (line) this.move(line);
   }
@@ -127,32 +166,41 @@ class SourceView {
     this.code.setAttribute("aria-activedescendant", this.rows[this.line]?.id ?? "");
     if (value !== this.value) {
       this.value = value;
+      this.isNameless = !this.statements.some(({ route }) => route.owner === value && route.own.includes(value));
+      this.drawLabels();
       this.statements.forEach(({ route }, at) => this.rows[at].classList.toggle("marked", leadsTo(route, value)));
       this.code.classList.toggle("marking", Boolean(value));
       this.aboutValue.replaceChildren(...(value ? this.describeValue(value).filter(Boolean) : []));
     }
     this.aboutLine.replaceChildren(...this.describeLine().filter(Boolean));
+    this.onMove({ file: this.file.path, line: this.line, value });
     this.reveal(block);
   }
 
   reveal(block) {
-    if (!this.line) return;
-    const { code } = this, height = this.rows.at(-1).offsetHeight, top = (this.line - 1) * height;
-    const above = top < code.scrollTop, below = top + height > code.scrollTop + code.clientHeight;
-    if (block === "center" && (above || below)) code.scrollTop = top - code.clientHeight / 3;
-    else if (above || below) code.scrollTop = above ? top : top + height - code.clientHeight;
+    const row = this.rows[this.line];
+    if (!row) return;
+    // Long lines wrap, so the blocks in sight must be laid out before the row's place is known.
+    const own = row.parentNode;
+    for (const near of [own.previousSibling, own, own.nextSibling]) near?.classList.remove("block");
+    const { top, bottom } = row.getBoundingClientRect();
+    const sight = this.code.getBoundingClientRect();
+    if (top < sight.top || bottom > sight.bottom) row.scrollIntoView({ block });
   }
 
   describeLine() {
     const { subject, line } = this, { fn, route } = this.statements[line] ?? {};
     if (!line) return [el("p.quiet", null, "Choose a line to see what leads to it.")];
     const title = el("h2", null, `Line ${line}`, fn && el("code.quiet", null, fn.name));
-    if (!route) return [title, el("p.quiet", null, "No statement of a function is on this line.")];
+    const findings = (this.marks.get(line) ?? []).filter(({ finding }) => finding).map(({ text, finding }) =>
+      el("p", null, findingLink(subject, finding, `See the finding (${text})`)));
+    if (!route) return [title, ...findings, el("p.quiet", null, "No statement of a function is on this line.")];
     if (route === UNKNOWN) return [title, el("p", null, "The map does not have this statement: it is newer than the map.")];
     const named = new Set(route.slices.flat());
     const outer = route.own.filter((value) => !named.has(value));
     return [
       title,
+      ...findings,
       el("p", null, `Reached by ${route.text}.`),
       el("ul.ways", null, route.slices.map((terms) => el("li", null, sliceLinks(subject, terms)))),
       outer.length && el("p.quiet", null, "Within ", outer.map((value) => [valueLink(subject, value), " "])),
@@ -161,17 +209,17 @@ class SourceView {
 
   describeValue(value) {
     const { subject } = this, { own, shared } = subject.rank(value), places = subject.placesOf(value);
-    const list = el("ul.places"), share = subject.shares.get(value);
-    const more = firstFew(list, places, 10, ({ file, fn, statements }) =>
+    const list = el("ul.places");
+    const more = firstFew(slot(subject.name, "places", value), list, places, 10, ({ file, fn, statements, line }) =>
       el("li.row", { title: file.path },
-        placeLink(subject, file.path, statements[0][0], fn.name, value), el("span.count", null, statements.length)));
+        placeLink(subject, file.path, line, fn.name, value), el("span.count", null, statements.length)));
     const summary = places.length
       ? `${plural(own, "statement")} of its own, ${number(shared)} shared.`
       : "No statement needs this value.";
     return [
       el("h2", null, el(`span.value.${subject.hue(value)}`, null, value)),
-      el("p", null, `${summary} ${share ? `About ${share}%` : "Under 1%"} of unsliced inputs have it.`),
-      subject.examples.has(value) && el("p", null, "As in ", el("code.example", null, subject.examples.get(value))),
+      el("p", null, summary),
+      ...valueFacts(subject, value),
       list,
       more,
     ];
