@@ -35,7 +35,7 @@ def _measure(options: argparse.Namespace, folder: Path) -> str:
         return race.rates(scratches(race.FAULTS), folder, options.seconds, options.tools)
     racing = race.Race(folder, options.seed, options.seconds, options.tools)
     for name, scratch in scratches(race.FAULTS).items():
-        racing.run(name, scratch)
+        racing.run(name, scratch, options.faults)
     return racing.summary()
 
 
@@ -45,7 +45,7 @@ def main() -> None:
     parser.add_argument("archives", type=Path, metavar="ARCHIVES")
     parser.add_argument("--only", nargs="+", choices=LAYOUTS, default=list(LAYOUTS))
     parser.add_argument("--tools", nargs="+", choices=race.TITLES, default=list(race.TITLES))
-    parser.add_argument("--faults", nargs="+", default=[], metavar="TITLE", help="only these, of `kinds`")
+    parser.add_argument("--faults", nargs="+", default=[], help="only these: titles in `kinds`, numbers in `race`")
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep repositories, maps and the race's results")
     parser.add_argument("--seconds", type=float, default=20.0)
     parser.add_argument("--seed", type=int, default=0, help="draws other faults")

@@ -1,5 +1,6 @@
 """Faults in C from generic operators, which know nothing of any format, map or fuzzer."""
 
+import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from random import Random
 from benchmarks.native.peer import PLAIN, Peer
 from benchmarks.native.subjects import Edit, Scratch
 from benchmarks.speed.measure import Failed
+from compas_ci.files import write_atomically
 from compas_ci.languages.c.language import C
 from compas_ci.languages.compiled.statements import CompiledSource
 from compas_ci.languages.compiled.tokens import Token
@@ -63,16 +65,26 @@ def _shuffled(root: Path, subject: str, seed: int) -> list[Fault]:
     return faults
 
 
-def surviving(scratch: Scratch, subject: str, seed: int, folder: Path) -> Iterator[Fault]:
-    """Those that alter the machine code, and that the seeds alone do not show. Some cannot be shown at all."""
+def _survives(scratch: Scratch, fault: Fault, folder: Path) -> bool:
     scratch.plant()
     peer = Peer(scratch, folder, PLAIN)
     unaltered = peer.build_head().read_bytes()
+    scratch.plant(fault.edit)
+    try:
+        is_altered = peer.build_head().read_bytes() != unaltered
+    except Failed:
+        return False
+    return is_altered and not peer.fails_on_seeds()
+
+
+def surviving(scratch: Scratch, subject: str, seed: int, folder: Path) -> Iterator[Fault]:
+    """Those that alter the machine code, and that the seeds alone do not show. Some cannot be shown at all."""
+    path = folder / "survivors.json"
+    known = json.loads(path.read_bytes()) if path.exists() else {}
+    scratch.plant()
     for fault in _shuffled(scratch.root, subject, seed):
-        scratch.plant(fault.edit)
-        try:
-            is_altered = peer.build_head().read_bytes() != unaltered
-        except Failed:
-            continue
-        if is_altered and not peer.fails_on_seeds():
+        if fault.name not in known:
+            known[fault.name] = _survives(scratch, fault, folder)
+            write_atomically(path, json.dumps(known).encode())
+        if known[fault.name]:
             yield fault

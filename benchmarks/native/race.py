@@ -1,20 +1,19 @@
-"""Against libFuzzer: planted faults, and inputs a second. The tools share one core."""
+"""Against libFuzzer: planted faults, and inputs a second. The tools take turns on one core."""
 
 import json
-import os
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 from statistics import mean
 
-from benchmarks.native.faults import surviving
+from benchmarks.native.faults import Fault, surviving
 from benchmarks.native.peer import Effort, Peer, children_cpu
 from benchmarks.native.subjects import SEEDS, SPEC, Edit, Scratch
-from benchmarks.speed.measure import Failed, table
+from benchmarks.speed.measure import table
+from compas_ci.model.enums import Kind
 
 LIBFUZZER = "libfuzzer"
 FAULTS = {"stb-png": 14, "libpng": 14, "stb-jpeg": 12}
@@ -33,26 +32,13 @@ def _subjects(tools: Sequence[str]) -> list[str]:
 
 
 def _ours(scratch: Scratch, subject: str, *arguments: object) -> Effort:
-    """Of the whole command. The head must be built."""
+    """Of the whole command, but for the builds. A slowdown does not count, since libFuzzer cannot see one."""
+    scratch.built()
     began = time.monotonic()
     cpu = children_cpu()
     result = scratch.run(subject, *arguments)
-    found = any(finding.new for finding in result.findings)
+    found = any(finding.new and finding.kind != Kind.SLOW for finding in result.findings)
     return Effort(found, result.inputs, time.monotonic() - began, children_cpu() - cpu)
-
-
-def _build(scratch: Scratch) -> None:
-    scratch.built()
-
-
-def _effort(tool: str, scratch: Scratch, peer: Peer, seconds: float) -> Effort:
-    began = time.monotonic()
-    cpu = children_cpu()
-    try:
-        return peer.fuzz(seconds) if tool == LIBFUZZER else _ours(scratch, tool, "--budget", seconds)
-    except Failed as error:
-        print(f"{tool} misses by an error: {error}", file=sys.stderr)
-        return Effort(False, 0, time.monotonic() - began, children_cpu() - cpu)
 
 
 class Race:
@@ -72,19 +58,24 @@ class Race:
             print(json.dumps([fault, tool, asdict(effort)]), file=file)
         print(fault, tool, effort, file=sys.stderr, flush=True)
 
-    def run(self, name: str, scratch: Scratch) -> None:
-        peer = Peer(scratch.mapped(*_subjects(self._tools)), self._folder / f"{name}-peer")
+    def _effort(self, tool: str, name: str, scratch: Scratch, fault: Fault) -> Effort:
+        scratch.plant()
+        if tool != LIBFUZZER:
+            scratch.mapped(tool).plant(fault.edit)
+            return _ours(scratch, tool, "--budget", self._seconds)
+        peer = Peer(scratch, self._folder / f"{name}-peer")
+        scratch.plant(fault.edit)
+        peer.build_head()
+        return peer.fuzz(self._seconds)
+
+    def run(self, name: str, scratch: Scratch, numbers: Sequence[str] = ()) -> None:
+        """The faults with these numbers, from 1, or else all."""
         faults = surviving(scratch, name, self._seed, self._folder / f"{name}-plain")
-        # Linux shares a core between sessions, so each tool has its own.
-        with ProcessPoolExecutor(len(self._tools) + 1, initializer=os.setsid) as pool:
-            for fault in islice(faults, FAULTS[name]):
-                if all((fault.name, tool) in self._efforts for tool in self._tools):
-                    continue
-                for build in [pool.submit(peer.build_head), pool.submit(_build, scratch)]:
-                    build.result()
-                started = {tool: pool.submit(_effort, tool, scratch, peer, self._seconds) for tool in self._tools}
-                for tool, effort in started.items():
-                    self._note(fault.name, tool, effort.result())
+        last = min(max(map(int, numbers), default=FAULTS[name]), FAULTS[name])
+        for number, fault in enumerate(islice(faults, last), 1):
+            for tool in self._tools if not numbers or str(number) in numbers else ():
+                if (fault.name, tool) not in self._efforts:
+                    self._note(fault.name, tool, self._effort(tool, name, scratch, fault))
 
     def _of(self, tool: str, subject: str = "") -> list[Effort]:
         return [one for (fault, own), one in self._efforts.items() if own == tool and fault.startswith(subject)]
@@ -103,7 +94,6 @@ def _rates(name: str, scratch: Scratch, folder: Path, seconds: float, tools: Seq
     peer = Peer(scratch.mapped(*_subjects(tools)), folder / f"{name}-peer")
     scratch.plant(_HARMLESS[name])
     peer.build_head()
-    scratch.built()
     efforts = [_ours(scratch, subject, "--budget", seconds) for subject in _subjects(tools)]
     efforts += [peer.fuzz(min(seconds, _ENOUGH_FOR_A_RATE), side) for side in ("", "head")]
     return (effort.inputs / effort.cpu for effort in efforts)
