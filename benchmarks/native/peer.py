@@ -25,7 +25,7 @@ _MEMORY = 2048
 _REPEATS = 8
 """As often as we repeat an input before it is a finding."""
 _OPTIONS = ("-timeout=2", f"-rss_limit_mb={_MEMORY}", "-malloc_limit_mb=1000000", "-print_final_stats=1")
-_PATIENT, _BRIEF = "-timeout=10", "-timeout=1"
+_PATIENT, _BRIEF = "-timeout=6", "-timeout=1"
 """An input that is slow on both sides must not pass for a new hang. As with us, only its first repeat is patient."""
 _INPUTS = re.compile(r"number_of_executed_units: (\d+)")
 
@@ -89,7 +89,7 @@ class Peer:
 
     def _is_new(self, path: Path) -> bool:
         kept = f"-exact_artifact_path={path}"
-        if not self._run(kept, _PATIENT, path).returncode or self._run(kept, _PATIENT, path, side="base").returncode:
+        if self._run(kept, path, side="base").returncode or not self._run(kept, _PATIENT, path).returncode:
             return False
         return all(self._run(kept, _BRIEF, path).returncode for _ in range(_REPEATS - 1))
 

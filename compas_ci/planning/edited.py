@@ -53,6 +53,7 @@ class EditedFile:
     def aim(self) -> None:
         """Aims at the new and edited statements. That needs no map."""
         for statement in self._edits.added:
+            self._selection.adds_declarations |= statement.is_silent
             if not statement.is_silent or self._is_on_the_way(statement):
                 self._selection.edit(self._key, self._edits.changed_line(statement), statement)
         for statement in self._edits.removed:

@@ -69,6 +69,8 @@ class Selection:
     """The values that an edit of the grammar selects."""
     former_inputs: list[bytes] = field(default_factory=list)
     """Of the base's grammar. The head's has none with a syntax that the change takes away."""
+    adds_declarations: bool = False
+    """Some new or edited statement has no code, and so may be in none of the above."""
     wants_mutants: bool = False
     counts_hits: bool = False
     """Every input is traced, so that each line's hits are exact."""

@@ -7,6 +7,7 @@ from heapq import nlargest
 from statistics import median
 from typing import NamedTuple
 
+from compas_ci.execution.native.sieve import Sieve
 from compas_ci.execution.outcome import OK, REJECTED
 from compas_ci.execution.runner import Row, Runner
 from compas_ci.execution.sides import Pair, Sides
@@ -189,7 +190,7 @@ class SearchLane:
         level = LIGHT if batch.traced else PLAIN
         drawn = generations(self.supply, pool, batch.recipes, batch.edits, seed, make, batch.confined, aimer)
         if batch.quick:
-            quick = QuickEdits(self.supply, pool, self.runner, tally, self.cutoff, seed)
+            quick = QuickEdits(self.supply, pool, Sieve(self.runner, self.watch.extent), tally, self.cutoff, seed)
             drawn = quick.among(drawn, len(batch.recipes) + batch.edits, batch.quick, batch.is_exact)
         for made in [batch.given] if batch.given else drawn:
             cases = self.supply.cases(made, batch.traced and not batch.infers)

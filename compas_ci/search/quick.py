@@ -1,11 +1,12 @@
 """The quick edits of a search on a fuzzer. Few show anything, and only those go the way of other inputs."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import groupby
 from random import Random
 
 from compas_ci.execution.native.sieve import Sieve
-from compas_ci.execution.runner import Runner
 from compas_ci.generation.generator import Input
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
@@ -14,41 +15,68 @@ from compas_ci.samples.quick_edits import quickly_edited
 from compas_ci.search.schedule import Cutoff
 from compas_ci.search.tally import Tally
 
-_OF_A_PARENT = 16
+_USUAL_COST = 24_000
+"""In steps: that of an input on both sides, as for a small image. A faster parser gets more edits in the same time."""
+_OF_A_PARENT = 8 * _USUAL_COST
+"""Each parent gets about the same time, so a cheap one gets more edits."""
+_FEWEST, _MOST = 2, 96
+"""Edits of a parent that is drawn once."""
 _LEAST_AT_ONCE = 300
-"""Each batch costs a fork on each side."""
-_MOST_HANGS = 8
-"""So many end a batch. Each is run again."""
-_USUAL_STEPS = 8000
-"""Of one input, as for a small image. A parser that takes more gets fewer quick edits, in about the same time."""
-_TO_LEARN_THE_COST = 64
+"""Each batch costs three forks."""
+_FEWEST_PARENTS, _MOST_PARENTS = 16, 128
+"""Of a batch. One that finds a fault ends the search, so it must not take long."""
 
 
 class QuickEdits:
-    def __init__(self, supply: Supply, pool: Pool, runner: Runner, tally: Tally, cutoff: Cutoff, seed: str) -> None:
+    def __init__(self, supply: Supply, pool: Pool, sieve: Sieve, tally: Tally, cutoff: Cutoff, seed: str) -> None:
         self._stock = supply.stock
         self._pool = pool
-        self._sieve = Sieve(runner)
+        self._sieve = sieve
         self._tally = tally
         self._cutoff = cutoff
         self._rng = Random(f"quick {seed}")
-
-    def _affordable(self, due: int) -> int:
-        steps = self._sieve.steps
-        return min(due, int(due * _USUAL_STEPS / steps) if steps else _TO_LEARN_THE_COST)
+        self._costs: dict[bytes, int] = {}
+        """Of the parents."""
+        self._credit = 0
+        """In steps. What one batch overspends, the next saves."""
 
     def _parent(self) -> Input:
         return cheap(partial(self._pool.parent, self._rng), lambda one: len(one.data), self._stock.handy, self._rng)
 
-    def _telling(self, count: int) -> list[Input]:
-        """Of so many edits. The others are only counted."""
+    def _parents(self, count: int) -> list[Input]:
+        """Of so many draws, each once for each of its edits."""
+        drawn = [self._parent() for _ in range(count)]
+        unknown = dict.fromkeys(one.data for one in drawn if one.data not in self._costs)
+        self._costs |= self._sieve.costs(list(unknown), self._cutoff.at)
+        parents = []
+        for one in drawn:
+            edits = _OF_A_PARENT // self._costs.get(one.data, _OF_A_PARENT)
+            parents += [one] * min(max(edits, _FEWEST), _MOST)
+        return parents
+
+    def _telling(self, parents: list[Input]) -> list[Input]:
+        """Of an edit of each. The others are only counted."""
         draw = self._stock.draw(self._rng)
-        parents = [self._parent() for _ in range(0, count, _OF_A_PARENT)]
-        inputs = [quickly_edited(parents[at // _OF_A_PARENT].data, draw) for at in range(count)]
-        ran, telling = self._sieve.sift(inputs, _MOST_HANGS, self._cutoff.at)
-        silent = sorted(set(range(ran)).difference(telling))
-        self._tally.ran.update((parents[at // _OF_A_PARENT].recipe.slice, True) for at in silent)
-        return [self._stock.patched(parents[at // _OF_A_PARENT], inputs[at]) for at in telling]
+        inputs = [quickly_edited(parent.data, draw) for parent in parents]
+        ran, telling, cost = self._sieve.sift(inputs, self._cutoff.at)
+        self._credit -= cost
+        for _, same in groupby(parents[:ran], key=id):
+            alike = list(same)
+            self._tally.ran[alike[0].recipe.slice, True] += len(alike)
+        self._tally.ran.subtract((parents[at].recipe.slice, True) for at in telling)
+        return [self._stock.patched(parents[at], inputs[at]) for at in telling]
+
+    def _exactly(self, count: int) -> Iterator[list[Input]]:
+        parents: list[Input] = []
+        while len(parents) < count:
+            parents += self._parents(math.ceil((count - len(parents)) * _USUAL_COST / _OF_A_PARENT))
+        yield self._telling(parents[:count])
+
+    def _in_the_time_of(self, count: int) -> Iterator[list[Input]]:
+        """That of so many usual inputs."""
+        self._credit += count * _USUAL_COST
+        while self._credit >= _FEWEST_PARENTS * _OF_A_PARENT and not self._cutoff.is_past:
+            yield self._telling(self._parents(min(self._credit // _OF_A_PARENT, _MOST_PARENTS)))
 
     def among(
         self, generations: Iterable[list[Input]], ordinary: int, quick: int, is_exact: bool
@@ -60,5 +88,5 @@ class QuickEdits:
             passed += len(made)
             due = quick * passed // ordinary - quick * served // ordinary
             if self._pool and (due >= _LEAST_AT_ONCE or passed == ordinary):
-                yield self._telling(due if is_exact else self._affordable(due))
+                yield from self._exactly(due) if is_exact else self._in_the_time_of(due)
                 served = passed

@@ -9,6 +9,7 @@ from compas_ci.execution.runner import Runner
 from compas_ci.inputs.pool import Focus
 from compas_ci.planning.selection import Aim, Selection
 from compas_ci.search.decisions import Decisions
+from compas_ci.search.extent import changed_functions
 from compas_ci.search.functions import Functions
 
 DIFFERING, USES_AN_ENTRY = -1, -2
@@ -50,6 +51,8 @@ class Watch:
         self.counts_hits = selection.counts_hits
         self._entries = list(selection.entries)
         self.functions = Functions(selection)
+        self.extent = changed_functions(selection, head) if head.subject.fuzzer else frozenset()
+        """The lines of a fuzzer's changed functions, if nothing else changed."""
         self.focus = Focus({chain[0] for chain in self.chains.values()}, self._around(self.chains))
 
     def _around(self, aims: Iterable[Aim]) -> set[int]:

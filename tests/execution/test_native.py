@@ -3,6 +3,7 @@
 import os
 import shutil
 import sysconfig
+import zipfile
 
 import pytest
 
@@ -118,7 +119,10 @@ def test_a_variable_that_was_never_set_is_no_changed_result(repo):
     assert result["changed"][0]["reached"] and not result["findings"] and not result["flaky"]
 
 
-def test_a_last_return_is_not_reached_by_those_before_it(repo):
+def test_a_last_return_is_not_reached_by_those_before_it_though_the_build_asks_to_optimise(repo):
+    repo.edit("$CFLAGS", "$CFLAGS $CFLAGS -O3", "compas.yml")
+    repo.edit("#include <stdio.h>", "#include <stdio.h>\n#ifdef __OPTIMIZE__\n#error\n#endif", "fuzz/read.c")
+    repo.commit()
     repo.edit("    }\n    return -1;", "    default: return -1;\n    case '?': break;\n    }\n    return -2;", C)
     result = repo.run("--slice", "value=flag", status=0, inputs=2)
     assert {line["reached"] for line in result["changed"]} == {False}
@@ -142,6 +146,21 @@ def test_a_silent_harness_is_named_and_a_changed_macro_is_reached_with_its_user(
     repo.edit("LEAST 1", "LEAST (2 - 1)", C)
     assert [line["reached"] for line in repo.run(status=0, inputs=40)["changed"]] == [True]
     assert "prints nothing" in repo.comment
+
+
+@pytest.mark.parametrize("compiler", ["gcc"], indirect=True)
+def test_the_seed_corpus_and_the_dictionary_of_a_build_are_used(repo):
+    """No constant or comparison gives the word away, and there are no other samples."""
+    with zipfile.ZipFile(repo.root / "fuzz/read_seed_corpus.zip", "w") as archive:
+        archive.writestr("text", "'abc")
+    repo.write("fuzz/read.dict", '# words\nrare="Z\\x7fqK"\n')
+    config = native_parser.CONFIG.replace("    spec: value.fan\n", "")
+    repo.write("compas.yml", config.replace("$OUT/read", "$OUT/read && cp fuzz/*.zip fuzz/*.dict $OUT"))
+    repo.commit()
+    mixed = int.from_bytes(b"Z\x7fqK") * 40503 % 2**32
+    guard = f"for (unsigned at = 0, last = 0; at < size; at++) if ((last = last << 8 | data[at]) * 40503 == {mixed}u)"
+    repo.edit("    char *copy", f"    {guard} abort();\n    char *copy", C)
+    assert told(repo.run(status=1, inputs=500)["findings"])[0][:3] == ("crash", "SIGABRT", "text")
 
 
 def test_a_failed_build_shows_the_compilers_words(repo):

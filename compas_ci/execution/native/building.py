@@ -11,6 +11,7 @@ from pathlib import Path
 from compas_ci.config import SANITIZERS, Config, Subject
 from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout, locate
+from compas_ci.execution.native.lines import code_lines
 from compas_ci.execution.native.products import Products
 from compas_ci.execution.native.staging import Tree, builds_folder, claimed, link_sources
 from compas_ci.execution.native.toolchain import NoToolchain, Toolchain, rust_version, toolchain
@@ -92,7 +93,10 @@ def _built(unbuilt: Layout, tree: Tree, chosen: Toolchain, is_stored: Callable[[
     except OSError as error:
         raise CompasError(f"{subject.name}: cannot copy {error.filename} for the build: {error.strerror}.") from None
     root = Path(os.path.normpath(products.top / tree.prefix))
-    return replace(locate(subject, unbuilt.python, root, unbuilt.head), products=products)
+    layout = replace(locate(subject, unbuilt.python, root, unbuilt.head), products=products)
+    if subject.fuzzer:
+        code_lines(layout)  # Reading them takes a second or more, once. They are then kept with the build.
+    return layout
 
 
 def native_head(config: Config, unbuilt: Layout, chosen: Toolchain) -> Layout:

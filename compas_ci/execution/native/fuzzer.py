@@ -10,10 +10,11 @@ from typing import NamedTuple, Unpack
 from compas_ci.errors import CompasError
 from compas_ci.execution.client import USUALLY, Case, How, Launch, Worker
 from compas_ci.execution.layout import subject_environment
-from compas_ci.execution.native import sanitizers
+from compas_ci.execution.native import records, sanitizers
+from compas_ci.execution.native.binaries import Line
 from compas_ci.execution.native.lines import Arcs, code_of
 from compas_ci.execution.native.operands import Comparisons
-from compas_ci.execution.native.records import SIZE, WANTS_COST, Ending, Limits, Record, packed_batch, records_in
+from compas_ci.execution.native.records import SIZE, WANTS_COST, WANTS_VERDICT, Ending, Glance, Limits, Record
 from compas_ci.execution.outcome import CRASH, HANG, OK, REJECTED, Outcome
 from compas_ci.execution.worker.canonical import digest
 from compas_ci.execution.worker.errors import Error
@@ -55,8 +56,8 @@ class FuzzerWorker(Worker):
         self._own_folder = os.fsencode(layout.products.folder)
         self._cases: Sequence[Case] = ()
         self._how = USUALLY
-        self._files = [os.memfd_create(name) for name in ("batch", "ledger", "output", "complaints")]
-        self._batch, self._ledger, self._output, self._complaints = self._files
+        self._files = [os.memfd_create(name) for name in ("batch", "ledger", "output", "complaints", "marks")]
+        self._batch, self._ledger, self._output, self._complaints, self._marks = self._files
         descriptors = [requests, replies, *self._files]
         environment = subject_environment() | sanitizers.run_options(layout.subject.memory)
         environment |= {"COMPAS_DRIVER_DESCRIPTORS": " ".join(map(str, descriptors)), "RUST_BACKTRACE": "0"}
@@ -80,17 +81,13 @@ class FuzzerWorker(Worker):
         self._comparisons = Comparisons(self._code, self.layout, watched)
         return []
 
-    def submit(self, cases: Sequence[Case], **how: Unpack[How]) -> None:
+    def _start(self, inputs: Sequence[tuple[bytes, int]], how: How) -> None:
         self.ready()
-        self._cases = cases
-        self._how = how = USUALLY | how
-        traces = self._traces or bool(how.get("everywhere"))
         hangs = int(min(how["hangs"], _NO_LIMIT))
         memory = self.layout.subject.memory * MEGABYTE
         limits = Limits(how["isolate"], hangs, memory, how.get("timeout") or self.timeout, how["deadline"])
-        wants = WANTS_COST * how["measure"] | WANTS_OPERANDS * (how["level"] == CLOSE)
-        batch = packed_batch([(case.data, wants | WANTS_BLOCKS * (case.traced and traces)) for case in cases], limits)
-        for fd in self._files:
+        batch = records.packed_batch(inputs, limits)
+        for fd in (self._batch, self._ledger, self._output, self._complaints):
             os.ftruncate(fd, 0)
             os.lseek(fd, 0, os.SEEK_SET)
         with open(self._batch, "wb", closefd=False) as file:
@@ -98,7 +95,40 @@ class FuzzerWorker(Worker):
         with contextlib.suppress(BrokenPipeError):
             os.write(self._requests, SIZE.pack(len(batch)))
 
-    def collect_plainly(self) -> list[Ended]:
+    def _await_ledger(self) -> bytes:
+        try:
+            return os.pread(self._ledger, self._reply(), 0)
+        except EOFError:
+            raise CompasError(f"{self.layout.subject.name}: a worker was lost: {self._last_words()}.") from None
+
+    def reset_marks(self, changed: frozenset[Line]) -> None:
+        """Of the verdicts from now on. An input is near if it runs a function with code of these lines."""
+        records.reset_marks(self._marks, self._code.functions_with(changed))
+
+    def glance(self, inputs: Sequence[bytes], traced: bool, **how: Unpack[How]) -> list[Glance]:
+        """A cheaper way to run inputs. Only traced ones have steps and a verdict."""
+        how = USUALLY | how
+        wants = WANTS_VERDICT | WANTS_BLOCKS * traced
+        glances: list[Glance] = []
+        while len(glances) < len(inputs) and how["hangs"] > 0 and time.monotonic() < how["deadline"]:
+            self._start([(data, wants) for data in inputs[len(glances) :]], how)
+            some = records.glances_in(self._await_ledger(), _read(self._output))
+            how["hangs"] -= sum(result == Ending.HUNG for result, _, _ in some)
+            glances += some
+        return glances
+
+    def plain(self, output: bytes) -> bytes:
+        """Without the folder of the build, which `__FILE__` has."""
+        return output.replace(self._own_folder, b"")
+
+    def submit(self, cases: Sequence[Case], **how: Unpack[How]) -> None:
+        self._cases = cases
+        self._how = how = USUALLY | how
+        traces = self._traces or bool(how.get("everywhere"))
+        wants = WANTS_COST * how["measure"] | WANTS_OPERANDS * (how["level"] == CLOSE)
+        self._start([(case.data, wants | WANTS_BLOCKS * (case.traced and traces)) for case in cases], how)
+
+    def _collect_all(self) -> list[Ended]:
         """The driver ends a batch early if its files get large, and then gets the rest."""
         ended: list[Ended] = []
         while True:
@@ -112,14 +142,11 @@ class FuzzerWorker(Worker):
             self.submit(cases[len(some) :], **(how | rest))
 
     def _collect_some(self) -> list[Ended]:
-        try:
-            size = self._reply()
-        except EOFError:
-            raise CompasError(f"{self.layout.subject.name}: a worker was lost: {self._last_words()}.") from None
+        ledger = self._await_ledger()
         output, complaints = _read(self._output), _read(self._complaints)
         return [
-            Ended(record, output[record.output].replace(self._own_folder, b""), complaints[record.complaint])
-            for record in records_in(os.pread(self._ledger, size, 0))
+            Ended(record, self.plain(output[record.output]), complaints[record.complaint])
+            for record in records.records_in(ledger)
         ]
 
     def _outcome(self, case: Case, ended: Ended) -> Outcome:
@@ -140,10 +167,10 @@ class FuzzerWorker(Worker):
 
     def collect(self) -> list[Outcome]:
         cases = self._cases
-        return list(map(self._outcome, cases, self.collect_plainly()))
+        return list(map(self._outcome, cases, self._collect_all()))
 
     def _failure(self, record: Record, printed: bytes, complaint: bytes) -> tuple[str, Error]:
-        said = complaint[-KEPT_COMPLAINT:].replace(self._own_folder, b"").decode("utf-8", "replace")
+        said = self.plain(complaint[-KEPT_COMPLAINT:]).decode("utf-8", "replace")
         if record.ending == Ending.RETURNED:
             reason = sanitizers.last_line(said or printed[-KEPT_COMPLAINT:].decode("utf-8", "replace"))
             return REJECTED, ("Refused", reason or "the harness returned -1", [])

@@ -40,6 +40,7 @@ class Code:
         self.binaries = {path.stat().st_ino & _LOW: Binary(path, sources, folder / "lines") for path in paths}
         self._blocks: dict[int, frozenset[Spot]] = {}
         self.caller = cache(self._caller)
+        self.functions_with = cache(self._functions_with)
 
     def block(self, place: int) -> frozenset[Spot]:
         if place not in self._blocks:
@@ -52,6 +53,15 @@ class Code:
         """The line of the call that returns to this place."""
         binary = self.binaries.get(place >> _ADDRESS_BITS)
         return binary.line_at((place & _LOW) - 1) if binary else None
+
+    def _functions_with(self, lines: frozenset[Line]) -> set[tuple[int, int]]:
+        """The addresses, each in its own binary, of the functions that have code of these lines."""
+        return {
+            binary.function_at(start) or (start, end)
+            for binary in self.binaries.values()
+            for start, end, path, line, _ in binary.rows
+            if (path, line) in lines
+        }
 
     def stack(self, places: Iterable[int]) -> list[Line]:
         """The frames in the sources, outermost first, of a stack that is innermost first."""

@@ -1,16 +1,24 @@
 """Telling, at little cost, which of many inputs show anything on a fuzzer's sides."""
 
-from array import array
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from compas_ci.execution.client import Case
-from compas_ci.execution.native.fuzzer import Ended, FuzzerWorker
-from compas_ci.execution.native.records import Ending
+from compas_ci.execution.native.binaries import Line
+from compas_ci.execution.native.fuzzer import FuzzerWorker
+from compas_ci.execution.native.records import IS_NEAR, IS_NEW, Glance
 from compas_ci.execution.runner import Runner
 
+_MOST_HANGS = 8
+"""So many end a batch. Each is run again."""
+_STEPS_OF_A_CALL = 2000
+"""Making an input, passing it on and reading its record take about as long as so many blocks."""
+_STEPS_OF_A_TELLING_INPUT = 200_000
+"""It goes the way of other inputs."""
 _STEPS_OF_A_FAILURE = 1_000_000
-"""A sanitizer's report and the next fork take about as long as so many blocks."""
+"""For a sanitizer's report and the next fork."""
+_ONE_IN = 8
+"""Of the inputs that run no changed function, the base gets one in so many: such a function may have filled a table."""
 
 
 class Sifted(NamedTuple):
@@ -18,43 +26,49 @@ class Sifted(NamedTuple):
     """Fewer than all, if some hung or the deadline came."""
     telling: list[int]
     """The inputs that fail, differ between the sides, or run a block of the head that no earlier one did."""
-
-
-def _result(ended: Ended) -> bytes | None:
-    return None if ended.record.is_refusal else ended.printed
+    cost: int
+    """In steps, which no machine or load changes."""
 
 
 class Sieve:
-    """Its answers depend on nothing but the inputs that it has had."""
+    """Its answers depend on nothing but the inputs that it has had. A runner serves one sieve at a time."""
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, changed: frozenset[Line] = frozenset()) -> None:
+        """`changed` are the lines of the functions in which the sides differ, if they differ in nothing else."""
         self._runner = runner
-        self._workers = [worker for worker in runner.workers if isinstance(worker, FuzzerWorker)]
-        self._blocks: dict[bool, set[int]] = {True: set(), False: set()}
-        """By whether the input was refused."""
-        self._steps = 0
-        self._inputs = 0
+        self._head, *self._bases = (worker for worker in runner.workers if isinstance(worker, FuzzerWorker))
+        self._is_confined = bool(changed)
+        self._head.reset_marks(changed)
 
-    @property
-    def steps(self) -> float:
-        """The blocks that an input runs on the head, repeats included: a cost that no machine or load changes."""
-        return self._steps / max(self._inputs, 1)
+    def _glance(self, worker: FuzzerWorker, inputs: Sequence[bytes], deadline: float) -> list[Glance]:
+        brief = self._runner.brief_for(worker, [Case(max(inputs, key=len, default=b""), {})])
+        return worker.glance(inputs, worker is self._head, timeout=brief, hangs=_MOST_HANGS, deadline=deadline)
 
-    def _tells(self, row: Sequence[Ended]) -> bool:
-        head, base = row[0], row[-1]
-        self._steps += head.record.steps
-        self._inputs += 1
-        if head.record.ending != Ending.RETURNED or base.record.ending != Ending.RETURNED:
-            self._steps += _STEPS_OF_A_FAILURE
-            return True
-        known = self._blocks[head.record.is_refusal]
-        before = len(known)
-        known.update(array("Q", head.record.blocks))
-        return len(known) > before or _result(head) != _result(base)
+    def costs(self, inputs: Sequence[bytes], deadline: float) -> dict[bytes, int]:
+        """Of inputs that are known already, on one side. What they run is no longer new."""
+        glances = self._glance(self._head, inputs, deadline)
+        return {data: _STEPS_OF_A_CALL + steps for data, (_, steps, _) in zip(inputs, glances, strict=False)}
 
-    def sift(self, inputs: Sequence[bytes], most_hangs: int, deadline: float) -> Sifted:
-        cases = [Case(data, {}, traced=True) for data in inputs]
-        for worker in self._workers:
-            worker.submit(cases, timeout=self._runner.brief_for(worker, cases), hangs=most_hangs, deadline=deadline)
-        rows = list(zip(*(worker.collect_plainly() for worker in self._workers), strict=False))
-        return Sifted(len(rows), [at for at, row in enumerate(rows) if self._tells(row)])
+    def _differ(self, base: FuzzerWorker, ours: bytes | int | None, theirs: bytes | int | None) -> bool:
+        if isinstance(ours, bytes) and isinstance(theirs, bytes):
+            return ours != theirs and self._head.plain(ours) != base.plain(theirs)
+        return ours != theirs
+
+    def sift(self, inputs: Sequence[bytes], deadline: float) -> Sifted:
+        glances = self._glance(self._head, inputs, deadline)
+        ran = len(glances)
+        failed = [at for at, (result, _, _) in enumerate(glances) if isinstance(result, int)]
+        telling = {*failed, *(at for at, (_, _, verdict) in enumerate(glances) if verdict & IS_NEW)}
+        cost = sum(steps for _, steps, _ in glances) + ran * _STEPS_OF_A_CALL + len(failed) * _STEPS_OF_A_FAILURE
+        for base in self._bases:
+            open_ones = (at for at in range(ran) if at not in telling)
+            due = [at for at in open_ones if not self._is_confined or glances[at][2] & IS_NEAR or not at % _ONE_IN]
+            theirs = self._glance(base, [inputs[at] for at in due], deadline)
+            for at, (result, _, _) in zip(due, theirs, strict=False):
+                cost += _STEPS_OF_A_CALL + glances[at][1] + isinstance(result, int) * _STEPS_OF_A_FAILURE
+                if self._differ(base, glances[at][0], result):
+                    telling.add(at)
+            if len(theirs) < len(due):
+                ran = due[len(theirs)]
+        kept = sorted(at for at in telling if at < ran)
+        return Sifted(ran, kept, cost + len(kept) * _STEPS_OF_A_TELLING_INPUT)

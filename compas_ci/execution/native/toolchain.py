@@ -27,6 +27,9 @@ _UNDEFINED_CHECKS = (
 """About OSS-Fuzz's choice, as far as both compilers have it. Many sound parsers fail the others on every input."""
 FILLED_STACK = "-ftrivial-auto-var-init=pattern"
 """A variable that is read before it is set then has one value on both sides, whatever ran before."""
+_NEVER_OPTIMISE_GCC = "*cc1_options:\n+ -O0\n"
+_NEVER_OPTIMISE_CLANG = {"CCC_OVERRIDE_OPTIONS": "#O0"}
+"""These win over an `-O2` that a build puts after `$CFLAGS`, as CMake does for a release."""
 _COMPARING = ("memcmp", "strcmp", "strncmp", "strcasecmp", "strncasecmp")
 _RUST_COVERAGE = ("level=2", "trace-pc", "prune-blocks=0", "trace-compares")
 
@@ -91,6 +94,10 @@ class Toolchain:
         """Old build scripts ask for `-lFuzzingEngine`."""
         return self.folder / "libFuzzingEngine.a"
 
+    @property
+    def _gcc_specs(self) -> Path:
+        return self.folder / "unoptimised.specs"
+
     def _run(self, *arguments: str, folder: Path | None = None) -> tuple[bool, str]:
         return _attempt(*shlex.split(self.compiler), *arguments, folder=folder)
 
@@ -102,8 +109,9 @@ class Toolchain:
         with tempfile.TemporaryDirectory(dir=self.folder.parent) as scratch:
             draft = Path(scratch, "draft")
             draft.mkdir()
+            (draft / self._gcc_specs.name).write_text(_NEVER_OPTIMISE_GCC)
             Path(scratch, "empty.c").write_text("int LLVMFuzzerTestOneInput(void) { return 0; }\n")
-            usual = ("-O2", "-fPIC", "-fno-omit-frame-pointer", "-w")
+            usual = ("-O2", "-fPIC", "-fasynchronous-unwind-tables", "-w")
             steps = [
                 (*usual, "-shared", str(_RUNTIME / "extension.c"), "-o", str(draft / self.hooks.name)),
                 (*usual, "-c", str(_RUNTIME / "driver.c"), "-o", "driver.o"),
@@ -140,7 +148,7 @@ class Toolchain:
             flags += ["-gline-tables-only", "-fsanitize-coverage=bb,no-prune,trace-pc,trace-cmp"]
             flags += ["-Wno-unused-command-line-argument"]
         else:
-            flags += ["-g1", "-fsanitize-coverage=trace-pc,trace-cmp"]
+            flags += ["-g1", "-fsanitize-coverage=trace-pc,trace-cmp", f"-specs={self._gcc_specs}"]
         flags += [f"-Wl,--push-state,--no-as-needed,{self.hooks},--pop-state"]
         return flags + ["-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"] * is_fuzzer
 
@@ -169,6 +177,7 @@ class Toolchain:
         }
         return {
             **(for_fuzzers if is_fuzzer else {}),
+            **(_NEVER_OPTIMISE_CLANG if self.is_clang else {}),
             "CC": self.compiler,
             "CXX": self._cxx(),
             **after_own("CFLAGS", self._c_flags(is_fuzzer)),

@@ -11,8 +11,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -35,7 +37,13 @@
 /* A batch ends early when a file has this many bytes, and one input cannot make it eight times as long. */
 #define FULL (32 << 20)
 /* Beside the wants of `trace.h`. */
+#define WANTS_VERDICT 64
 #define WANTS_COST 128
+/* There is a mark for each four bytes of code. In a larger program, or in several libraries, some blocks share one. */
+#define MARKS (1 << 22)
+#define BYTES_OF_A_MARK 4
+/* A system call takes as long as a short input does, so the records of verdicts are written so many at once. */
+#define MOST_HELD 256
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -47,6 +55,11 @@ __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t
 }
 
 enum ending { RETURNED, DIED, HUNG, OUT_OF_MEMORY, PUT_OFF };
+
+/* Of a block: an accepted or a refused input has run it; it is part of a changed function. */
+enum mark { ACCEPTED = 1, REFUSED = 2, CHANGED = 4 };
+/* Of an input: it is the first of its sort to run some block; it runs a changed function. */
+enum verdict { IS_NEW = 1, IS_NEAR = 2 };
 
 struct batch {
   uint64_t count, is_isolated, most_hangs, memory;
@@ -64,7 +77,7 @@ struct record {
   uint32_t block_count, frame_count, comparison_count;
   /* Of CPU time, for an input that returned. */
   float seconds;
-  uint64_t output_end, complaint_end, steps;
+  uint64_t output_end, complaint_end, steps, verdict;
 };
 
 static volatile struct progress {
@@ -72,13 +85,17 @@ static volatile struct progress {
   /* The number of the input that has taken too long, plus one. */
   uint64_t overdue;
   int is_running, is_full;
+  uint32_t held_count;
+  struct record held[MOST_HELD];
 } *progress;
 
-static int requests, replies, batch_file, ledger, output, complaints;
+static int requests, replies, batch_file, ledger, output, complaints, marks_file;
+static uint8_t *marks;
 static int argument_count;
 static char **arguments;
 static int initializes_late;
 static pid_t child;
+static int is_copy;
 
 static double now(void) {
   struct timespec time;
@@ -112,10 +129,44 @@ static int call_harness(const void *data, size_t size) {
   return result;
 }
 
-static void write_record(enum ending ending, int code, double seconds) {
+static void append(const struct iovec *parts, int count) {
+  ssize_t written = pwritev(ledger, parts, count, progress->ledger_end);
+  if (written < 0) give_up("the ledger");
+  progress->ledger_end += written;
+}
+
+static void write_held(void) {
+  if (progress->held_count) append(&(struct iovec){(void *)progress->held, progress->held_count * sizeof(struct record)}, 1);
+  progress->held_count = 0;
+}
+
+static int verdict_on(int code) {
+  int verdict = 0, sort = code == -1 ? REFUSED : ACCEPTED;
+  for (uint32_t at = 0; at < trace->block_count; at++) {
+    uint8_t *mark = &marks[(uint32_t)trace->blocks[at] / BYTES_OF_A_MARK % MARKS];
+    if (*mark & CHANGED) verdict |= IS_NEAR;
+    if (*mark & sort) continue;
+    verdict |= IS_NEW;
+    *mark |= sort;
+  }
+  return verdict;
+}
+
+/* The verdict stands in for the trace. */
+static void hold_verdict(enum ending ending, int code) {
+  struct record record = {.ending = ending, .code = code, .output_end = lseek(output, 0, SEEK_CUR), .steps = trace->steps};
+  record.verdict = ending == RETURNED ? verdict_on(code) : 0;
+  progress->held[progress->held_count++] = record;
+  progress->is_full = record.output_end > FULL;
+  if (progress->held_count < MOST_HELD) return;
+  write_held();
+  progress->is_full |= lseek(complaints, 0, SEEK_CUR) > FULL;
+}
+
+static void write_trace(enum ending ending, int code, double seconds) {
   struct record record = {
       ending, code, trace->block_count, trace->frame_count, trace->comparison_count, seconds,
-      lseek(output, 0, SEEK_CUR), lseek(complaints, 0, SEEK_CUR), trace->steps,
+      lseek(output, 0, SEEK_CUR), lseek(complaints, 0, SEEK_CUR),
   };
   struct iovec parts[] = {
       {&record, sizeof record},
@@ -123,10 +174,13 @@ static void write_record(enum ending ending, int code, double seconds) {
       {trace->frames, record.frame_count * sizeof *trace->frames},
       {trace->comparisons, record.comparison_count * sizeof *trace->comparisons},
   };
-  ssize_t written = pwritev(ledger, parts, 4, progress->ledger_end);
-  if (written < 0) give_up("the ledger");
-  progress->ledger_end += written;
+  append(parts, 4);
   progress->is_full = progress->ledger_end > FULL || record.output_end > FULL || record.complaint_end > FULL;
+}
+
+static void write_record(const struct batch *batch, enum ending ending, int code, double seconds) {
+  if (batch->inputs[progress->done].wants & WANTS_VERDICT) hold_verdict(ending, code);
+  else write_trace(ending, code, seconds);
   progress->done++;
 }
 
@@ -182,8 +236,11 @@ static void catch_signals(void) {
   atexit(note_stack);
 }
 
+static void note_copy(void) { is_copy = 1; }
+
 static void run_inputs(const struct batch *batch) {
   child = getpid();
+  pthread_atfork(NULL, NULL, note_copy);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   close(requests);
   close(replies);
@@ -199,11 +256,12 @@ static void run_inputs(const struct batch *batch) {
     double began = input->wants & WANTS_COST ? cpu_time() : 0;
     int result = call_harness((const char *)batch + input->start, input->size);
     double seconds = input->wants & WANTS_COST ? cpu_time() - began : 0;
-    if (getpid() != child) _exit(0); /* The harness forked, and this is its copy. */
+    if (is_copy) _exit(0); /* The harness forked. */
+    if (result == -1 && input->wants & WANTS_VERDICT) __fpurge(stdout); /* Nobody asks why. */
     fflush(stdout);
     progress->is_running = 0;
     compas_stop();
-    write_record(RETURNED, result, seconds);
+    write_record(batch, RETURNED, result, seconds);
   } while (progress->done < batch->count && !batch->is_isolated && !progress->is_full && now() < batch->deadline);
   _exit(0);
 }
@@ -292,13 +350,14 @@ static int run_child(const struct batch *batch, uint64_t ceiling) {
   /* Earlier inputs may have used the memory, so this one starts the next child. */
   if (ending == OUT_OF_MEMORY && progress->done > first) {
     struct record skipped = {PUT_OFF, 0, 0, 0, 0, 0, lseek(output, 0, SEEK_CUR), lseek(complaints, 0, SEEK_CUR)};
-    progress->ledger_end += pwrite(ledger, &skipped, sizeof skipped, progress->ledger_end);
+    write_held();
+    append(&(struct iovec){&skipped, sizeof skipped}, 1);
     return 0;
   }
   if (ending == HUNG && (progress->overdue != progress->done + 1 || (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)))
     ending = DIED;
   if (progress->is_running) compas_stop();
-  write_record(ending, status, 0);
+  write_record(batch, ending, status, 0);
   return ending == HUNG;
 }
 
@@ -312,6 +371,7 @@ static void serve(void) {
     uint64_t hangs = 0;
     while (progress->done < batch->count && hangs < batch->most_hangs && !progress->is_full && now() < batch->deadline)
       hangs += run_child(batch, own_memory + batch->memory);
+    write_held();
     munmap(batch, size);
     size = progress->ledger_end;
   }
@@ -337,7 +397,8 @@ int main(int argc, char **argv) {
   argument_count = argc;
   arguments = argv;
   if (!descriptors) return run_files();
-  if (sscanf(descriptors, "%d %d %d %d %d %d", &requests, &replies, &batch_file, &ledger, &output, &complaints) != 6)
+  if (sscanf(descriptors, "%d %d %d %d %d %d %d", &requests, &replies, &batch_file, &ledger, &output, &complaints,
+             &marks_file) != 7)
     give_up(DESCRIPTORS);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){8 * FULL, 8 * FULL});
@@ -347,7 +408,8 @@ int main(int argc, char **argv) {
   if (!initializes_late && usage_of(getpid()).threads > 1 && !setenv(STARTS_THREADS, "1", 1))
     execv("/proc/self/exe", argv);
   progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (progress == MAP_FAILED || !compas_open()) give_up("mmap");
+  marks = mmap(NULL, MARKS, PROT_READ | PROT_WRITE, MAP_SHARED, marks_file, 0);
+  if (progress == MAP_FAILED || marks == MAP_FAILED || !compas_open()) give_up("mmap");
   catch_signals();
   serve();
   _exit(0);

@@ -104,11 +104,7 @@ void compas_stop(void) {
     trace->comparisons[at].site = compas_place(trace->comparisons[at].site);
 }
 
-void __sanitizer_cov_trace_pc(void) {
-  if (!(wanted & WANTS_BLOCKS)) return;
-  uint64_t block = CALLER;
-  trace->steps++;
-  uint32_t slot = (block >> 4) % SLOTS;
+__attribute__((noinline)) static void note_block(uint64_t block, uint32_t slot) {
   for (;; slot = (slot + 1) % SLOTS) {
     if (seen[slot] == block) return;
     if (!seen[slot]) break;
@@ -119,6 +115,15 @@ void __sanitizer_cov_trace_pc(void) {
   seen[slot] = block;
   filled[at] = slot;
   trace->blocks[at] = block;
+}
+
+/* A parser spends a third of its time here, nearly always on a block that it has run before. */
+void __sanitizer_cov_trace_pc(void) {
+  if (!(wanted & WANTS_BLOCKS)) return;
+  uint64_t block = CALLER;
+  uint32_t slot = (block >> 3) % SLOTS;
+  trace->steps++;
+  if (__builtin_expect(seen[slot] != block, 0)) note_block(block, slot);
 }
 
 /* AddressSanitizer calls this. It fills and poisons what it hands out, so a large block takes as long as many steps. */
@@ -151,14 +156,17 @@ static void record_numbers(uint64_t site, int width, int is_constant, uint64_t f
   memcpy(entry->operands[1], &second, 8);
 }
 
+/* Apart from the hooks, which then save no registers when nothing is wanted. */
+__attribute__((noinline)) static void compare(uint64_t site, int width, int is_constant, uint64_t first, uint64_t second) {
+  if (has_room(site, is_constant ? first : first * 31u + second)) record_numbers(site, width, is_constant, first, second);
+}
+
 #define COMPARISON_HOOKS(width, type)                                          \
   void __sanitizer_cov_trace_cmp##width(type first, type second) {             \
-    if (wanted & WANTS_OPERANDS && has_room(CALLER, first * 31u + second))     \
-      record_numbers(CALLER, width, 0, first, second);                         \
+    if (wanted & WANTS_OPERANDS) compare(CALLER, width, 0, first, second);     \
   }                                                                            \
   void __sanitizer_cov_trace_const_cmp##width(type constant, type value) {     \
-    if (wanted & WANTS_OPERANDS && has_room(CALLER, value))                    \
-      record_numbers(CALLER, width, 1, value, constant);                       \
+    if (wanted & WANTS_OPERANDS) compare(CALLER, width, 1, value, constant);   \
   }
 
 COMPARISON_HOOKS(1, uint8_t)
