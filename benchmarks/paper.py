@@ -23,7 +23,6 @@ import yaml
 from benchmarks.subjects import NAMES, ROOT
 from compas_ci.config import load_config
 from compas_ci.errors import CompasError
-from compas_ci.execution.client import Worker
 from compas_ci.execution.lanes import cores
 from compas_ci.execution.layout import locate_head
 from compas_ci.execution.outcome import OK, REJECTED
@@ -35,11 +34,16 @@ from compas_ci.inputs.specs import supply_of
 from compas_ci.inputs.supply import Supply
 from compas_ci.jobs.map_check import check_map
 from compas_ci.mapping.stored import require_map
+from compas_ci.mapping.workers import map_runner
 from compas_ci.model.result import Terms
 from compas_ci.model.slices import Recipe, Slice
 
 TRIES = 8
-"""The least number of inputs behind a slice's hit rate."""
+"""The least number of inputs behind a slice's hit rate, and those of each value in the whole suite."""
+NEARLY_ALL = 0.99
+MOST_INPUTS = 2000
+"""For reaching nearly all that the whole suite does."""
+_STEP = 50
 PAPER = {
     "png": {"animation=animated": 109},
     "elf": {"symbols=symtab": 50, "notes=note": 45, "symtab=dynamic": 36, "relocations=rela": 29},
@@ -78,30 +82,46 @@ class Suite:
 
 
 @dataclass(frozen=True)
+class Race:
+    """Towards nearly all the statements that the whole suite reaches."""
+
+    inputs: int
+    share: float
+    """Of those statements, reached by then."""
+
+    def __str__(self) -> str:
+        return f"{self.inputs:,}" if self.share >= NEARLY_ALL else f"over {self.inputs:,} ({self.share:.1%})"
+
+
+@dataclass(frozen=True)
 class Measured:
     name: str
     values: int
     regions: list[Region]
     unsliced: Suite
     sliced: Suite
-    cover: Suite
     cover_size: int
+    cover: Race
+    plain: Race
     reading: Counter[str]
     """How many of the `reading` statements have each kind of route."""
     left: Counter[str]
 
 
 class SliceRuns:
-    """Runs the first inputs of slices, each once and in a process of its own."""
+    """Runs the first inputs of slices, each once, with the harness alone."""
 
-    def __init__(self, supply: Supply, points: Points, worker: Worker, seed: int) -> None:
-        self._supply, self._points, self._worker, self._seed = supply, points, worker, seed
+    def __init__(self, supply: Supply, points: Points, runner: Runner, seed: int) -> None:
+        self._supply = supply
+        self._points = points
+        self._worker = runner.workers[0]
+        self._seed = seed
         self.runs: dict[Terms, list[Run]] = {}
 
     def first(self, terms: Terms, count: int) -> list[Run]:
         runs, supply = self.runs.setdefault(terms, []), self._supply
-        if made := supply.make(Recipe(self._seed, Slice(terms), index) for index in range(len(runs), count)):
-            outcomes = self._worker.run(supply.cases(made, traced=True), isolate=True)
+        if made := supply.make(Recipe(self._seed, Slice.of(terms), index) for index in range(len(runs), count)):
+            outcomes = self._worker.run(supply.cases(made, traced=True), bare=True)
             for one, outcome in zip(made, outcomes, strict=True):
                 reached = self._points.reached(outcome.arcs) if outcome.status in (OK, REJECTED) else set()
                 runs.append(Run(one.data, outcome.status == OK, reached))
@@ -113,18 +133,33 @@ class SliceRuns:
         reached = frozenset(statements) & set[int]().union(*(run.points for run in runs))
         return Suite(len(runs), sum(run.accepted for run in runs), len({run.data for run in runs}), reached)
 
+    def race(self, slices: Sequence[Terms], goal: frozenset[int]) -> Race:
+        """The slices take turns."""
+        left = set(goal)
+        step = max(_STEP // len(slices), TRIES)
+        for number in range(MOST_INPUTS):
+            index, turn = divmod(number, len(slices))
+            for run in self.first(slices[turn], (index // step + 1) * step)[index : index + 1]:
+                left -= run.points
+            if len(left) <= (1 - NEARLY_ALL) * len(goal):
+                break
+        return Race(number + 1, 1 - len(left) / len(goal))
+
     def hit_rate(self, terms: Terms, region: set[int]) -> float:
         runs = self.first(terms, max(TRIES, len(self.runs.get(terms, ()))))
         return sum(not region.isdisjoint(run.points) for run in runs) / max(len(runs), 1)
 
 
 def routes_by_point(found: FeatureMap, points: Points) -> dict[int, Route]:
+    """Of a subject with a writer, only its reading code."""
     anchors = Anchors(found)
+    patterns = about(found.subject)["reading"]
     return {
         points.of(key, statement): entry.route
         for key in points.keys
         if (source := points.layout.source(key))
         for name in source.functions
+        if not points.layout.subject.rewrite or is_named(patterns, key, name)
         for statement, entry in anchors.function(key, source, name)[0].items()
     }
 
@@ -153,14 +188,20 @@ def about(name: str) -> Any:
     return yaml.safe_load((ROOT / "specs" / name / "subject.yml").read_text(encoding="utf-8"))
 
 
+def is_named(patterns: Iterable[str], key: str, function: str) -> bool:
+    parts = (pattern.partition("::") for pattern in patterns)
+    return any(
+        same_file(file, key) and fnmatchcase(function.partition("#")[0], names or "*") for file, _, names in parts
+    )
+
+
 def reading(found: FeatureMap) -> tuple[Counter[str], Counter[str]]:
     """The routes of the statements that `reading` names, and the unreached ones of each function."""
-    patterns = [pattern.partition("::") for pattern in about(found.subject)["reading"]]
+    patterns = about(found.subject)["reading"]
     kinds, left = Counter[str](), Counter[str]()
     for key, functions in found.files.items():
-        wanted = [names or "*" for file, _, names in patterns if same_file(file, key)]
         for name, entries in functions.items():
-            if any(fnmatchcase(name.partition("#")[0], pattern) for pattern in wanted):
+            if is_named(patterns, key, name):
                 kinds.update(entry.route.by for entry in entries)
                 left.update(name.partition("#")[0] for entry in entries if entry.route.by == UNREACHED)
     return kinds, left
@@ -175,12 +216,13 @@ def measure(name: str, seed: int, inputs: int) -> Measured:
     supply, points = supply_of(config, subject), Points(layout, layout.files)
     routes = routes_by_point(found, points)
     each: list[Terms] = [(value,) for value in found.values]
-    with Worker(layout, layout, points.numbers) as worker:
-        Runner([worker], supply.probes)
-        runner = SliceRuns(supply, points, worker, seed)
-        unsliced, sliced, cover = (runner.suite(slices, inputs, routes) for slices in ([()], each, found.cover))
-        hits = regions(found, routes, runner)
-    return Measured(name, len(found.values), hits, unsliced, sliced, cover, len(found.cover), *reading(found))
+    with map_runner(points, supply.probes) as runner:
+        runs = SliceRuns(supply, points, runner, seed)
+        unsliced = runs.suite([()], inputs, routes)
+        sliced = runs.suite(each, TRIES * len(each), routes)
+        hits = regions(found, routes, runs)
+        cover, plain = (runs.race(slices, sliced.reached) for slices in (found.cover, [()]))
+    return Measured(name, len(found.values), hits, unsliced, sliced, len(found.cover), cover, plain, *reading(found))
 
 
 def table(title: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
@@ -192,8 +234,7 @@ def table(title: str, columns: str, rows: Iterable[Sequence[object]]) -> None:
 def _suites(m: Measured) -> list[object]:
     two = (m.unsliced, m.sliced)
     shares = [*(f"{s.accepted / s.inputs:.1%}" for s in two), *(f"{s.distinct / s.inputs:.1%}" for s in two)]
-    counts = [len(suite.reached) for suite in (*two, m.cover)]
-    return [m.name, m.sliced.inputs, *shares, *counts, m.cover_size, len(m.sliced.reached - m.cover.reached)]
+    return [m.name, *shares, len(m.sliced.reached), m.cover_size, m.cover, m.plain]
 
 
 def _hits(name: str, values: int, found: list[Region]) -> list[object]:
@@ -214,8 +255,8 @@ def _reading(m: Measured) -> list[object]:
 
 
 def report(measured: list[Measured]) -> None:
-    columns = "subject | inputs | accepted, unsliced | sliced | distinct, unsliced | sliced"
-    columns += " | statements, unsliced | sliced | cover | slices in the cover | sliced, not cover"
+    columns = "subject | accepted, unsliced | sliced | distinct, unsliced | sliced"
+    columns += " | statements | slices in the cover | inputs to 99%, cover | unsliced"
     table("Validity, diversity and coverage", columns, map(_suites, measured))
     columns = "subject | values | with exclusive lines | hit rate, unsliced | value's slice | map's slice"
     columns += " | sure regions | their hit rate"
@@ -234,7 +275,7 @@ def report(measured: list[Measured]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--format", choices=NAMES, action="append")
-    parser.add_argument("--inputs", type=int, default=2000, help="in each of the three suites")
+    parser.add_argument("--inputs", type=int, default=1000, help="unsliced ones")
     parser.add_argument("--seed", type=int, default=1)
     given, began = parser.parse_args(), time.monotonic()
     names, config = given.format or NAMES, load_config(ROOT)

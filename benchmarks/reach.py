@@ -142,20 +142,18 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=30)
     parser.add_argument("--seed", type=int, default=1, help="for Atheris and its first inputs")
     given, config, notes = parser.parse_args(), load_config(ROOT), list[str]()
-    print("| format | a fork for each | valid | valid and mutated | inputs | Atheris | inputs | only Atheris |")
-    print("| --- | --- |" + " ---: |" * 6)
+    print("| format | valid | valid and mutated | inputs | Atheris | inputs | only Atheris |")
+    print("| --- |" + " ---: |" * 6)
     for subject in config.pick(given.format or ["toml", "png"]):
-        peer = None
-        for unit, isolate in (("valid input", True), ("batch", False)):
-            supply = supply_of(config, subject)
-            with observing(supply, locate_head(config, subject), 1, isolate) as observer:
-                own, valid = ours(observer, given.seconds)
-            peer = peer or atheris(supply, observer.points, given.seconds, given.seed)
-            lines = statements(observer.points)
-            first, second = own.points & lines.keys(), peer.points & lines.keys()
-            cells = [len(valid & lines.keys()), len(first), own.inputs, len(second), peer.inputs, len(second - first)]
-            print(f"| {subject.name} | {unit} | {' | '.join(f'{cell:,}' for cell in cells)} |", flush=True)
-            notes += [f"- Only Atheris ({unit}): {lines[point]}" for point in sorted(second - first)]
+        supply = supply_of(config, subject)
+        with observing(supply, locate_head(config, subject), 1) as observer:
+            own, valid = ours(observer, given.seconds)
+        peer = atheris(supply, observer.points, given.seconds, given.seed)
+        lines = statements(observer.points)
+        first, second = own.points & lines.keys(), peer.points & lines.keys()
+        cells = [len(valid & lines.keys()), len(first), own.inputs, len(second), peer.inputs, len(second - first)]
+        print(f"| {subject.name} | {' | '.join(f'{cell:,}' for cell in cells)} |", flush=True)
+        notes += [f"- Only Atheris: {lines[point]}" for point in sorted(second - first)]
     print("", *notes, sep="\n")
 
 

@@ -61,6 +61,8 @@ class How(TypedDict, total=False):
     """Each input gets a process of its own."""
     series: int
     """Batches in a row with the same number, unless that is 0, share a process as long as it lives."""
+    bare: bool
+    """Only the harness is called, not `rewrite` or `feed`."""
     detail: bool
     """An outcome holds the result itself, beside its digest."""
     warm: bool
@@ -80,7 +82,7 @@ class How(TypedDict, total=False):
 
 
 USUALLY: How = {"isolate": False, "detail": False, "warm": False, "hangs": math.inf, "deadline": math.inf}
-USUALLY |= {"level": PLAIN, "measure": False, "profile": {}, "series": 0}
+USUALLY |= {"level": PLAIN, "measure": False, "profile": {}, "series": 0, "bare": False}
 
 
 class Launch(NamedTuple):
@@ -285,7 +287,7 @@ class Worker:
         timeout = how.get("timeout") or self.timeout
         watched = self._watched if how.get("level") else {}
         request = {**USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources, "watched": watched}
-        if subject.feed and not request["measure"]:
+        if subject.feed and not request["measure"] and not request["bare"]:
             request["cuttings"] = {key_of(one): cuttings(one, bool(request["detail"])) for one in given}
         if subject.party:  # The replies are always needed, to see whether the spec allows them.
             request["detail"] = True

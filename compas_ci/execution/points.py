@@ -76,6 +76,9 @@ class Points:
     def of(self, key: str, statement: Statement, skipped: bool = False) -> int:
         return self.numbers[key] << _FILE_SHIFT | statement.number << 1 | skipped
 
+    def key_of(self, point: int) -> str:
+        return self.keys[point >> _FILE_SHIFT]
+
     def reached(self, arcs: Mapping[int, bytes] | None) -> set[int]:
         found: set[int] = set()
         for number, packed in (arcs or {}).items():

@@ -35,10 +35,11 @@ class Association(Attribution):
     def __init__(self, evidence: Evidence, bits: Mapping[str, int]) -> None:
         super().__init__(evidence, bits)
         self._sizes = {value: inputs.bit_count() for value, inputs in self.having.items()}
+        self._total = (evidence.fresh | evidence.mutants).bit_count()
         self._scores: dict[int, dict[str, float]] = {}
 
     def _lift(self, value: str, found: int, hits: int) -> float:
-        return found / (self._sizes[value] + _DOUBT) / (hits / len(self.evidence.recipes))
+        return found / (self._sizes[value] + _DOUBT) / (hits / self._total)
 
     def _telling(self, hits: int) -> dict[str, float]:
         """How much each label tells about the hits: the share that it has, times the bits that it gains."""

@@ -5,12 +5,13 @@ that tells lines apart is which values *all* the inputs that reach one have in c
 """
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
 
 from compas_ci.featuremap.evidence import WITNESS_CANDIDATES, Evidence
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, Route
 from compas_ci.model.result import Terms
-from compas_ci.model.slices import PATCH
+from compas_ci.model.slices import PATCH, Slice
 
 CHANCE = 2e-4
 """A shared value counts if chance would make it shared less often than this."""
@@ -18,7 +19,7 @@ _CHANCE_IN_A_RUN = 1e-3
 """A run asks that of a few points only, and a map of thousands."""
 _SURE = 0.9
 """Where this share of the inputs with the needed values hit, those values are the whole explanation."""
-_NEARLY_ALL = 0.97
+NEARLY_ALL = 0.97
 """A share that counts as all: a few inputs always fail earlier, for reasons of their own."""
 _STRAYS = 0.03
 """The share of hits that the ways to a statement may leave unexplained, for the same reason."""
@@ -49,6 +50,8 @@ _BOLD = 1.5
 """In standard deviations. A narrower slice is only a guess until inputs are drawn from it, so it may rest on less."""
 _MOST_ADDED = 3
 """Each value added to a slice leaves fewer inputs to judge the next by."""
+_MOST_GUESSES = 12
+"""For one point. Later ones are no better than chance."""
 _LEAST_GAIN = 0.01
 """A value that raises the rate of hits by less is not worth a longer slice."""
 _RARE = 0.25
@@ -60,7 +63,7 @@ _RATES = (100, 90, 75, 50, 25, 10, 5, 1)
 
 
 def coarse(share: float) -> int:
-    return next((rate for rate in _RATES if share * 100 >= rate * _NEARLY_ALL), 0)
+    return next((rate for rate in _RATES if share * 100 >= rate * NEARLY_ALL), 0)
 
 
 def _lower_bound(hits: int, total: int, z: float = _CAUTIOUS) -> float:
@@ -78,9 +81,15 @@ class Attribution:
         self._routes: dict[int, Route] = {}
 
     def inputs(self, terms: Terms, among: int) -> int:
-        for value in terms:
-            among &= self.having.get(value, 0)
+        for term in terms:
+            among &= ~self.having.get(term.replace("!=", "="), 0) if "!=" in term else self.having.get(term, 0)
         return among
+
+    @cached_property
+    def drawn(self) -> dict[Terms, int]:
+        """The fresh inputs that were made for each slice."""
+        fresh = self.evidence.fresh
+        return {terms: inputs & fresh for terms, inputs in self.evidence.by_slice().items() if inputs & fresh}
 
     def shared(self, hits: int, among: int, chance: float = CHANCE) -> tuple[Terms, int]:
         """The fewest values that narrow `among` down towards the hits, and what they leave of it."""
@@ -108,7 +117,7 @@ class Attribution:
             if found := (hits & inputs).bit_count():
                 total = (among & inputs).bit_count()
                 bound = _lower_bound(found, total)
-                if total >= _LEAST_SUPPORT and found >= _NEARLY_ALL * total and rate**found < CHANCE:
+                if total >= _LEAST_SUPPORT and found >= NEARLY_ALL * total and rate**found < CHANCE:
                     sure.append(value)
                 if bound > _LEAST_LIFT * rate and found > 1:
                     likely.append((-bound, value))
@@ -140,25 +149,53 @@ class Attribution:
         inputs = self.having[value] & among
         return tuple(sorted([value, *(need for need in needs if inputs & ~self.having[need])]))
 
-    def sharpest(self, hits: int, needs: Terms) -> Terms:
-        """`needs`, with the few further values that make a hit likeliest."""
-        terms = list(needs)
+    def _helpers(self, hits: int, among: int) -> list[str]:
+        """The terms that make a hit surely likelier, the best first."""
+        hits &= among
+        found = hits.bit_count()
+        total = among.bit_count()
+        if not found or found == total:
+            return []
+        least = _lower_bound(found, total, _BOLD) + _LEAST_GAIN
+        ranked = []
+        for value, inputs in self.having.items():
+            if size := (among & inputs).bit_count():
+                count = (hits & inputs).bit_count()
+                if count * total < found * size:  # Inputs do better without it.
+                    value = value.replace("=", "!=")
+                    count, size = found - count, total - size
+                if count > max(1, least * size) and (bound := _lower_bound(count, size, _BOLD)) > least:
+                    ranked.append((bound, "!=" not in value, value))
+        return [value for *_, value in sorted(ranked, reverse=True)]
+
+    def guesses(self, hits: int, needs: Terms) -> Iterator[Terms]:
+        """`needs`, each time with a few further terms that seem to make a hit likelier."""
+        fresh = self.evidence.fresh
+        for first in self._helpers(hits, self.inputs(needs, fresh))[:_MOST_GUESSES]:
+            terms: Terms = (*needs, first)
+            for _ in range(_MOST_ADDED - 1):
+                if not (more := self._helpers(hits, self.inputs(terms, fresh))):
+                    break
+                terms += (more[0],)
+            yield tuple(Slice.of(terms).terms)
+
+    def proven(self, hits: int, needs: Terms) -> Terms:
+        """The slice within `needs` whose own inputs hit most surely, if they do better than all with `needs`."""
         among = self.inputs(needs, self.evidence.fresh)
-        for _ in range(_MOST_ADDED):
-            found, total = (hits & among).bit_count(), among.bit_count()
-            if not found or found == total:
-                break
-            options = (
-                (_lower_bound(count, (among & inputs).bit_count(), _BOLD), value)
-                for value, inputs in self.having.items()
-                if (count := (hits & among & inputs).bit_count()) > 1
-            )
-            bound, value = max(options, default=(0, ""))
-            if bound <= _lower_bound(found, total, _BOLD) + _LEAST_GAIN:
-                break
-            terms.append(value)
-            among &= self.having[value]
-        return tuple(sorted(terms))
+        rate = (hits & among).bit_count() / among.bit_count()
+        scores = [
+            (_lower_bound(count, inputs.bit_count(), _BOLD), -len(terms), terms)
+            for terms, inputs in self.drawn.items()
+            if inputs & among == inputs and (count := (hits & inputs).bit_count()) > max(1, rate * inputs.bit_count())
+        ]
+        return max(scores)[2] if scores else ()
+
+    def _sharpest(self, hits: int, needs: Terms) -> Terms:
+        """The slice to advise: a proven one, else the best guess that has not been tried and failed."""
+        if proven := self.proven(hits, needs):
+            return proven
+        guess = next(self.guesses(hits, needs), needs)
+        return needs if guess in self.drawn else guess
 
     def route(self, hits: int, own_words: Collection[str] = ()) -> Route:
         """`own_words` matter only where there is no spec."""
@@ -192,16 +229,15 @@ class Attribution:
         share = hits.bit_count() / population.bit_count()
         needs, among = self.shared(hits, population)
         needs_only_presence = all(value.endswith("=present") for value in needs)
-        if is_valid and share >= (_COMMON_SHARE if needs_only_presence else _NEARLY_ALL):
+        if is_valid and share >= (_COMMON_SHARE if needs_only_presence else NEARLY_ALL):
             return Route(COMMON, rate=coarse(share))
         rate = hits.bit_count() / among.bit_count()
-        sharp = self.sharpest(hits, needs) if is_valid and needs else needs
+        sharp = self._sharpest(hits, needs) if is_valid and needs and rate < NEARLY_ALL else needs
         sharper = (sharp,) if sharp != needs else ()
         if rate >= _SURE:
-            advised = sharper if rate < _NEARLY_ALL else ()
             if is_valid:
-                return Route(VALUES, needs, rate=coarse(rate), best=advised)
-            return Route(MUTATED, needs, rate=coarse(rate), best=advised, witnesses=witnesses)
+                return Route(VALUES, needs, rate=coarse(rate), best=sharper)
+            return Route(MUTATED, needs, rate=coarse(rate), best=sharper, witnesses=witnesses)
         ways, left, likely = self._ways(hits, self._without_refused(hits, among))
         via = tuple(sorted(self._narrower(needs, value, population) for value in ways))
         is_explained = via and left.bit_count() <= _STRAYS * hits.bit_count()
@@ -222,7 +258,7 @@ class Attribution:
 
     def still_holds(self, old: Route, new: Route, hits: int) -> bool:
         """Whether an earlier map's route says nothing false, so that a refresh can leave its line alone."""
-        values = {value for terms in (*old.via, *old.best) for value in terms}
+        values = {term.replace("!=", "=") for terms in (*old.via, *old.best) for term in terms}
         if (old.by, old.needs, bool(old.via)) != (new.by, new.needs, bool(new.via)) or values - self.having.keys():
             return False
         if abs((*_RATES, 0).index(coarse(old.rate / 100)) - (*_RATES, 0).index(new.rate)) > 1:

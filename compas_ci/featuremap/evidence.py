@@ -1,11 +1,11 @@
 """What a set of traced inputs showed. A set of inputs is an integer with one bit for each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from compas_ci.model.derivation import bits_of
 from compas_ci.model.result import Terms
-from compas_ci.model.slices import Recipe
+from compas_ci.model.slices import Recipe, Slice
 
 WITNESS_CANDIDATES = 8
 """Witnesses come from the first so many hits, so that more inputs do not change a map's choice."""
@@ -26,6 +26,12 @@ class Evidence:
     valid: int = 0
     accepted: int = 0
     """By the harness."""
+    careful: int = 0
+    """In a map build, the inputs that also had a process of their own, and went to `rewrite` and `feed`."""
+    doubtful: set[int] = field(default_factory=set)
+    """The points that one of those reached only alone, or only after other inputs, as happens with a cache."""
+    beside: dict[int, int] = field(default_factory=dict)
+    """For each point, those that reached it only through `rewrite` or `feed`."""
 
     def add(
         self, recipe: Recipe, size: int, mask: int, points: Iterable[int], accepted: bool, valid: bool | None = None
@@ -54,17 +60,34 @@ class Evidence:
         self.fresh = self.fresh & ~bit | (bit if accepted else 0)
         self.mutants = self.mutants & ~bit | (0 if accepted else bit)
 
+    def note_care(self, doubtful: Iterable[int], beside: Iterable[int]) -> None:
+        """Of the latest input."""
+        bit = 1 << len(self.recipes) - 1
+        self.careful |= bit
+        self.doubtful.update(doubtful)
+        for point in beside:
+            self.beside[point] = self.beside.get(point, 0) | bit
+
+    def among(self, inputs: int) -> "Evidence":
+        """As if only these had been traced, for explaining hits that all lie among them."""
+        having = {value: theirs & inputs for value, theirs in self.having.items()}
+        return replace(
+            self, having=having, fresh=self.fresh & inputs, mutants=self.mutants & inputs, valid=self.valid & inputs
+        )
+
     def extend(self, other: "Evidence") -> None:
         shift = len(self.recipes)
         self.recipes += other.recipes
         self.sizes += other.sizes
-        for ours, theirs in ((self.hits, other.hits), (self.having, other.having)):
+        for ours, theirs in ((self.hits, other.hits), (self.having, other.having), (self.beside, other.beside)):
             for key, inputs in theirs.items():
                 ours[key] = ours.get(key, 0) | inputs << shift
         self.fresh |= other.fresh << shift
         self.mutants |= other.mutants << shift
         self.valid |= other.valid << shift
         self.accepted |= other.accepted << shift
+        self.careful |= other.careful << shift
+        self.doubtful |= other.doubtful
 
     @property
     def samples(self) -> int:
@@ -73,10 +96,10 @@ class Evidence:
 
     def by_slice(self) -> dict[Terms, int]:
         """The inputs that were made for each slice, as opposed to those that happen to lie in it."""
-        found: dict[Terms, int] = {}
+        found: dict[Slice, int] = {}
         for at, recipe in enumerate(self.recipes):
-            found[recipe.slice.required] = found.get(recipe.slice.required, 0) | 1 << at
-        return found
+            found[recipe.slice] = found.get(recipe.slice, 0) | 1 << at
+        return {tuple(chosen.terms): inputs for chosen, inputs in found.items()}
 
     def witnesses(self, inputs: int, count: int) -> list[Recipe]:
         """The simplest among the first few of these inputs."""

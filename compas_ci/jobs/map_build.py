@@ -17,12 +17,18 @@ from compas_ci.files import write_atomically
 from compas_ci.inputs.specs import Resolved
 from compas_ci.inputs.supply import Supply
 from compas_ci.mapping.assembling import assemble
+from compas_ci.mapping.cover import find_cover
+from compas_ci.mapping.explaining import Explainer
 from compas_ci.mapping.keeping import keep
 from compas_ci.mapping.observing import BATCH, Observer, observing
 from compas_ci.mapping.parts import stretch, write_part
+from compas_ci.mapping.refreshing import Traced, refreshed
 from compas_ci.mapping.refusals import learn_refusals
+from compas_ci.mapping.remembering import Memory, conditions_of, recall, remember, sources_of
 from compas_ci.mapping.stages import default_inputs, gather, survey
 from compas_ci.mapping.stored import previous_corpus, previous_map
+from compas_ci.mapping.vetting import vetted
+from compas_ci.mapping.workers import is_native
 from compas_ci.model.shards import Shard
 from compas_ci.progress import Progress, silent
 from compas_ci.samples.corpus import corpus_path, corpus_text
@@ -75,7 +81,7 @@ def _warnings(observer: Observer, evidence: Evidence) -> list[str]:
     ):
         found.append(f"The harness refused {refused:.0%} of the valid inputs; the spec may not fit the parser.")
     if observer.failed:
-        found.append(f"{observer.failed} inputs crashed or hung. `compas run --disclose` looks for such inputs.")
+        found.append(f"{len(observer.failed)} inputs crashed or hung. `compas run --disclose` looks for such inputs.")
     return found
 
 
@@ -83,7 +89,7 @@ def _imports(layout: Layout, supply: Supply) -> tuple[str, ...]:
     """A package may be imported only once some value needs it."""
     with Sides(layout).runner({}, supply.probes) as runner:
         worker = runner.workers[0]
-        worker.run(supply.each_value(), warm=True, hangs=1)
+        worker.run(supply.each_value(), warm=True, bare=True, hangs=1)
         return used_packages(layout, worker.modules)
 
 
@@ -126,15 +132,29 @@ def build_map(
     layout, supply = _prepare(config, subject)
     previous = previous_map(config, subject)
     old_corpus = previous_corpus(config, subject)
+    spec = spec_digest(subject.spec, config.root)
+    alike = previous if previous and previous.spec == spec else None
+    inputs = inputs or default_inputs(supply)
     with observing(supply, layout, jobs or cores()) as observer:
-        inputs = inputs or default_inputs(supply)
-        evidence = gather(observer, inputs, show, surveyed)
-        corpus, shown = keep(observer, evidence, inputs, old_corpus) if subject.has_samples else ([], Evidence())
-    evidence.extend(shown)
-    found = assemble(supply, observer.points, evidence, spec_digest(subject.spec, config.root), previous)
-    found = replace(found, setup=setup_of(layout), imports=_imports(layout, supply))
+        conditions = "" if is_native(layout) else conditions_of(observer, inputs)
+        memory = recall(subject.name, conditions, to_text(alike)) if alike and conditions and not surveyed else None
+        traced = refreshed(observer, memory, inputs) if memory else None
+        traced = traced or Traced(gather(observer, inputs, show, surveyed), inputs)
+        memory = Memory(traced.evidence, sources_of(layout), observer.at_import, traced.refreshes)
+        evidence = Evidence()
+        evidence.extend(traced.evidence)  # A copy, since the corpus's inputs have no recipes to remember.
+        corpus, shown = keep(observer, evidence, traced.inputs, old_corpus) if subject.has_samples else ([], Evidence())
+        evidence.extend(shown)
+        explainer = Explainer(supply, evidence)
+        cover = alike.cover if alike else ()
+        cover = cover if traced.keeps_cover else find_cover(observer, explainer.whole, inputs, cover)
+        found = vetted(assemble(supply, observer.points, explainer, spec, cover, alike), observer, alike)
+    imports = alike.imports if alike and traced.keeps_imports else _imports(layout, supply)
+    found = replace(found, setup=setup_of(layout), imports=imports)
     path = config.map_path(subject)
     text = to_text(found)
+    if conditions:
+        remember(subject.name, conditions, text, memory)
     changed = previous is None or to_text(previous) != text
     if changed:
         write_atomically(path, text)

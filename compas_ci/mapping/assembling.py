@@ -15,7 +15,8 @@ from compas_ci.features.logic import Logic
 from compas_ci.inputs.supply import Supply
 from compas_ci.languages.lookup import constants_of
 from compas_ci.languages.source import Source, Statement
-from compas_ci.mapping.cover import cover_of
+from compas_ci.mapping.explaining import Explainer
+from compas_ci.model.result import Terms
 from compas_ci.model.slices import Slice
 from compas_ci.model.words import word_value
 
@@ -23,10 +24,10 @@ from compas_ci.model.words import word_value
 class _Entries:
     """Keeps each route of the previous map that still holds, so that a refresh changes few lines."""
 
-    def __init__(self, attribution: Attribution, points: Points, previous: FeatureMap | None) -> None:
-        self._attribution = attribution
+    def __init__(self, explainer: Explainer, points: Points, previous: FeatureMap | None) -> None:
+        self._explainer = explainer
         self._points = points
-        self._namesakes = Namesakes(attribution.having)
+        self._namesakes = Namesakes(explainer.whole.having)
         self._left_out = left_out(points.layout, points.keys)
         self._previous = Anchors(previous) if previous else None
 
@@ -38,25 +39,28 @@ class _Entries:
         own |= self._namesakes.of(key, name)
         return tuple(self._entry(key, statements, at, known.get(one), own) for at, one in enumerate(statements))
 
-    def _hits(self, key: str, statement: Statement, skipped: bool = False) -> int:
-        return self._attribution.evidence.hits.get(self._points.of(key, statement, skipped), 0)
+    def _is_reached(self, key: str, statement: Statement) -> bool:
+        return bool(self._explainer.of(self._points.of(key, statement))[1])
 
-    def _route(self, hits: int, old: Route | None, words: Collection[str]) -> Route:
-        new = self._attribution.route(hits, words)
-        return old if old and old != new and not old.left_out and self._attribution.still_holds(old, new, hits) else new
+    def _route(self, point: int, old: Route | None, words: Collection[str]) -> Route:
+        attribution, hits = self._explainer.of(point)
+        new = attribution.route(hits, words)
+        return old if old and old != new and not old.left_out and attribution.still_holds(old, new, hits) else new
 
     def _entry(
         self, key: str, statements: Sequence[Statement], at: int, old: Entry | None, words: Collection[str]
     ) -> Entry:
-        statement = statements[at]
-        if statement in self._left_out and not self._hits(key, statement):
-            return Entry(short(statement), Route(left_out=True))
-        # A statement without code is wherever the next one with code is.
-        later = (statements[number] for number in range(at, len(statements)))
-        hits = self._hits(key, statement) or self._hits(key, next((s for s in later if not s.is_silent), statement))
-        route = self._route(hits, old.route if old else None, words)
-        skipped = self._hits(key, statement, skipped=True) if statement.is_branch else hits
-        if skipped == hits:
+        statement = shown = statements[at]
+        if not self._is_reached(key, statement):
+            if statement in self._left_out:
+                return Entry(short(statement), Route(left_out=True))
+            # A statement without code is wherever the next one with code is.
+            later = (statements[number] for number in range(at, len(statements)))
+            shown = next((one for one in later if not one.is_silent), statement)
+        point = self._points.of(key, shown)
+        route = self._route(point, old.route if old else None, words)
+        skipped = self._points.of(key, statement, skipped=True)
+        if not statement.is_branch or self._explainer.of(skipped) == self._explainer.of(point):
             return Entry(short(statement), route)
         otherwise = self._route(skipped, old.otherwise if old else None, words)
         says_more = otherwise.by not in (COMMON, UNREACHED) and otherwise.slices != route.slices
@@ -71,7 +75,7 @@ def _implied(value: str, attribution: Attribution, logic: Logic) -> list[str]:
 
 def _value_facts(supply: Supply, attribution: Attribution) -> dict[str, ValueFacts]:
     logic = supply.generator.logic if supply.has_spec else None
-    unsliced = attribution.evidence.by_slice().get((), 0) & attribution.evidence.fresh
+    unsliced = attribution.drawn.get((), 0)
     refused = supply.generator.habits.refused if logic else {}
     examples = shortest_examples(logic.model) if logic else {}
     facts = {}
@@ -96,14 +100,20 @@ def _cost(evidence: Evidence) -> int:
     return int(float(f"{total / max(evidence.fresh.bit_count(), 1):.1g}"))
 
 
-def assemble(supply: Supply, points: Points, evidence: Evidence, spec: str, previous: FeatureMap | None) -> FeatureMap:
-    """`spec` is the spec's digest."""
-    attribution = supply.attribution(evidence)
-    entries = _Entries(attribution, points, previous if previous and previous.spec == spec else None)
+def assemble(
+    supply: Supply,
+    points: Points,
+    explainer: Explainer,
+    spec: str,
+    cover: tuple[Terms, ...],
+    previous: FeatureMap | None,
+) -> FeatureMap:
+    """`spec` is the spec's digest, and that of the `previous` map."""
+    entries = _Entries(explainer, points, previous)
     files = {}
     for key in points.layout.files:
         if source := points.layout.source(key):
             words = {} if supply.has_spec else _words_by_line(key, points.layout.files[key])
             files[key] = {name: entries.of_function(key, source, name, words) for name in source.functions}
-    facts = _value_facts(supply, attribution)
-    return FeatureMap(supply.subject.name, spec, facts, cover_of(attribution, facts), _cost(evidence), files)
+    facts = _value_facts(supply, explainer.whole)
+    return FeatureMap(supply.subject.name, spec, facts, cover, _cost(explainer.evidence), files)

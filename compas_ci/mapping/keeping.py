@@ -61,9 +61,9 @@ def choose(gains: Mapping[Kept, Set[int]], old: Set[Kept]) -> list[Kept]:
 def _reproducible(supply: Supply, evidence: Evidence) -> set[int]:
     """The points that a run gets to without a corpus: by a sample as it is, or by one of the map's recipes."""
     if supply.has_spec:
-        return set(evidence.hits)
+        return {*evidence.hits, *evidence.beside}
     samples = evidence.samples
-    return {point for point, hits in evidence.hits.items() if hits & samples}
+    return {point for point, hits in (*evidence.hits.items(), *evidence.beside.items()) if hits & samples}
 
 
 def keep(observer: Observer, evidence: Evidence, inputs: int, old: Sequence[Kept]) -> tuple[list[Kept], Evidence]:
@@ -81,6 +81,8 @@ def keep(observer: Observer, evidence: Evidence, inputs: int, old: Sequence[Kept
     shown = Evidence()
     for kept in corpus:
         if trace := traces[kept]:
-            supply.record(shown, _input(supply, kept), trace.points, trace.accepted)
+            beside = {point for point in trace.points if point in evidence.beside and point not in evidence.hits}
+            supply.record(shown, _input(supply, kept), trace.points - beside, trace.accepted)
+            shown.note_care((), beside)
     _log.info("corpus: %d inputs reach %d more points", len(corpus), len(shown.hits.keys() - known))
     return corpus, shown

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,18 +43,42 @@ class _Part:
     """Of each recipe. The text of one that starts from a sample leaves it out."""
     sizes: tuple[int, ...]
     sets: tuple[str, ...]
-    """Fresh, mutants, valid and accepted."""
+    """Fresh, mutants, valid, accepted and careful."""
     having: dict[str, str]
     hits: dict[str, tuple[int, ...]]
     """The points that each set of inputs reached."""
+    beside: dict[str, tuple[int, ...]]
+    doubtful: tuple[int, ...]
 
     def evidence(self) -> Evidence:
         having = {int(bit, 16): int(inputs, 16) for bit, inputs in self.having.items()}
-        hits = {point: int(inputs, 16) for inputs, points in self.hits.items() for point in points}
-        sets = [int(inputs, 16) for inputs in self.sets]
+        fresh, mutants, valid, accepted, careful = (int(inputs, 16) for inputs in self.sets)
         pairs = zip(self.recipes, self.slices, strict=True)
         recipes = [replace(Recipe.parse(recipe), slice=Slice.of(terms.split())) for recipe, terms in pairs]
-        return Evidence(recipes, list(self.sizes), having, hits, *sets)
+        return Evidence(
+            recipes=recipes,
+            sizes=list(self.sizes),
+            having=having,
+            hits=_by_point(self.hits),
+            fresh=fresh,
+            mutants=mutants,
+            valid=valid,
+            accepted=accepted,
+            careful=careful,
+            doubtful=set(self.doubtful),
+            beside=_by_point(self.beside),
+        )
+
+
+def _by_point(by_inputs: Mapping[str, Sequence[int]]) -> dict[int, int]:
+    return {point: int(inputs, 16) for inputs, points in by_inputs.items() for point in points}
+
+
+def _by_inputs(hits: Mapping[int, int]) -> dict[str, tuple[int, ...]]:
+    points: dict[str, list[int]] = {}
+    for point, reached in sorted(hits.items()):
+        points.setdefault(f"{reached:x}", []).append(point)
+    return {reached: tuple(some) for reached, some in points.items()}
 
 
 def stretch(recipes: Sequence[Recipe], shard: Shard, batch: int) -> Sequence[Recipe]:
@@ -74,9 +98,7 @@ def _code_digest(layout: Layout) -> str:
 
 
 def write_part(out: Path, layout: Layout, shard: Shard, inputs: int, evidence: Evidence) -> Path:
-    points: dict[str, list[int]] = {}
-    for point, reached in sorted(evidence.hits.items()):
-        points.setdefault(f"{reached:x}", []).append(point)
+    sets = (evidence.fresh, evidence.mutants, evidence.valid, evidence.accepted, evidence.careful)
     part = _Part(
         subject=layout.subject.name,
         shard=shard,
@@ -85,9 +107,11 @@ def write_part(out: Path, layout: Layout, shard: Shard, inputs: int, evidence: E
         recipes=tuple(map(str, evidence.recipes)),
         slices=tuple(" ".join(recipe.slice.terms) for recipe in evidence.recipes),
         sizes=tuple(evidence.sizes),
-        sets=tuple(f"{some:x}" for some in (evidence.fresh, evidence.mutants, evidence.valid, evidence.accepted)),
+        sets=tuple(f"{some:x}" for some in sets),
         having={f"{bit:x}": f"{some:x}" for bit, some in sorted(evidence.having.items())},
-        hits={reached: tuple(some) for reached, some in points.items()},
+        hits=_by_inputs(evidence.hits),
+        beside=_by_inputs(evidence.beside),
+        doubtful=tuple(sorted(evidence.doubtful)),
     )
     path = out / f"{part.subject}.{shard.part}{_SUFFIX}"
     write_atomically(path, json.dumps({"format": _FORMAT} | codec.dump(part)) + "\n")

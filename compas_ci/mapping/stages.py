@@ -3,8 +3,7 @@
 1. *Survey*: fresh inputs of every value's slice, valid and mutated. Shards can share this stage.
 2. *Confirm*: more fresh inputs for each route that rests on few, since some are chance.
 3. *Explore*: inputs that reached rare points are varied and mutated, to get to the code behind.
-4. *Sharpen*: a value may be needed and not be enough, as when a parser skips the place where it was
-   put. The likeliest narrower slice is tried, and what its inputs show gives the next guess.
+4. *Sharpen*: narrower slices are tried, for the points that a needed value does not always reach.
 
 A subject without a spec has only the survey. With samples, `keeping.py` adds a search.
 
@@ -12,28 +11,31 @@ Nothing depends on time or on the number of workers, so building twice gives the
 """
 
 import logging
+from collections.abc import Callable, Iterable, Iterator, Set
+from dataclasses import replace
 from itertools import cycle, islice
 from random import Random
 
-from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
 from compas_ci.generation.sequences import HANGING_UP
 from compas_ci.inputs.supply import Supply
+from compas_ci.mapping.explaining import Explainer
 from compas_ci.mapping.observing import Observer
-from compas_ci.model.result import Terms
+from compas_ci.mapping.seeds import CAREFUL_SEED, MAP_SEED
+from compas_ci.mapping.sharpening import sharpenings
 from compas_ci.model.slices import MUTATION, Edit, Recipe, Slice, Step
 from compas_ci.progress import Progress
 
-MAP_SEED = 9_000_000
-"""Apart from the seeds that people type, so that runs get other inputs than the map had."""
 MOST_INPUTS = 6000
-"""About a minute for the slowest bundled subject."""
+"""About a minute on two cores for the slowest bundled subject."""
 _BASIC_INPUTS, _INPUTS_FOR_A_VALUE = 1200, 50
 
 # The shares of the inputs. With the survey's mutants, they add up to a little more than the whole.
 _SLICED = 0.36
 _ONE_UNSLICED_IN, _ONE_UNSLICED_IN_WITHOUT_VALUES = 25, 3
 _ONE_CONFIRMING_IN = 8
+_ONE_CAREFUL_IN, _LEAST_CAREFUL = 50, 48
+"""To confirm the points that only careful inputs speak for."""
 _EXPLORING = 0.27
 _ONE_SHARPENING_IN = 20
 """In each round."""
@@ -54,10 +56,10 @@ _EXPLORE_ROUNDS = 6
 """Each can get one condition deeper."""
 _EDITS_OF_A_POINT = 3
 _MOST_STEPS = 6
-_SHARPEN_ROUNDS = 4
-"""Each can add a value to a slice, and few slices gain from more than three."""
-_TRIES, _TRIES_IN_DOUBT = 5, 15
-"""Inputs of a narrower slice in one round; and in all, if only some of them hit."""
+_SHARPEN_ROUNDS = 5
+"""Each tries new slices, or the best so far again."""
+_TURN = 100
+"""More than the rounds of a stage, and than a slice's inputs in one."""
 _log = logging.getLogger(__name__)
 
 
@@ -89,18 +91,18 @@ def survey(supply: Supply, inputs: int) -> list[Recipe]:
     return recipes
 
 
-def _confirmations(attribution: Attribution, supply: Supply, count: int) -> list[Recipe]:
-    evidence = attribution.evidence
+def _confirmations(explainer: Explainer, supply: Supply, points: Iterable[int], count: int, seed: int) -> list[Recipe]:
     support: dict[Slice, int] = {}
-    for every_hit in set(evidence.hits.values()):
-        hits = every_hit & evidence.fresh
+    for attribution, every_hit in set(map(explainer.of, points)):
+        fresh = attribution.evidence.fresh
+        hits = every_hit & fresh
         if 0 < hits.bit_count() < _ENOUGH_HITS:
-            guess = Slice(attribution.shared(hits, evidence.fresh, chance=_HUNCH)[0])
+            guess = Slice(attribution.shared(hits, fresh, chance=_HUNCH)[0])
             support[guess] = min(support.get(guess, _ENOUGH_HITS), hits.bit_count())
     weakest_first = sorted(support, key=lambda chosen: (support[chosen], chosen))
     slices = [chosen for chosen in weakest_first if supply.possible(chosen)][: count // _LEAST_TO_CONFIRM]
     each = min(_ENOUGH_HITS, count // max(len(slices), 1))
-    return [Recipe(MAP_SEED + 1, chosen, index) for chosen in slices for index in range(each)]
+    return [Recipe(seed, chosen, index) for chosen in slices for index in range(each)]
 
 
 def explorations(evidence: Evidence, round_number: int, count: int) -> list[Recipe]:
@@ -115,56 +117,61 @@ def explorations(evidence: Evidence, round_number: int, count: int) -> list[Reci
     return recipes
 
 
-def _leads(attribution: Attribution) -> dict[Terms, int]:
-    """For each set of needed values, the inputs at the likeliest point behind it."""
-    fresh = attribution.evidence.fresh
-    every = {hits & fresh for hits in attribution.evidence.hits.values()} - {0}
-    leads = {attribution.shared(hits, fresh)[0]: hits for hits in sorted(every, key=lambda h: (h.bit_count(), h))}
-    leads.pop((), None)
-    return leads
+def _later_stages(
+    supply: Supply, seen: Callable[[], Evidence], inputs: int, turn: int
+) -> Iterator[tuple[str, list[Recipe]]]:
+    """Each with its name. `seen` gives the evidence so far."""
+    evidence = seen()
+    plain = evidence.hits.keys() - evidence.doubtful
+    count = inputs // _ONE_CONFIRMING_IN
+    yield "confirm", _confirmations(Explainer(supply, evidence), supply, plain, count, MAP_SEED + 1)
+    count = max(inputs // _ONE_CAREFUL_IN, _LEAST_CAREFUL)
+    evidence = seen()
+    for points in (set(evidence.doubtful), evidence.beside.keys() - evidence.hits.keys()):
+        yield "confirm with care", _confirmations(Explainer(supply, seen()), supply, points, count, CAREFUL_SEED)
+    count = int(_EXPLORING * inputs / _EXPLORE_ROUNDS)
+    for number in range(_EXPLORE_ROUNDS):
+        yield "explore", explorations(seen(), turn * _TURN + number, count)
+    count = inputs // _ONE_SHARPENING_IN
+    for number in range(_SHARPEN_ROUNDS):
+        yield "sharpen", sharpenings(supply.attribution(seen()), supply, MAP_SEED + 2 + number, count)
 
 
-def _sharpenings(attribution: Attribution, supply: Supply, round_number: int, count: int) -> list[Recipe]:
-    """Inputs of narrower slices, until one is seen to hit its point every time."""
-    evidence = attribution.evidence
-    by_slice = evidence.by_slice()
-    untried: dict[Terms, tuple[int, int]] = {}
-    for needs, hits in _leads(attribution).items():
-        terms = attribution.sharpest(hits, needs)
-        drawn = by_slice.get(terms, 0) & evidence.fresh
-        is_doubtful = drawn & hits and drawn & ~hits
-        if drawn.bit_count() < (_TRIES_IN_DOUBT if is_doubtful else _TRIES):
-            untried[terms] = len(needs), drawn.bit_count()
-    slices = filter(supply.possible, map(Slice, sorted(untried, key=lambda terms: (untried[terms], terms))))
-    seed = MAP_SEED + 2 + round_number
-    return [Recipe(seed, chosen, index) for chosen in islice(slices, count // _TRIES) for index in range(_TRIES)]
+def follow_up(
+    observer: Observer,
+    evidence: Evidence,
+    inputs: int,
+    advance: Callable[[int], None] = lambda _done: None,
+    focus: Set[int] | None = None,
+    turn: int = 0,
+) -> None:
+    """Adds the stages after the survey. A refresh has a `focus` of some points, and a `turn` for new inputs."""
+
+    def seen() -> Evidence:
+        if focus is None:
+            return evidence
+        hits = {point: some for point, some in evidence.hits.items() if point in focus or point not in known}
+        beside = {point: some for point, some in evidence.beside.items() if point in focus}
+        return replace(evidence, hits=hits, beside=beside)
+
+    known = set(evidence.hits)
+    for stage, recipes in _later_stages(observer.supply, seen, inputs, turn) if observer.supply.has_spec else ():
+        new = [recipe if recipe.steps else replace(recipe, index=recipe.index + turn * _TURN) for recipe in recipes]
+        evidence.extend(observer.observe(new, advance))
+        _log.info("%s: %d inputs; %d points reached so far", stage, len(recipes), len(evidence.hits))
 
 
 def gather(observer: Observer, inputs: int, show: Progress, surveyed: Evidence | None = None) -> Evidence:
     """`surveyed` is the first stage, if shards have done it."""
     supply = observer.supply
     evidence = surveyed or Evidence()
-
     first = [] if surveyed else survey(supply, inputs)
     total = max(inputs, len(first))  # Every sample is run, however many there are.
 
     def advance(done: int) -> None:
         show(f"Mapping {supply.subject.name}", min(len(evidence.recipes) + done, total), total)
 
-    def observe(stage: str, recipes: list[Recipe]) -> None:
-        evidence.extend(observer.observe(recipes, advance))
-        _log.info("%s: %d inputs; %d points reached so far", stage, len(recipes), len(evidence.hits))
-
-    def attribution() -> Attribution:
-        return Attribution(evidence, supply.model.bit)
-
-    if not surveyed:
-        observe("survey", first)
-    if not supply.has_spec:
-        return evidence
-    observe("confirm", _confirmations(attribution(), supply, inputs // _ONE_CONFIRMING_IN))
-    for number in range(_EXPLORE_ROUNDS):
-        observe("explore", explorations(evidence, number, int(_EXPLORING * inputs / _EXPLORE_ROUNDS)))
-    for number in range(_SHARPEN_ROUNDS):
-        observe("sharpen", _sharpenings(attribution(), supply, number, inputs // _ONE_SHARPENING_IN))
+    evidence.extend(observer.observe(first, advance))
+    _log.info("survey: %d inputs reach %d points", len(evidence.recipes), len(evidence.hits))
+    follow_up(observer, evidence, inputs, advance)
     return evidence

@@ -12,6 +12,8 @@ from compas_ci.report.text import one_line, plural
 
 _BAR = 20
 _MOST_EXAMPLES = 12
+_MOST_SLICES = 2
+"""Of the cover. Each can fill three lines, and the report page has them all."""
 
 
 def slice_list(slices: tuple[Terms, ...], word: str = "or") -> str:
@@ -59,7 +61,9 @@ def totals(found: FeatureMap, view: Overview) -> str:
 
 def overview_lines(found: FeatureMap, view: Overview) -> Iterator[Line]:
     yield "title", totals(found, view)
-    yield "", f"Cover: {slice_list(found.cover, 'and')}"
+    more = len(found.cover) - _MOST_SLICES
+    rest = f", and {plural(more, 'more slice')}" if more > 0 else ""
+    yield "", f"Cover: {slice_list(found.cover[:_MOST_SLICES], 'and')}{rest}"
     ranks = [rank for rank in view.ranking if rank.exclusive or rank.shared]
     width, top = max((len(rank.value) for rank in ranks), default=5), max([1, *(r.exclusive for r in ranks)])
     yield "dim", f"{'value':<{width}}  exclusive  shared  {'':<{_BAR}}  start reading at"

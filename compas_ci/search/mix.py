@@ -49,6 +49,8 @@ _OWN_IN_A_WIDE_PLAN = 6
 """There the slices stand for only a part of the change."""
 _MUTATED, _MUTATED_FOR_ERRORS, _MUTATED_WHEN_LOST = 0.25, 0.6, 0.5
 """Shares of the inputs: as a rule; if the change handles errors; and once valid inputs have missed a line."""
+_IN_A_ROW = 8
+"""Inputs of one slice of the cover. Its first costs as much as dozens, so a short run keeps to the best slices."""
 _GOLDEN = 0.6180339887
 """Its multiples keep the mutated share out of step with any number of slices."""
 _MOST_PARENTS = 64
@@ -143,7 +145,7 @@ class Mix:
         own = [Slice.of(terms) for terms in plan.slices if terms in named]
         self._set(_Source.OWN, own, mutated, None if is_narrow else _OWN_IN_A_WIDE_PLAN)
         self._set(_Source.ALSO, [Slice.of(terms) for terms in plan.also], mutated)
-        self._set(_Source.COVER, [] if is_narrow else cover, mutated)
+        self._set(_Source.COVER, [] if is_narrow else [one for one in cover for _ in range(_IN_A_ROW)], mutated)
         self._set(_Source.UNSLICED, [Slice()], mutated)
         if is_narrow and any(map(self._possible, own)):
             self._set_pairs(_Source.PAIRS, own, mutated)

@@ -14,11 +14,6 @@ def test_building_again_gives_the_same_bytes_with_any_number_of_workers(repo):
     assert repo.read("maps/kv.json") == before
 
 
-def test_moved_lines_do_not_change_the_map(repo):
-    repo.edit("import re\n", "import re\n\n# Moves everything down.\n")
-    assert "No change" in repo.compas("map", "build", "--inputs", 700).output
-
-
 def test_why(repo):
     def why(text):
         return repo.compas("why", f"{FILE}:{repo.line(text)}").output

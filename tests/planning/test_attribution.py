@@ -4,9 +4,10 @@ from random import Random
 
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
-from compas_ci.featuremap.model import VALUES, ValueFacts
+from compas_ci.featuremap.model import VALUES
 from compas_ci.featuremap.namesakes import Namesakes
-from compas_ci.mapping.cover import cover_of
+from compas_ci.mapping.cover import Goal, choose
+from compas_ci.mapping.observing import Trace
 from compas_ci.model.slices import Recipe, Slice
 
 BITS = {f"{name}=on": 1 << at for at, name in enumerate("abcdef")}
@@ -37,10 +38,19 @@ def test_a_needed_value_is_joined_by_those_that_make_a_hit_sure():
     assert (found.needs, found.best[0]) == (("a=on",), ("a=on", "b=on", "c=on"))
 
 
-def test_the_cover_has_the_slices_of_values_that_no_other_slice_yields():
-    attribution = observed(lambda names, _: [ord(name) for name in names], forced=("e=on", "f=on"))
-    cover = cover_of(attribution, {value: ValueFacts(0 if value[0] in "ef" else 50, ()) for value in BITS})
-    assert sorted(cover) == [("e=on",), ("f=on",)]
+def test_a_value_that_is_in_the_way_is_ruled_out():
+    found = route(lambda names, _: "a" in names and "b" not in names)
+    assert (found.needs, found.best[0]) == (("a=on",), ("a=on", "b!=on"))
+
+
+def test_the_cover_credits_a_slice_only_with_what_it_reaches_again_and_again():
+    goal = Goal(observed(lambda names, _: [2 * ord(name) for name in names], forced=("e=on", "f=on")))
+
+    def shown(*inputs):
+        return goal.shown([Trace({2 * ord(name) for name in names}, True) for names in inputs])
+
+    tried = {("a=on",): shown("abcdef", *["abcd"] * 5), ("e=on", "f=on"): shown(*["abcdef"] * 6)}
+    assert choose(goal, tried)[0] == (("e=on", "f=on"),)
 
 
 def test_namesakes_share_a_rare_word_with_the_function_or_its_file():

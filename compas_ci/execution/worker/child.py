@@ -68,6 +68,7 @@ class Child:
 
     def __init__(self, loaded: Loaded, setup: dict[str, Any], ledger: Ledger, faults: int) -> None:
         self._harness, self._rejects, self._tracer, self._rewriter, self._feeder = loaded
+        self._companions = (loaded.rewriter, loaded.feeder)
         self._ledger = ledger
         self._is_traced = False
         self._overdue: tuple[int, Samples] | None = None
@@ -176,6 +177,7 @@ class Child:
     def run(self, inputs: list[Any], request: dict[str, Any]) -> None:
         """Stops early when time or room runs out."""
         self._ledger.clear()
+        self._rewriter, self._feeder = (None, None) if request["bare"] else self._companions
         if request["strict"]:
             self._refuse_reservations()
         if request["careful"]:

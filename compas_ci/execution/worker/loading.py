@@ -13,6 +13,8 @@ from collections.abc import Callable, Sequence
 from types import CodeType, ModuleType
 from typing import Any
 
+from .marking import Marks, marked
+
 
 class _Loader(machinery.SourceFileLoader):
     """Caches compiled code by content.
@@ -21,14 +23,23 @@ class _Loader(machinery.SourceFileLoader):
     """
 
     cache = ""
+    marks: Marks | None = None
 
     def get_code(self, fullname: str) -> CodeType:
         source = self.get_data(self.path)
-        key = hashlib.sha256(f"{sys.version}{sys.flags.optimize}".encode() + source).hexdigest()[:32]
+        if self.marks and (name := self.marks.name_for(self.path)):
+            with contextlib.suppress(SyntaxError, ValueError, RecursionError, MemoryError):  # It is traced instead.
+                code = self._compiled(source, name)
+                self.marks.expect(self.path)
+                return code
+        return self._compiled(source, "")
+
+    def _compiled(self, source: bytes, mark: str) -> CodeType:
+        key = hashlib.sha256(f"{sys.version}{sys.flags.optimize}{mark}".encode() + source).hexdigest()[:32]
         cached = os.path.join(self.cache, key)
         with contextlib.suppress(OSError, EOFError, ValueError, TypeError), open(cached, "rb") as file:
             return _moved(marshal.loads(file.read()), self.path)
-        code = compile(source, self.path, "exec", dont_inherit=True)
+        code = marked(source, self.path, mark) if mark else compile(source, self.path, "exec", dont_inherit=True)
         with contextlib.suppress(OSError):
             os.makedirs(self.cache, exist_ok=True)
             with open(draft := f"{cached}.{os.getpid()}", "wb") as out:
@@ -66,7 +77,8 @@ class _Finder:
         return None
 
 
-def install(setup: dict[str, Any]) -> None:
+def install(setup: dict[str, Any], marks: Marks | None = None) -> None:
+    _Loader.marks = marks
     _Loader.cache = setup["cache"]
     head, root = setup["head"], setup["root"]
 

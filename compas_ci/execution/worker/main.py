@@ -26,6 +26,7 @@ from .hooks import HOOKS
 from .hosts import Forks, Resident, Shared
 from .instruments import INSTRUMENTS
 from .ledger import Ledger
+from .marking import Marks
 from .server import Server
 from .tracing import Tracer
 from .wire import receive, send
@@ -119,11 +120,11 @@ class _Keeper:
         faults = os.open(os.path.join(scratch, "faults"), os.O_RDWR | os.O_CREAT)
         self._shared = Shared(setup, requests, replies, faults, Ledger())
         self._scratch = scratch
-        self._tracer = Tracer(setup["coverage"], setup["traced"])
+        self._tracer = (Marks if "marks" in setup else Tracer)(setup["coverage"], setup["traced"])
         self._lazy: list[str] = []
         if setup["command"]:
             _import(("shutil", "subprocess", "tempfile"))  # While no file of the subject can shadow them.
-        loading.install(setup)
+        loading.install(setup, self._tracer if isinstance(self._tracer, Marks) else None)
 
     def run(self) -> int:
         """Returns the loader's exit code."""

@@ -12,4 +12,4 @@ runs:
         FOLDER: ${{ inputs.path }}
         KEY: ${{ inputs.key }}
       run: |
-        if [[ -d $STAND_IN_CACHE/$KEY ]]; then mkdir -p "${FOLDER%/*}" && cp -alT "$STAND_IN_CACHE/$KEY" "$FOLDER"; fi
+        if [[ -d $STAND_IN_CACHE/$KEY ]]; then mkdir -p "${FOLDER%/*}" && cp -alfT "$STAND_IN_CACHE/$KEY" "$FOLDER"; fi
