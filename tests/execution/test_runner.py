@@ -88,3 +88,25 @@ def test_what_changes_at_the_sixth_try_is_not_confirmed(start, tmp_path):
     assert runner.confirm(Case(b"log", {}), 5, same)
     (tmp_path / "log").unlink()
     assert runner.confirm(Case(b"log", {}), 6, same) is None
+
+
+def test_the_batches_of_a_series_share_a_fresh_process(start):
+    runner = start()
+
+    def calls(**how):
+        return runner.ask_all(cases(b""), detail=True, **how)[0][0].tree
+
+    first = calls()
+    with runner.series():
+        shared = [calls(), calls()]
+        alone = calls(isolate=True)
+    with runner.series():
+        anew = calls()
+    assert shared[0] == alone == anew == calls() == first != shared[1]
+
+
+def test_a_series_goes_on_after_a_hang(start):
+    runner = start(waits=0)
+    with runner.series():
+        rows = [row for data in (b"", b"loop", b"") for row in runner.run(cases(data))]
+    assert [row[0].status for row in rows] == ["ok", "hang", "ok"]

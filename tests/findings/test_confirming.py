@@ -28,3 +28,18 @@ def test_a_symptom_must_show_eight_times(repo, monkeypatch, tmp_path, fault, kin
     assert (result["flaky"][0]["kind"], result["findings"]) == (kind, [])
     monkeypatch.setattr(confirming, "REPEATS", 2)
     assert run("hasty", status=1)["findings"][0]["kind"] == kind
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        pytest.param('if "$" in text or SEEN:\n        SEEN.append(1)\n        raise OSError', id="stays broken"),
+        pytest.param('if "$" in text and not SEEN:\n        SEEN.append(1)\n        raise OSError', id="fails once"),
+    ],
+)
+def test_a_parser_that_remembers_earlier_inputs_gets_a_true_reduction(repo, fault):
+    repo.edit("    mode, _, body =", f"    {fault}\n    mode, _, body =")
+    repo.edit("FLAGS = ", "SEEN = []\nFLAGS = ")
+    (finding,) = repo.run("--slice", "value=colour", status=1, inputs=16)["findings"]
+    assert finding["size"] == len("loud\na=$00\n")
+    assert finding["features"] == ["value=colour"]

@@ -68,3 +68,12 @@ def test_the_first_and_the_last_batches_are_cut():
     assert pieces(64, issued=0, end=64) == [(0, 16), (16, 64)]
     assert pieces(250, issued=500, end=2000) == [(0, 250)]
     assert pieces(250, issued=1500, end=2000) == [(0, 125), (125, 250)]
+
+
+def test_a_failing_finding_ends_a_search_once_little_is_left_to_learn():
+    ends = Schedule().has_enough_to_fail
+    assert ends(Standing(inputs=192, quiet=128))
+    assert not ends(Standing(inputs=400, quiet=100))
+    assert ends(Standing(inputs=500))
+    assert not ends(Standing(inputs=1000, quiet=1000, misses=True))
+    assert not Schedule(inputs=900).has_enough_to_fail(Standing(inputs=800, quiet=800))
