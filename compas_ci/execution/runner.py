@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from statistics import median
 from typing import Unpack
 
 from compas_ci.execution.client import Case, How, Worker
@@ -88,6 +89,11 @@ class Runner:
         self.probes = probes[: min([*hangs_at, *map(len, self.probed)])]
         """The probes before the first that hung: those that later workers are warmed with."""
         self.brief = patience.least_brief if hangs_at else max(patience.least_brief, _MARGIN * took)
+
+    @property
+    def usual_seconds(self) -> float:
+        """The CPU time of a probe on the last worker; 0 if that is not known."""
+        return median([outcome.seconds for outcome in self.probed[-1]] or [0])
 
     @property
     def notes(self) -> list[str]:

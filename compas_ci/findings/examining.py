@@ -84,6 +84,12 @@ class Examiner:
     def is_late(self) -> bool:
         return time.monotonic() > self._deadline
 
+    def until(self, deadline: float) -> "Examiner":
+        """One that knows what this one has examined."""
+        examiner = Examiner(self.confirmer, self._disclose, deadline)
+        examiner._examined = self._examined
+        return examiner
+
     def within(self, marks: Marks) -> "Examiner":
         """One whose reductions cannot slip to a bug that is blamed on anything else."""
         return Examiner(self.confirmer.within(marks), self._disclose, self._deadline)

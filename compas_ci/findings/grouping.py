@@ -1,10 +1,11 @@
 """From a run's symptoms to as many findings as there are bugs, the gravest first."""
 
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
+from itertools import takewhile
 
 from compas_ci.findings.blame import Marks
 from compas_ci.findings.examining import Examiner, Flaky, Found
@@ -91,6 +92,8 @@ class _Grouper:
         self._subject = examiner.confirmer.sides.head.subject
         self._names_flaky = names_flaky
         self._marks = cache(self._trace)
+        self._some_marks = cache(self._trace)
+        """From a process that has had other inputs. That is far quicker, but a cache in the parser may hide some."""
         self.grouped = Grouped()
 
     def _trace(self, candidate: Candidate) -> Marks:
@@ -138,12 +141,19 @@ class _Grouper:
         values = shared_with(self._supply.generator, finding.features, found.mask, masks)
         return replace(found, finding=replace(finding, features=values))
 
-    def _explains(self, found: Found, candidate: Candidate) -> bool:
+    def _explained(self, found: Found, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """The first that is left over is sure to run other changed code, or to lack a value."""
+        with self._confirmer.runner.series():
+            explained = [one for one in candidates if self._explains(found, one, self._some_marks)]
+        others = (one for one in candidates if one not in explained)
+        return explained + list(takewhile(partial(self._explains, found, marks=self._marks), others))
+
+    def _explains(self, found: Found, candidate: Candidate, marks: Callable[[Candidate], Marks]) -> bool:
         if found.is_located or not found.blame:
             return True
         goes_by_values = found.finding.kind == Kind.CHANGED or not found.blame.is_telling
         needs = self._model.mask(found.finding.features) if goes_by_values else 0
-        return candidate.mask & needs == needs and found.blame.marks <= self._marks(candidate)
+        return candidate.mask & needs == needs and found.blame.marks <= marks(candidate)
 
     def _take_apart(self, candidates: Sequence[Candidate], count: int, waiting: int) -> None:
         """Several bugs can have one symptom. Their inputs run other changed code, or need other values.
@@ -170,7 +180,7 @@ class _Grouper:
                 # Its siblings would have the same standing, so only the time to tell them apart is lost.
                 self._add(examined.with_count(max(before, least)), [])
                 return
-            explained = [one for one in rest if self._explains(examined, one)]
+            explained = self._explained(examined, rest)
             rest = [one for one in rest if one not in explained and not self._was_reduced(one, examined, examiner)]
             found = self._add(examined.with_count(max(before - count * len(rest) // len(candidates), least)), explained)
             if self._policy.may_waive(found):

@@ -225,7 +225,7 @@ class Campaign:
             yield cut
 
     def _round(self, end: int, share: float) -> Iterator[Batch]:
-        for cut in self._plain(end, rules.STEERING_BATCH):
+        for cut in self._plain(end, self._schedule.steering_batch()):
             yield from (self._steering(order, recipes) for order, recipes in cut)
             if self._schedule.has_spent(share):
                 return

@@ -44,17 +44,17 @@ class Examination:
         if gravest := gravest_new(candidates):
             self._of_news.examine(gravest, count=0)
 
-    def group(self, searched: Searched) -> Grouped:
+    def group(self, searched: Searched, deadline: float) -> Grouped:
         candidates = searched.tally.candidates
         if not candidates:
             return Grouped()
         examiner = self._of_news if any(symptom.new for symptom in candidates) else self._examiner(self._runner)
         counts = {symptom: searched.own.shown_by(symptom) for symptom in candidates}
         symptoms = Symptoms(candidates, counts, searched.tally.of_base)
-        return group(examiner, self._job.policy, symptoms, self._job.show)
+        return group(examiner.until(deadline), self._job.policy, symptoms, self._job.show)
 
     def fails(self, searched: Searched) -> bool:
-        grouped = self.group(searched)
+        grouped = self.group(searched, self._job.deadline)
         if grouped.fails:
             self.failing = grouped
         return grouped.fails

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from heapq import nlargest
-from statistics import median
 from typing import NamedTuple
 
 from compas_ci.execution.native.sieve import Sieve
@@ -120,8 +119,7 @@ class SearchLane:
         seconds = row[-1].seconds
         if seconds < _SLOW:
             return made
-        usual = median(outcome.seconds for outcome in self.runner.probed[-1])
-        drag = seconds / max(usual, _QUICKEST)
+        drag = seconds / max(self.runner.usual_seconds, _QUICKEST)
         return replace(made, drag=int(drag)) if drag >= _LEAST_DRAG else made
 
     def _follow(self, batch: Batch, made: Input, row: Row, course: Course, report: Report) -> None:

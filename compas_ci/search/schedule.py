@@ -62,8 +62,10 @@ _USUAL_WAVE = 500
 """A smaller wave has fewer for each, and a larger one more: ordinary inputs find most of what they will early."""
 _BEFORE_QUICK = 3000
 """Of a set number of inputs, so many are ordinary ones, each of which finds more."""
-STEERING_BATCH = 64
+_STEERING_BATCH, _LEAST_STEERING_BATCH = 64, 8
 """Small, so that all lanes have a part in the early rounds."""
+_LONGEST_STEERING = 0.25
+"""In seconds on one side, untraced. A whole batch then takes about a second."""
 BULK_BATCH = 250
 """Large, so that the fork that each batch takes costs little for each input."""
 _FIRST_BATCH = 16
@@ -74,6 +76,15 @@ _KEPT_TO_REPORT = 0.02
 _KEPT_FOR_NEW, _KEPT_FOR_EACH = 0.28, 0.02
 """Starting fresh workers and reducing the gravest finding, then confirming each."""
 _MOST_KEPT = 0.5
+
+
+def may_fail(candidates: Candidates, fail_on: Collection[str]) -> bool:
+    """Whether one of them would fail the check, if it were confirmed and not accepted."""
+    return any(
+        symptom.kind.is_failure or not all(one.mutated for one in some)
+        for symptom, some in candidates.items()
+        if symptom.new and symptom.kind in fail_on
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +109,8 @@ class Schedule:
     """Like `began`, on the monotonic clock."""
     timeout: float = 0
     """Of one input."""
+    usual_seconds: float = 0
+    """What one takes as a rule, on one side."""
     fills_budget: bool = False
     """The user gave a budget, so a wide plan goes on until it is spent."""
     shard: Shard = WHOLE
@@ -116,12 +129,7 @@ class Schedule:
         return self.deadline - kept * (self.deadline - self.began) - for_hangs
 
     def may_fail(self, candidates: Candidates) -> bool:
-        """Whether one of them would fail the check, if it were confirmed and not accepted."""
-        return any(
-            symptom.kind.is_failure or not all(one.mutated for one in some)
-            for symptom, some in candidates.items()
-            if symptom.new and symptom.kind in self.fail_on
-        )
+        return may_fail(candidates, self.fail_on)
 
     def least(self, standing: Standing) -> int:
         """The inputs that a change gets even if none shows anything new."""
@@ -175,6 +183,12 @@ class Schedule:
             return 0
         seconds = self.deadline - self.began if self.fills_budget else min(self.deadline - self.began, _USUAL_SECONDS)
         return (time.monotonic() - self.began) / seconds if seconds > 0 else 1
+
+    def steering_batch(self) -> int:
+        """A slow parser's are smaller, so that steering can end when its time is spent."""
+        if not self.goes_by_time or not self.usual_seconds:
+            return _STEERING_BATCH
+        return min(max(int(_LONGEST_STEERING / self.usual_seconds), _LEAST_STEERING_BATCH), _STEERING_BATCH)
 
     def has_spent(self, share: float) -> bool:
         return self.spent() > share

@@ -39,7 +39,7 @@ from compas_ci.search.opening import opening
 from compas_ci.search.options import RunOptions
 from compas_ci.search.paths import function_runs, joined_functions
 from compas_ci.search.reach import shortfall
-from compas_ci.search.schedule import Cutoff, Schedule, ordinary_inputs
+from compas_ci.search.schedule import Cutoff, Schedule, may_fail, ordinary_inputs
 from compas_ci.search.starting import Started, start
 from compas_ci.search.summing import changed_lines, slice_runs
 from compas_ci.search.watch import Watch
@@ -127,6 +127,7 @@ class _Run:
         self._lanes = _lanes_for(job.options)
         self._subject = started.supply.subject
         self._kept = time_to_check(job.deadline)
+        self._for_growth = kept_for_growth(self._began, job.deadline, job.options) if self._can_grow else 0
         self._decisions = watch.decisions(runner, job.config.loop_rounds)
         self._code = changed_code(self._sides, job.planned.selection.changed, watch.changed)
         self._jury = Examination(started, runner, watch, self._code, job, stack)
@@ -151,8 +152,11 @@ class _Run:
         """Handicaps only matter to a run that would pass."""
         if self._jury.failing:
             return self._jury.failing, Handicaps()
+        deadline = self._job.deadline
+        if not may_fail(searched.tally.candidates, self._job.config.fail_on):
+            deadline -= self._kept + self._for_growth
         with beside(self._shortfall, has_core=self._lanes > 1) as awaited:
-            grouped = self._with_slowdowns(self._jury.group(searched), searched)
+            grouped = self._with_slowdowns(self._jury.group(searched, deadline), searched)
             if grouped.fails:
                 return grouped, Handicaps()
             is_blind = returns_nothing(self._sides, self._runner, self._supply, self._end_of_checks())
@@ -212,12 +216,12 @@ class _Run:
 
     def _search(self, mix: Mix, earlier: list[tuple[Stored, bytes]]) -> Searched:
         options = self._job.options
-        for_growth = kept_for_growth(self._began, self._job.deadline, options) if self._can_grow else 0
         schedule = Schedule(
             inputs=options.inputs,
             began=time.monotonic(),
-            deadline=self._job.deadline - self._kept - for_growth,
+            deadline=self._job.deadline - self._kept - self._for_growth,
             timeout=self._subject.timeout,
+            usual_seconds=self._runner.usual_seconds,
             fills_budget=options.budget is not None,
             shard=options.shard,
             has_spec=self._supply.has_spec,
