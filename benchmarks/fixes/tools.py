@@ -11,10 +11,12 @@ from pathlib import Path
 
 from benchmarks.fixes import without
 from benchmarks.fixes.cases import Case
+from benchmarks.fixes.other_cases import SLOWDOWNS
 from benchmarks.fixes.records import ABLATIONS, COMPAS, SELECT, Record
 from benchmarks.fixes.scratch import HARNESS, MAPS, TESTS, Scratch
 from benchmarks.speed.measure import Failed, python
 from benchmarks.subjects import ROOT
+from compas_ci.model.enums import Kind
 from compas_ci.model.result import read_result
 from compas_ci.report import affected
 
@@ -59,6 +61,8 @@ def run(case: Case, scratch: Scratch, seconds: float, tool: str = COMPAS, checko
         raise Failed("`compas run` wrote no result")
     (subject,) = read_result(out).subjects
     new = [finding for finding in subject.findings if finding.new]
+    if case in SLOWDOWNS:
+        new = [finding for finding in new if finding.kind in (Kind.SLOW, Kind.HANG)]
     if any(finding.is_load_failure for finding in new):
         raise Failed("the head does not load")
     return Record(

@@ -1,4 +1,7 @@
-"""The `compas` command with one mechanism of its search switched off: `python without.py MECHANISM ARGUMENTS`."""
+"""The `compas` command with one mechanism of its search switched off: `python without.py MECHANISM ARGUMENTS`.
+
+If the first argument is `pytest`, that runs instead, as for the small cases in `tests/search`.
+"""
 
 import runpy
 import sys
@@ -41,4 +44,4 @@ def _switch_off(mechanism: str) -> None:
 
 if __name__ == "__main__":
     _switch_off(sys.argv.pop(1))
-    runpy.run_module("compas_ci", run_name="__main__")
+    runpy.run_module(sys.argv.pop(1) if sys.argv[1] == "pytest" else "compas_ci", run_name="__main__")

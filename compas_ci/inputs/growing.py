@@ -202,6 +202,14 @@ class Grower:
         odd = self._draw.one((b"!", b"\0", b"a", self._draw.sign()))
         return replace(shape, pattern=replace(shape.pattern, middle=odd))
 
+    def interrupted(self, shape: Shape) -> list[Shape]:
+        """Of a run, if it is one: it comes to nothing, and the input goes on as before. A search then backtracks."""
+        pattern = shape.pattern
+        if not pattern.is_run or pattern.middle:
+            return []
+        odd = b"!" if pattern.opening.isalnum() else b"a"
+        return [replace(shape, pattern=replace(pattern, middle=odd + pattern.opening))]
+
     def relatives(self, shape: Shape) -> list[Shape]:
         """Of a repetition that makes the change run again and again. Equal parts may be refused, or kept once."""
         pattern = shape.pattern

@@ -15,8 +15,8 @@ from compas_ci.inputs.supply import Supply
 
 _MOST_HANGS = 2
 """One may be chance. Each further one would cost a whole timeout."""
-_FIRST_PROBES = 2
-"""Nearly any input enters the sources, so so few are tried before each value is."""
+_FIRST_PROBES = 3
+"""Nearly any input enters the sources, so so few are tried, one at a time, before each value is."""
 
 
 def _accepts(outcomes: Sequence[Outcome]) -> bool:
@@ -112,7 +112,7 @@ def check_accepts(runner: Runner, supply: Supply, *, one_is_enough: bool = False
 
 
 def _tries(runner: Runner, supply: Supply) -> Iterator[Sequence[Case]]:
-    yield runner.probes[:_FIRST_PROBES]
+    yield from ([probe] for probe in runner.probes[:_FIRST_PROBES])
     yield supply.each_value()
 
 

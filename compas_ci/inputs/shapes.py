@@ -51,6 +51,11 @@ class Pattern:
         """About how many bytes one more adds."""
         return len(self.opening) + len(self.closing) + _NAME_LETTERS * (bool(self.own_name) + bool(self.reference))
 
+    @property
+    def is_run(self) -> bool:
+        """Of one byte, whatever its `way`."""
+        return len(set(self.opening)) == 1 and not self.closing
+
     def _named(self, count: int) -> bytes:
         words = re.escape(self.own_name) + b"|" + re.escape(self.reference or self.own_name)
         pieces = re.split(rb"(?<![A-Za-z0-9])(%s)(?![A-Za-z0-9])" % words, self.opening)

@@ -21,7 +21,7 @@ _BATCH = 32
 _DRAWS = 8
 """For each shape. A short input has few, and most draws repeat one."""
 _HOT_TURNS = 4
-"""A sort of shape that repeats the change gets so many turns for each of another's."""
+"""A likely sort of shape gets so many turns for each of another's."""
 _log = logging.getLogger(__name__)
 
 Line = tuple[str, int]
@@ -34,6 +34,12 @@ class _Prospect(NamedTuple):
     heat: float
     """How often the change's own lines run again, for each byte."""
     reaches: bool
+
+    @property
+    def turns(self) -> int:
+        """Repeating the change, and making a search within one of its lines fail late, are the usual ways."""
+        pattern = self.shape.pattern
+        return _HOT_TURNS if self.heat or (pattern.is_run and pattern.middle) else 1
 
 
 class Prospects:
@@ -79,9 +85,12 @@ class Prospects:
             self._loops.add(loop)
             self._relatives += self._grower(shape.start).relatives(shape)
         pattern = shape.pattern
-        # Without a loop, the work is inside one call, and only the bytes tell shapes apart.
-        sort = (loop, usage.status, pattern.way) if loop else (frozenset(rises), pattern.opening[:2], shape.is_whole)
         reaches = usage.is_cut_off or any(map(self._is_aimed, rises))
+        if reaches and not heat:
+            self._relatives += self._grower(shape.start).interrupted(shape)
+        # Without a loop, the work is inside one call, and only the bytes tell shapes apart.
+        looks = pattern.opening[:2], bool(pattern.middle), shape.is_whole
+        sort = (loop, usage.status, pattern.way) if loop else (frozenset(rises), looks)
         self._sorts[sort].append(_Prospect(shape, sort, heat, reaches))
 
     def probe(self, starts: Sequence[Input], count: int, end: float) -> None:
@@ -108,7 +117,7 @@ class Prospects:
                 (one for one in prospects if (depth, one.shape) not in self._grown), key=lambda one: -one.heat
             )
             for turn, one in enumerate(fresh[:count], taken[sort] + 1):
-                turns.append(((not one.reaches, turn / (_HOT_TURNS if one.heat else 1), -one.heat), one))
+                turns.append(((not one.reaches, turn / one.turns, -one.heat), one))
         chosen = [one for _, one in sorted(turns, key=lambda turn: turn[0])[:count]]
         for one in chosen:
             taken[one.sort] += 1

@@ -6,6 +6,7 @@ where there is one: what the change itself no longer runs is for the oracles to 
 """
 
 import logging
+import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -34,6 +35,8 @@ _MUCH, _LEAST_LOST = 0.2, 2
 """So large a share of the sure statements, and so many, are much. With a missing package, any one is."""
 _MUCH_OF_A_SLICE, _LEAST_LOST_OF_A_SLICE = 0.5, 5
 """Likewise for one feature, which may be a small part of a large parser."""
+_WITHOUT_SUSPICION = 2
+"""In seconds. Where time counts, that is enough if the packages and the config are those of the map."""
 _log = logging.getLogger(__name__)
 
 
@@ -125,7 +128,12 @@ def shortfall(found: FeatureMap, sides: Sides, supply: Supply, deadline: float) 
     if not points.keys:
         return None
     with start_worker(layout, sides.head, points.numbers) as worker:
+        missing = missing_packages(sides.head, found.imports or ())
+        setup = changed_setup(found.setup, sides.head)
         lacking = expected = _expectations(anchors, points, supply)  # While the worker loads.
+        worker.ready()
+        if deadline < math.inf and found.imports is not None and not missing and not setup:
+            deadline = min(deadline, time.monotonic() + _WITHOUT_SUSPICION)
         sample = _Sample(worker, points, supply, deadline)
         for indexes in _TRIES:
             lacking = sample.lacking(lacking, indexes)
@@ -134,9 +142,8 @@ def shortfall(found: FeatureMap, sides: Sides, supply: Supply, deadline: float) 
     _log.info("of %d statements that the map is sure of, a sample missed %d", total, sum(lost.values()))
     if not lost:
         return None
-    missing = missing_packages(sides.head, found.imports or ())
     if not missing and not _is_much(lost, total):
         return None
     if found.imports is None:
         missing = missing_packages(sides.head, sorted(named_packages(layout, layout.files)))
-    return Shortfall(total, sum(lost.values()), missing, changed_setup(found.setup, sides.head))
+    return Shortfall(total, sum(lost.values()), missing, setup)
