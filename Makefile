@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install bytecode test test-action lint demo lock
+.PHONY: install bytecode test pytest test-action lint demo lock
 
 install: .venv/installed
 
@@ -20,7 +20,9 @@ lint: install
 bytecode: install
 	$(BIN)/python -m compileall -q compas_ci
 
-test: lint bytecode
+test: lint pytest
+
+pytest: bytecode
 	$(BIN)/pytest -n auto
 
 # act opens a connection to a public address whenever it starts, so it gets a network with loopback only.

@@ -32,10 +32,12 @@ from benchmarks.fixes.records import (
     Record,
     details,
     outcome,
+    pace,
     summary,
 )
 from benchmarks.fixes.scratch import Clones, Scratch
 from benchmarks.speed.measure import CORES, Failed, one_a_core
+from benchmarks.speed.runs import loading_seconds
 from benchmarks.subjects import ROOT
 
 
@@ -155,6 +157,8 @@ def main() -> None:
     except (Failed, OSError) as error:
         parser.exit(2, f"error: {error}\n")
     print(summary(ledger, cases), details(ledger, cases), sep="\n\n")
+    if not options.seconds:
+        print(f"\n{pace(ledger, cases, loading_seconds())}")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from statistics import median
 
 from benchmarks.fixes.cases import Case
 from benchmarks.fixes.without import MECHANISMS
@@ -114,6 +115,15 @@ def summary(ledger: Ledger, cases: Sequence[Case]) -> str:
     rows = [_summary_row(ledger, title, group, tools) for title, group in groups.items()]
     heads = ["check failed", "construct named", "one to three features", "statements reached"]
     return table(["library", *tools.values(), *heads], rows)
+
+
+def pace(ledger: Ledger, cases: Sequence[Case], loading: float) -> str:
+    """Our whole commands, beside the seconds in which Fandango loads a small spec."""
+    times = [record.seconds for case in cases if (record := ledger.get(case, COMPAS)) and not record.error] or [0]
+    rows = [
+        [title, seconds, seconds / loading] for title, seconds in (("median", median(times)), ("longest", max(times)))
+    ]
+    return table(["run", "seconds", f"times Fandango's {loading:.1f} s"], rows)
 
 
 def outcome(record: Record | None) -> str:

@@ -5,10 +5,19 @@ from typing import Any
 
 from benchmarks.speed.measure import Section, Setup, figure, one_a_core, python, table
 from benchmarks.speed.pulls import Pull
+from benchmarks.subjects import ROOT
+from compas_ci.search.schedule import USUAL_INPUTS
 from compas_ci.spec.locate import spec_path
 
-INPUTS = 1000
+INPUTS = USUAL_INPUTS
+_QUICK_FORMAT = "toml"
+"""Its parser reads an input several times as fast as one is made."""
 _LOAD = "import sys; from fandango import Fandango; Fandango(open(sys.argv[1], encoding='utf-8'))"
+
+
+def loading_seconds(name: str = _QUICK_FORMAT, times: int = 3) -> float:
+    """Of a process in which Fandango loads a bundled spec: the yardstick for whole commands."""
+    return median(python("-c", _LOAD, spec_path(f"builtin:{name}", ROOT))[0] for _ in range(times))
 
 
 def warmed(setup: Setup, name: str) -> Pull:
@@ -33,9 +42,11 @@ def throughput(setup: Setup) -> list[Section]:
     title = "Inputs a second in a run, beside the bare harness"
     heads = ["format", "bare", "ours", "share", "start-up s", "whole run s", "share of the whole run", "peak MB"]
     verdicts = [
-        (title, "40%", f"{mean:.0%}; {geometric_mean(whole):.0%} with start-up and reducing", mean >= 0.4),
+        (title, "60%", f"{mean:.0%}; {geometric_mean(whole):.0%} with start-up and reducing", mean >= 0.6),
         ("The largest process of those runs", "under 300 MB", f"{peak:.0f} MB", peak < 300),
     ]
+    if quick := dict(zip(setup.names, running, strict=True)).get(_QUICK_FORMAT):
+        verdicts.insert(1, (f"The same for {_QUICK_FORMAT}", "25%", f"{quick:.0%}", quick >= 0.25))
     return [Section(verdicts, title, f"{setup.count(INPUTS):,} inputs each, on one core.\n\n" + table(heads, rows))]
 
 
@@ -49,7 +60,7 @@ def startup(setup: Setup) -> list[Section]:
         return [
             seconds("-m", "compas_ci", *code.command("select", "--base", "HEAD")),
             seconds("-m", "compas_ci", *docs.command("run", "--base", "HEAD", "--out", docs.out)),
-            seconds("-c", _LOAD, spec_path(f"builtin:{name}", code.root)),
+            loading_seconds(name, setup.count(3)),
         ]
 
     names = setup.among("toml", "png")

@@ -14,28 +14,38 @@ from compas_ci.cli.main import main
 from compas_ci.execution.client import Case
 from compas_ci.execution.outcome import OK, REJECTED
 from compas_ci.execution.runner import Runner
+from compas_ci.execution.worker.instruments import CLOSE
+from compas_ci.findings.symptoms import Candidate
 from compas_ci.search.lane import Batch, SearchLane
+from compas_ci.search.tally import Tally
 
 
 def _watch(answer: dict[str, Any], began: float, kept: list[Case] | None) -> None:
     """Sees the batches of this process, which are all of them with `--jobs 1`."""
-    do, outcomes = SearchLane.do, Runner.run
+    do = SearchLane.do
+    outcomes = Runner.run
+    keep = Tally.keep
+
+    def noticed(self: Tally, candidate: Candidate) -> None:
+        if candidate.symptom.new:
+            answer.setdefault("found", time.monotonic() - began)
+        keep(self, candidate)
 
     def timed(self: SearchLane, batch: Batch) -> Any:
         answer.setdefault("started", time.monotonic() - began)
         report = do(self, batch)
         answer["ended"] = time.monotonic() - began
-        if any(symptom.new for symptom in report.tally.candidates):
-            answer.setdefault("found", answer["ended"])
         return report
 
     def recorded(self: Runner, cases: Sequence[Case], **how: Any) -> Any:
         pairs = outcomes(self, cases, **how)
-        if kept is not None and "started" in answer:
+        if kept is not None and "started" in answer and how.get("level") != CLOSE:
             kept.extend(case for case, (head, _) in zip(cases, pairs, strict=False) if head.status in (OK, REJECTED))
         return pairs
 
-    SearchLane.do, Runner.run = timed, recorded  # type: ignore[method-assign]
+    SearchLane.do = timed  # type: ignore[method-assign]
+    Runner.run = recorded  # type: ignore[method-assign]
+    Tally.keep = noticed  # type: ignore[method-assign]
 
 
 def _peak_megabytes() -> float:
