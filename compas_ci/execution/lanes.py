@@ -10,7 +10,7 @@ import signal
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager
-from functools import partial
+from functools import cache, partial
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any, Generic, NamedTuple, Protocol, Self, TypeVar
 
@@ -150,12 +150,12 @@ class _Errand(NamedTuple):
 def beside(work: Callable[[], Result], has_core: bool) -> Iterator[Callable[[], Result]]:
     """Gives a function that waits for the work's result. Without a core to spare, it does the work then."""
     if not has_core:
-        yield work
+        yield cache(work)
         return
     lanes: dict[Connection, int] = {}
     connection = _start(lambda: contextlib.nullcontext(_Errand(work)), lanes)
     try:
         connection.send(None)
-        yield partial(_receive, connection)
+        yield cache(partial(_receive, connection))
     finally:
         _end(lanes)

@@ -149,18 +149,21 @@ class _Run:
         return self._summed_up(plan, searched, grouped, findings, weak)
 
     def _concluded(self, searched: Searched) -> tuple[Grouped, Handicaps]:
-        """Handicaps only matter to a run that would pass."""
+        """Slowdowns and handicaps only matter to a run that would pass."""
         if self._jury.failing:
             return self._jury.failing, Handicaps()
         deadline = self._job.deadline
         if not may_fail(searched.tally.candidates, self._job.config.fail_on):
             deadline -= self._kept + self._for_growth
         with beside(self._shortfall, has_core=self._lanes > 1) as awaited:
-            grouped = self._with_slowdowns(self._jury.group(searched, deadline), searched)
+            grouped = self._jury.group(searched, deadline)
             if grouped.fails:
                 return grouped, Handicaps()
             is_blind = returns_nothing(self._sides, self._runner, self._supply, self._end_of_checks())
-            return grouped, Handicaps(awaited(), is_blind)
+            if self._lanes == 1:  # Now, since the search for slowdowns can make up for an overrun.
+                awaited()
+            grouped = self._with_slowdowns(grouped, searched)
+            return grouped, Handicaps() if grouped.fails else Handicaps(awaited(), is_blind)
 
     def _end_of_checks(self) -> float:
         return max(self._job.deadline, time.monotonic() + self._kept)
@@ -170,13 +173,12 @@ class _Run:
         return shortfall(found, self._sides, self._supply, self._end_of_checks()) if found else None
 
     def _with_slowdowns(self, grouped: Grouped, searched: Searched) -> Grouped:
-        """A run that has failed is spared the search for them."""
         job = self._job
         options = job.options
         if options.inputs and self._has_quick_edits:
             options = replace(options, inputs=ordinary_inputs(options.inputs))
         allowed = allowance(self._began, job.deadline - self._kept, options)
-        if not allowed.shapes or not self._can_grow or grouped.fails:
+        if not allowed.shapes or not self._can_grow:
             return grouped
         pursuer = Pursuer(self._runner, self._supply, job.deadline)
         search = GrowthSearch(pursuer, job.planned.selection, self._code, self._policy, job.options)
