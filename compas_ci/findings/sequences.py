@@ -63,7 +63,7 @@ class SequenceReducer(Reducer):
         for site in self._sequences.kinds:
             if site.name not in map(name_of, but) and self._steering.can_hold(site, 0):
                 with contextlib.suppress(Discard), self._sequences.batch():
-                    found.append(self.smallest(site))
+                    found.append(self._sequences.mended(self.smallest(site)))
         return found
 
     def _with_one_for_many(self, messages: Sequence[Node]) -> Iterator[list[Node]]:

@@ -3,11 +3,12 @@
 import gc
 import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from time import monotonic
+from typing import NamedTuple
 
 from compas_ci.errors import EmptySlice
 from compas_ci.features.logic import Logic
@@ -20,7 +21,7 @@ from compas_ci.generation.least import Least
 from compas_ci.generation.mutation import Mutator
 from compas_ci.generation.repair import Repairer, Unsolved
 from compas_ci.generation.steering import Steering
-from compas_ci.generation.thinning import Thinner, parts_of
+from compas_ci.generation.thinning import WAYS, Thinner, parts_of
 from compas_ci.generation.vocabulary import Vocabulary
 from compas_ci.model.derivation import BYTES, KINDS, Node, Path, node_at, whole_bytes
 from compas_ci.model.grammar import Alt, Call, Pattern, Repeat
@@ -65,6 +66,14 @@ class Input:
         return len(self.data) * self.drag
 
 
+class Portion(NamedTuple):
+    """What the code under test gets at a time: the whole input, or one message."""
+
+    data: bytes
+    put: Callable[[bytes], bytes] = bytes
+    """The whole input with other bytes here."""
+
+
 @dataclass(frozen=True, slots=True)
 class Tools:
     """What drawing inside one slice takes."""
@@ -75,6 +84,9 @@ class Tools:
 
 
 class Generator:
+    thinnings = WAYS
+    """The ways to thin a derivation out."""
+
     def __init__(self, model: FeatureModel, salt: str = "", samples: Mapping[str, bytes] | None = None) -> None:
         """`salt` is the subject's name, so that subjects with one spec get different inputs."""
         self.model, self._salt, self.samples = model, salt, samples or {}
@@ -181,6 +193,10 @@ class Generator:
                 # A generator owes nothing to a damaged argument, so the input goes unmutated.
                 self.runtime.began = monotonic()
                 return self._make(replace(recipe, steps=()))
+
+    def portions(self, data: bytes) -> list[Portion]:
+        """At least one."""
+        return [Portion(data)]
 
     def rewritten(self, tree: Node, path: Path, data: bytes) -> bytes | None:
         """The text of a derivation with any bytes at one node, and all computed again. None if a generator refuses."""

@@ -1,7 +1,7 @@
 """The generator for a protocol spec, whose inputs are sequences of one party's messages."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from random import Random
 
 from compas_ci.features.model import FeatureModel
@@ -9,14 +9,14 @@ from compas_ci.features.order import Order
 from compas_ci.generation.drawing import Drawer
 from compas_ci.generation.editing import Editor
 from compas_ci.generation.fallback import Fallback
-from compas_ci.generation.generator import LONGEST_PARSED, Generator, Tools
+from compas_ci.generation.generator import LONGEST_PARSED, Generator, Portion, Tools
 from compas_ci.generation.mutation import Mutant, Mutator
 from compas_ci.generation.repair import Repairer
 from compas_ci.generation.steering import Steering
 from compas_ci.generation.walking import SequenceDrawer, SequenceSteering
 from compas_ci.model.derivation import BYTES, KINDS, Node, Path, assemble, whole_bytes
 from compas_ci.model.grammar import Expr, Ref
-from compas_ci.model.messages import from_lines, messages_of, name_of
+from compas_ci.model.messages import from_lines, messages_of, name_of, with_message
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.parsing import TooHard
 from compas_ci.spec.runtime import Discard
@@ -86,7 +86,7 @@ class _Mutator(Mutator):
         drawer = self._generator.tools(Slice()).drawer
         drawer.state.fuel = _FUEL
         try:
-            return drawer.draw(site) if drawer.steering.can_hold(site, 0) else _raw(site, b"")
+            return self._generator.mended(drawer.draw(site)) if drawer.steering.can_hold(site, 0) else _raw(site, b"")
         except Discard:
             return _raw(site, b"")
 
@@ -120,6 +120,9 @@ class _Mutator(Mutator):
 
 
 class SequenceGenerator(Generator):
+    thinnings = 0
+    """A message needs those before it."""
+
     def __init__(self, model: FeatureModel, salt: str = "", samples: Mapping[str, bytes] | None = None) -> None:
         super().__init__(model, salt, samples)
         assert model.order
@@ -131,6 +134,14 @@ class SequenceGenerator(Generator):
 
     def steering(self, forbidden: int) -> Steering:
         return SequenceSteering(self.model, forbidden)
+
+    def portions(self, data: bytes) -> list[Portion]:
+        messages = from_lines(data) or [b""]
+        return [Portion(message, partial(with_message, messages, at)) for at, message in enumerate(messages)]
+
+    def mended(self, message: Node) -> Node:
+        """With the fields that the spec's equations define, such as its length. Raises `Discard`."""
+        return self.tools(Slice()).repairer.compute(message)[0] if self.checker.is_needed else message
 
     def _new_drawer(self, forbidden: int) -> Drawer:
         return SequenceDrawer(self.model, forbidden, self.state)

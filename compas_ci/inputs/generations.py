@@ -11,7 +11,6 @@ from compas_ci.inputs.aiming import SMALL, Aimer
 from compas_ci.inputs.pool import Pool
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.derivation import NO_TREE
-from compas_ci.model.messages import from_lines
 from compas_ci.model.slices import Recipe
 from compas_ci.samples.material import cheap
 
@@ -55,8 +54,8 @@ class _Editing:
             return pool.parent(rng) if pool else rng.choice(fresh)
 
         def donor() -> bytes:
-            data = (pool.any(rng) if pool else rng.choice(fresh)).data
-            return rng.choice(from_lines(data) or [b""]) if self._supply.sequences else data
+            portions = self._supply.portions((pool.any(rng) if pool else rng.choice(fresh)).data)
+            return (rng.choice(portions) if len(portions) > 1 else portions[0]).data
 
         while pool or fresh:
             for _ in range(_TRIES):

@@ -12,9 +12,7 @@ from compas_ci.generation.editing import editable
 from compas_ci.generation.generator import Input
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.grammar import Call
-from compas_ci.model.messages import from_lines
 from compas_ci.samples.cutting import cut
-from compas_ci.samples.sequences import with_message
 from compas_ci.samples.spellings import Spelling, Value, places
 from compas_ci.samples.structure import Span, Structure, is_binary
 from compas_ci.samples.text import Text
@@ -66,12 +64,8 @@ class Spot(NamedTuple):
 
 
 def _windows(made: Input, supply: Supply) -> Iterator[Window]:
-    if supply.sequences:
-        messages = from_lines(made.data) or [b""]
-        for at in reversed(range(len(messages))):
-            yield Window(messages[at], partial(with_message, messages, at))
-    else:
-        yield Window(made.data, lambda data: data)
+    for portion in reversed(supply.portions(made.data)):
+        yield Window(portion.data, portion.put)
     tree = supply.derivation(made.recipe, made.data)
     calls = [(path, node) for path, node in editable(tree) if type(node.expr) is Call] if tree else []
     for path, node in calls:
@@ -87,7 +81,7 @@ class Lead:
         """`moved` is where the input differs from its parent, if that changed the trace."""
         self.input = made
         self._supply = supply
-        self._moved = None if supply.sequences else moved
+        self._moved = moved
         self.operands: list[Operands] = list(dict.fromkeys(one for side in outcomes for one in side.operands))
         self._reads: dict[Value, int] = {}
         for value, weight in (read for side in outcomes for read in side.reads):
@@ -140,7 +134,8 @@ class Lead:
     def spots(self) -> list[Spot]:
         """The places that the change may read."""
         spots = [spot for spots in self.spots_by_value.values() for spot in spots]
-        if self._moved is not None and self._moved < len(self.input.data):
+        is_whole = self.windows[0].data == self.input.data
+        if is_whole and self._moved is not None and self._moved < len(self.input.data):
             spots.append(Spot(self.windows[0], [(self._moved, self._moved + 1)], _MOVED_WEIGHT))
         return spots
 

@@ -16,9 +16,8 @@ from compas_ci.execution.client import Case
 from compas_ci.featuremap.association import Association
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
-from compas_ci.generation.generator import Generator, Input
+from compas_ci.generation.generator import Generator, Input, Portion
 from compas_ci.generation.sequences import SequenceGenerator
-from compas_ci.generation.thinning import WAYS
 from compas_ci.model.derivation import NO_TREE, Node, whole_bytes
 from compas_ci.model.slices import PATCH, Edit, Recipe, Slice, Step
 from compas_ci.samples.stock import Stock, Trust
@@ -140,10 +139,13 @@ class Supply:
         if recipe.sample:
             return [self.stock.patched(whole, piece) for piece in pieces_of(whole.data)]
         recipe = replace(recipe, steps=tuple(takewhile(lambda step: not step.damages, recipe.steps)))
-        if self.sequences or len(recipe.steps) >= _MOST_STEPS // 2:  # A message needs those before it.
+        if len(recipe.steps) >= _MOST_STEPS // 2:
             return []
-        thin = self.make_plain(recipe.then(Step(Edit.THIN, number)) for number in range(WAYS))
+        thin = self.make_plain(recipe.then(Step(Edit.THIN, number)) for number in range(self.generator.thinnings))
         return list({one.data: one for one in thin if len(one.data) < _THINNED * len(whole.data)}.values())
+
+    def portions(self, data: bytes) -> list[Portion]:
+        return self._generator.portions(data) if self._generator else [Portion(data)]
 
     def derivation(self, recipe: Recipe | None, data: bytes) -> Node | None:
         """Of an input that was made earlier, or without a recipe, of a file."""

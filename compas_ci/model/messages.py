@@ -31,6 +31,11 @@ def from_lines(data: bytes) -> list[bytes]:
     return [_ESCAPE.sub(_unescaped, line) for line in data.removeprefix(codecs.BOM_UTF8).splitlines()]
 
 
+def with_message(messages: list[bytes], at: int, message: bytes) -> bytes:
+    """The whole input, with another message in that place."""
+    return as_lines([*messages[:at], message, *messages[at + 1 :]])
+
+
 def is_message(expr: Expr) -> TypeGuard[Ref]:
     return type(expr) is Ref and bool(expr.sender)
 

@@ -1,16 +1,11 @@
 """Edits of a protocol's input that has no derivation. They go to a message itself, never to the line that spells it."""
 
-from compas_ci.model.messages import as_lines, from_lines
+from compas_ci.model.messages import as_lines, from_lines, with_message
 from compas_ci.samples.editing import edited
 from compas_ci.samples.material import Draw
 
 _INSIDE = 0.75
 """The share of edits that damage one message. The others drop, repeat or swap messages."""
-
-
-def with_message(messages: list[bytes], at: int, message: bytes) -> bytes:
-    """The whole input, with another message in that place."""
-    return as_lines([*messages[:at], message, *messages[at + 1 :]])
 
 
 def edited_sequence(data: bytes, draw: Draw) -> bytes:

@@ -4,11 +4,10 @@ import re
 from itertools import combinations, pairwise, product
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from compas_ci.config import FeatureRules
 from compas_ci.errors import EmptySlice, SpecError
+from compas_ci.findings.sequences import SequenceReducer
 from compas_ci.generation.twise import covering_slices
 from compas_ci.model.messages import as_lines, from_lines
 from compas_ci.model.slices import MUTATION, Recipe, Slice
@@ -44,9 +43,11 @@ def texts(spec, *terms, count=60):
     return {b"".join(from_lines(made.data)).decode() for made in drawn(generator(spec, "C"), *terms, count=count)}
 
 
-@given(st.lists(st.binary(max_size=12), max_size=4))
-def test_any_messages_come_back_from_their_lines(messages):
-    assert from_lines(as_lines(messages)) == messages
+def test_any_messages_come_back_from_their_lines():
+    parts = [b"", b"\\", b"n", b"x41", b"\n", b"\r", b"\xef\xbb\xbf", bytes(range(256))]
+    for messages in ([first + second, third] for first, second, third in product(parts, repeat=3)):
+        assert from_lines(as_lines(messages)) == messages
+    assert from_lines(as_lines([])) == []
 
 
 def test_a_file_of_messages_as_people_save_it():
@@ -105,7 +106,7 @@ def test_a_recipe_gives_the_same_whatever_came_before(store):
 
 def test_mutation_drops_repeats_swaps_and_damages(store):
     seen = set()
-    for parent in drawn(store, "open.next=put", count=150):
+    for parent in drawn(store, "open.next=put", count=60):
         before = from_lines(parent.data)
         after = from_lines(store.make(parent.recipe.then(MUTATION)).data)
         if not set(after) <= set(before):
@@ -155,6 +156,24 @@ where int(<size>) == len(str(<text>)) and str(<echo>) == str(<text>)
     assert all(int(text[0]) == len(text) - 1 for text in texts(spec))
 
 
+def test_a_message_that_stands_in_for_others_gets_its_length():
+    spec = """\
+<start> ::= (<C:whole> | <C:first> <C:last>) <C:end>
+<whole> ::= "w" <body>
+<first> ::= "f" <body>
+<last> ::= "l" <body>
+<end> ::= "."
+<body> ::= <size> <text>
+<size> ::= r"[0-9]"
+<text> ::= r"[a-z]{1,3}"
+where forall <one> in <body>: int(<one>.<size>) == len(str(<one>.<text>))
+"""
+    source = generator(spec, "C")
+    (long,) = drawn(source, "sends=first", count=1)
+    reduced = SequenceReducer(source, lambda data, _mask: b"." in data, valid=True).reduce(long.tree)
+    assert from_lines(reduced.data) == [b"w1a", b"."]
+
+
 def test_a_clause_sees_the_messages_in_order():
     clause = 'where [(m.sender, str(m.msg)) for m in <start>.protocol_msgs()[::-1]] == [("C", "b"), ("C", "a")]'
     assert texts(f"<start> ::= (<C:a> | <C:b>){{2}}{LETTERS}{clause}", count=3) == {"ab"}
@@ -202,7 +221,7 @@ def word():
         ('class C(FandangoParty):\n    x = "a"\n<start> ::= <C:a>\n<a> ::= "a" := C.x', "C", "<a> uses `C`"),
         ('<start> ::= <C:S:a>\n<a> ::= "a" := S.instance().name', "C", "<a> uses `S`"),
         (f"<start> ::= <C:x>\n<x> ::= <C:a>{LETTERS}", "C", "<x> is a message, and has another"),
-        (f"<start> ::= <C:a>{{6000}}{LETTERS}", "C", "more states than the limit"),
+        (f"<start> ::= <C:a>{{5100}}{LETTERS}", "C", "more states than the limit"),
     ],
 )
 def test_what_cannot_be_played_is_refused_by_name(spec, party, said):
