@@ -35,7 +35,8 @@ def different_inputs(generator: Generator, chosen: Slice, seed: int, mutated: bo
     """The inputs of a slice, each once. It ends only if the slice is tiny, or very hard to satisfy."""
     seen: set[int] = set()
     repeats = misses = 0
-    generator.logic.check(chosen)
+    if chosen.terms or generator.checker.clauses:
+        generator.logic.check(chosen)
     for index in counting():
         try:
             made = generator.make(Recipe.fresh(seed, chosen, index, mutated))

@@ -116,7 +116,7 @@ class Grammar:
     party: str = ""
     """If this is a protocol spec cut down to what one party sends: that party."""
     heads: tuple[tuple[str, str, int], ...] = ()
-    """Each rule of another notation, used or not, with the path of its file and the line where it begins."""
+    """Each rule that is written out, used or not, with the path of its file and the line where it begins."""
 
 
 def parts(expr: Expr) -> tuple[Expr, ...]:

@@ -6,7 +6,7 @@ This one first finds where each expression can end, then builds one derivation.
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import chain, pairwise, permutations, starmap
 from typing import Any
 
@@ -54,17 +54,30 @@ class Parser:
         self.shape, self.marks, self.bounds = shape, marks, bounds
         self.compile: Callable[[str], re.Pattern[str]] = compiled_warily if shape.grammar.is_borrowed else re.compile
         self.announced = announced
-        self._has_announced = shape.gather(_has_announced)
-        self.kinds = shape.gather(terminal_kind)
-        self._marked = shape.gather(lambda expr: expr in marks)
         self._watched, self._indexed = watched, indexed
         self._runs: dict[Expr, Any] = {}
-        self.single = shape.solve(False, self._is_single)
-        """Whether each site always gives one character."""
         self.letters: dict[tuple[Expr, str, str], Node | None] = {}
         """The derivation of such a site for a character in an encoding, once it has been worked out."""
         self.unfold = lru_cache(maxsize=256)(self._unfold)
         """A plain run's leaf, as a node with a kid for each character."""
+
+    # Many commands parse nothing, and these tables take a second for a large grammar.
+    @cached_property
+    def _has_announced(self) -> Mapping[Expr, int]:
+        return self.shape.gather(_has_announced)
+
+    @cached_property
+    def kinds(self) -> Mapping[Expr, int]:
+        return self.shape.gather(terminal_kind)
+
+    @cached_property
+    def _marked(self) -> Mapping[Expr, int]:
+        return self.shape.gather(lambda expr: expr in self.marks)
+
+    @cached_property
+    def single(self) -> Mapping[Expr, bool]:
+        """Whether each site always gives one character."""
+        return self.shape.solve(False, self._is_single)
 
     def _is_single(self, expr: Expr, table: Mapping[Expr, bool]) -> bool:
         if isinstance(expr, Literal):

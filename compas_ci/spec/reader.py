@@ -56,6 +56,8 @@ class _Seen:
     rules: int = 0
     drafts: list[Draft] = field(default_factory=list)
     """The included grammars of other notations."""
+    heads: list[tuple[str, str, int]] = field(default_factory=list)
+    """See `Grammar.heads`."""
 
 
 class _Processor(GrammarProcessor):  # type: ignore[misc]
@@ -99,6 +101,10 @@ def _split(name: str, text: str) -> _Splitter:
     return splitter
 
 
+def _symbol(production: Any) -> str:
+    return str(production.nonterminal().getText()[1:-1])
+
+
 def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[str, str], seen: _Seen) -> _Parts:
     text, files[str(path)] = read_file(path)
     text, blocks = set_python_aside(text + "\n")
@@ -112,6 +118,7 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
         [(ctx, name, text) for ctx in splitter.constraints],
         [(blocks.get(ctx.start.line, ctx), name, text) for ctx in splitter.python_code],
     )
+    seen.heads += [(_symbol(ctx), str(path), ctx.start.line) for ctx in splitter.productions]
     if settings := splitter.grammar_settings:
         own.warnings.append(
             f"{name}:{settings[0].start.line}: `setting` statements are ignored. They tune how Fandango breaks"
@@ -126,6 +133,7 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
         if str(found) not in files and notation_of(found):
             seen.drafts.append(draft_of(found, split_start(included)[1], read_file))
             files.update(seen.drafts[-1].files)
+            seen.heads += seen.drafts[-1].heads
         elif str(found) not in files:
             inner = _collect(found, folders, read_file, files, seen)
             own.productions[:0] = inner.productions
@@ -141,14 +149,13 @@ def _collect(path: Path, folders: list[Path], read_file: ReadFile, files: dict[s
 
 def _define(ctx: Any, place: str, standard: bool) -> tuple[str, Definition]:
     processor = _Processor([], local_variables={}, global_variables={})
-    name = ctx.nonterminal().getText()[1:-1]
     with _blaming(place):
         body = processor.visitAlternative(ctx.alternative())
         generator = None
         if ctx.expression():
             expression, _, searches = processor.searches.visit(ctx.expression())
             generator = (ast.unparse(expression), searches)
-    return name, Definition(body, generator, place, standard)
+    return _symbol(ctx), Definition(body, generator, place, standard)
 
 
 @cache
@@ -212,12 +219,20 @@ def _borrowed(drafts: list[Draft], defined: dict[str, Definition]) -> dict[str, 
     return found
 
 
+def _idle_replacements(own: dict[str, Definition], used: set[str], drafts: list[Draft]) -> Iterator[str]:
+    """A misspelt name would leave the included rule as it is."""
+    theirs = {name for draft in drafts for name in draft.places}
+    for name in (name for name in own if drafts and name not in used and name not in theirs):
+        yield f"{own[name].place}: <{name}> is not used, and replaces no rule.{did_you_mean(name, theirs)}"
+
+
 def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
     LOGGER.setLevel(logging.ERROR)
     files: dict[str, str] = {}
     seen = _Seen()
     found = _collect(path.resolve() if path.exists() else path, [], read_file, files, seen)
     defined = dict(_define(ctx, f"{file}:{ctx.start.line}", False) for ctx, file, _ in found.productions)
+    own = dict(defined)
     if seen.drafts:
         defined |= _borrowed(seen.drafts, defined)
         found.warnings += [warning for draft in seen.drafts for warning in draft.warnings]
@@ -231,9 +246,9 @@ def read(name: str, path: Path, read_file: ReadFile) -> Grammar:
         raise SpecError(f"{place}: <{symbol}> is not defined.{did_you_mean(symbol, known)}")
 
     start, rules = convert_rules(definition)
+    found.warnings += _idle_replacements(own, {rule.name for rule in rules.values()}, seen.drafts)
     clauses = tuple(_clause(ctx, file, text, known) for ctx, file, text in found.constraints)
     statements = tuple(starmap(cache(_python), found.python))
     python = "\n".join(source for source, _ in statements)
     grammar = Grammar(name, start, rules, clauses, python, tuple(files.items()), statements, tuple(found.warnings))
-    heads = tuple(head for draft in seen.drafts for head in draft.heads)
-    return replace(grammar, is_borrowed=bool(seen.drafts), heads=heads)
+    return replace(grammar, is_borrowed=bool(seen.drafts), heads=tuple(seen.heads))

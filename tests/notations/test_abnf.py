@@ -82,3 +82,8 @@ def test_a_guessed_start_that_leaves_much_out_is_named(folder):
 def test_counts_and_ranges_name_branches_that_have_no_word(folder):
     spec = folder.load("a.abnf", "a = 2*3ALPHA / 5ALPHA / %xC2-DF b / %xE1-EC b\nb = %x80\n")
     assert spec.values == {"a=ALPHA_2to3", "a=ALPHA_5", "a=0xc2_to_0xdf", "a=0xe1_to_0xec"}
+
+
+def test_text_from_a_web_page_may_have_spaces_that_do_not_break(folder):
+    text = 'a = %s"x"\n    / %s"y"\n'.replace(" ", "\N{NO-BREAK SPACE}")
+    assert set(folder.load("a.abnf", text).texts()) == {"x", "y"}

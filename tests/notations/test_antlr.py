@@ -57,6 +57,8 @@ def test_what_cannot_be_honoured_is_named_with_its_line(folder):
     for expected in ("G.g4:3: predicates are not run", "G.g4:4: actions are not run", "G.g4:2: only code makes"):
         assert expected in spec.warnings
     assert ">c" in folder.load("g.fan", 'include("G.g4#s")\n<INDENT> ::= ">"\n').texts()
+    misspelt = folder.load("h.fan", 'include("G.g4#s")\n<INDEN> ::= ">"\n')
+    assert "h.fan:2: <INDEN> is not used, and replaces no rule. Did you mean `INDENT`?" in misspelt.warnings
 
 
 @pytest.mark.parametrize(

@@ -66,3 +66,9 @@ def test_draft_4_and_several_items_that_an_array_must_contain(folder):
     assert all(json.loads(text) for text in folder.load("a.schema.json", json.dumps(old)).texts())
     both = {"type": "array", "allOf": [{"contains": {"const": "a"}}, {"contains": {"const": "b"}}]}
     assert all(json.loads(text)[:2] == ["a", "b"] for text in folder.load("b.schema.json", json.dumps(both)).texts())
+
+
+def test_json_that_is_no_schema_is_pointed_out(folder):
+    assert "package.json:1: this has no keyword" in folder.load("package.json", '{"name": "a"}').warnings
+    assert "Name one" in folder.load("b.json", '{"$defs": {"a": {"type": "null"}}}').warnings
+    assert not folder.load("b.json#a", '{"$defs": {"a": {"type": "null"}}}').warnings

@@ -53,8 +53,9 @@ class _Written:
 
 
 def _code_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without comments, blank lines, and the foot and head of an RFC's pages."""
-    for number, line in enumerate(text.replace("\f", "").expandtabs().split("\n"), 1):
+    """Without comments, blank lines, and the foot and head of an RFC's pages. A web page's spaces do not break."""
+    plain = text.replace("\f", "").replace("\N{NO-BREAK SPACE}", " ").expandtabs()
+    for number, line in enumerate(plain.split("\n"), 1):
         code = re.sub(f"({_QUOTED})|;.*", lambda found: found[1] or "", line).rstrip()
         if code and not _PAGE_EDGE.fullmatch(line):
             yield number, code

@@ -102,6 +102,8 @@ class Draft:
     heads: list[tuple[str, str, int]] = field(default_factory=list)
     """See `Grammar.heads`."""
     _paths: dict[str, str] = field(default_factory=dict)
+    _numbers: dict[str, int] = field(default_factory=dict)
+    """The last that was put behind each name."""
     _doubts: dict[tuple[str, str], set[int]] = field(default_factory=dict)
 
     def read(self, path: Path) -> tuple[str, str]:
@@ -132,10 +134,10 @@ class Draft:
 
     def fresh(self, wish: str) -> str:
         """A name that no symbol has. It is taken from here on."""
-        name, number = wish, 1
+        name = wish
         while name in self.places or name == START:
-            number += 1
-            name = f"{wish}_{number}"
+            self._numbers[wish] = self._numbers.get(wish, 1) + 1
+            name = f"{wish}_{self._numbers[wish]}"
         self.places[name] = ""
         return name
 

@@ -18,6 +18,7 @@ class Notation(StrEnum):
 
 _WITH_START = re.compile(rf"(.*?(?:{'|'.join(map(re.escape, Notation))}))#(.*)", re.IGNORECASE)
 _COMMENTS: dict[Notation | None, tuple[str, ...]] = {
+    None: ("#",),
     Notation.ABNF: (";",),
     Notation.ANTLR: ("//", "/*", "*"),
     Notation.LARK: ("//", "#"),

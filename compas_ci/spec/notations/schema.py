@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -105,7 +106,7 @@ class _Reader:
         key = (id(part.schema), keyword)
         if key not in self._features:
             numbered = (f"{part.names[-1]}_{number}" for number in range(2, len(self._taken) + 3))
-            wishes = (*part.names, f"{part.names[-1]}_{keyword}", *numbered)
+            wishes = chain(part.names, [f"{part.names[-1]}_{keyword}"], numbered)
             self._features[key] = next(wish for wish in wishes if wish not in self._taken)
             self._taken.add(self._features[key])
         return self._features[key]

@@ -122,6 +122,9 @@ class Documents:
             found = self._resolver.lookup(f"#{pointer}")
         except Unresolvable:
             raise SpecError(f"{self.file}: there is no definition `{start}`.{did_you_mean(start, defined)}") from None
+        if found.contents and isinstance(found.contents, dict) and not found.contents.keys() & self._class.VALIDATORS:
+            advice = f" Name one of its definitions, as in `{self.file}#{next(iter(defined))}`." if defined else ""
+            self._draft.doubt(f"{self.file}:1", f"this has no keyword of JSON Schema, so any value is drawn.{advice}")
         self._start = f"{self._uri}#{pointer}"
         name = word(start.rpartition("/")[2] or self._path.name.partition(".")[0])
         return self._part(found.contents, found.resolver, (name or "root",))
