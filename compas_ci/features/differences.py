@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from compas_ci.features.model import Feature, FeatureModel
-from compas_ci.model.grammar import Alt, Expr, Literal, Pattern, Ref, Repeat, sites
+from compas_ci.model.grammar import Alt, Bit, Call, Expr, Grammar, Literal, Pattern, Ref, Repeat, Seq, sites
 from compas_ci.model.slices import feature_of
 from compas_ci.spec.notations.draft import GAP
 
@@ -23,6 +23,7 @@ class Differences:
     new: list[str]
     """Only the outermost ones."""
     within_new: list[str]
+    """The others, and a protocol's new orders of messages."""
     changed: list[str]
     gone: list[str]
     """By their former names."""
@@ -47,26 +48,32 @@ class _Forms:
         self._model = model
         self._stand_ins = stand_ins
         self._rules: dict[str, str] = {}
+        self._skips_separators = model.grammar.is_borrowed
+        """A new token moves them all over a grammar in another notation."""
 
     def _feature(self, site: Expr) -> Feature | None:
         bits = self._model.marks.get(site)
         return self._model.features[feature_of(self._model.labels(bits[0])[0])] if bits else None
 
     def of(self, expr: Expr) -> str:
-        """Separators are left out, since a new token moves them all over a grammar."""
         if expr in self._stand_ins:
             return self.of(self._stand_ins[expr])
         if feature := self._feature(expr):
             return "" if feature.kind == "optional" else f"<{feature.name}>"
         if isinstance(expr, Ref):
-            return "" if expr.name == GAP else self._of_rule(expr)
+            return "" if expr.name == GAP and self._skips_separators else self._of_rule(expr)
         if isinstance(expr, Literal):
-            return repr(expr.value) if expr.value.strip() and expr.value != _COMMA else ""
+            is_separator = not expr.value.strip() or expr.value == _COMMA
+            return "" if not expr.value or (is_separator and self._skips_separators) else repr(expr.value)
+        if isinstance(expr, Bit):
+            return f"{expr.value}"
         if isinstance(expr, Pattern):
             return f"r{expr.source!r}"
         inner = [self.of(part) for part in self._model.shape.below[expr]]
         if isinstance(expr, Repeat):
             return inner[0] and f"({inner[0]}){expr.low}-{expr.high}"
+        if isinstance(expr, Call) or (isinstance(expr, Seq) and expr.shuffled):
+            return f"{type(expr).__name__}({','.join(inner)})"
         return f"({'|'.join(sorted(set(inner)))})" if isinstance(expr, Alt) else "".join(inner)
 
     def _of_rule(self, ref: Ref) -> str:
@@ -121,6 +128,27 @@ def _outermost(model: FeatureModel, values: Collection[str]) -> list[str]:
     return [value for value in values if model.bit[value] & found]
 
 
+def _code(grammar: Grammar) -> dict[str, object]:
+    rules = grammar.rules.values()
+    repeats = ((rule.name, site) for rule in rules for site in sites(rule.body) if isinstance(site, Repeat))
+    return {
+        "the Python": grammar.python,
+        "a constraint": {repr((clause.formula, clause.soft)) for clause in grammar.clauses},
+        "a generator": {(rule.name, repr(rule.generator)) for rule in rules if rule.generator},
+        "a computed repetition": {(name, repr(site.bounds)) for name, site in repeats if site.bounds},
+    }
+
+
+def changed_code(old: Grammar, new: Grammar) -> str:
+    """The kind of code that differs, if any. No form shows what it does, and it may act on any input."""
+    before = _code(old)
+    return next((kind for kind, code in _code(new).items() if code != before[kind]), "")
+
+
+def _new_orders(old: FeatureModel, new: FeatureModel) -> list[str]:
+    return [value for value in new.labels(new.order.mask if new.order else 0) if value not in old.bit]
+
+
 def differences(old: FeatureModel, new: FeatureModel) -> Differences:
     """A value that only got another name, as when a new branch shares its keyword, does not differ."""
     before = _Forms(old, _stand_ins(old, new))
@@ -134,20 +162,22 @@ def differences(old: FeatureModel, new: FeatureModel) -> Differences:
     outermost = _outermost(new, added)
     return Differences(
         new=outermost,
-        within_new=[value for value in added if value not in outermost],
+        within_new=[*(value for value in added if value not in outermost), *_new_orders(old, new)],
         changed=[value for value, forms in after.values.items() if before.values.get(value, forms) != forms],
         gone=_outermost(old, gone),
         is_general=before.of(old.grammar.start) != after.of(new.grammar.start),
     )
 
 
-def values_of_rule(model: FeatureModel, key: str) -> list[str] | None:
+def values_of_rule(model: FeatureModel, name: str) -> list[str] | None:
     """The values that stand for a whole rule: its own, or the nearest above it. None if it needs no value."""
-    body = model.grammar.rules[key].body
-    if isinstance(body, Alt) and body in model.marks:
-        return model.labels(sum(set(model.marks[body])))
     mask = 0
-    pending = [body]
+    pending: list[Expr] = []
+    for body in (rule.body for rule in model.grammar.rules.values() if rule.name == name):
+        if isinstance(body, Alt) and body in model.marks:
+            mask |= sum(set(model.marks[body]))
+        else:
+            pending.append(body)
     for site in pending:
         if site is model.grammar.start:
             return None
@@ -160,7 +190,7 @@ def values_of_rule(model: FeatureModel, key: str) -> list[str] | None:
 
 
 def rules_of_value(model: FeatureModel, value: str) -> set[str]:
-    """The keys of the rules that its form is made of."""
+    """The names of the rules that its form is made of."""
     bit = model.bit[value]
     chosen = [(site, bits.index(bit)) for site, bits in model.marks.items() if bit in bits]
     found = {model.shape.owner[site] for site, _ in chosen}
@@ -171,4 +201,4 @@ def rules_of_value(model: FeatureModel, value: str) -> set[str]:
             if body not in model.marks:
                 found.add(ref.key)
                 pending.append(body)
-    return found
+    return {model.grammar.rules[key].name for key in found}

@@ -133,14 +133,15 @@ def stocked(
         harvested = with_built_samples(harvested, layout.products.out, subject.fuzzer)
     seeded = read_seeds(subject, root)
     specimens = _specimens(subject, seeded, harvested, bearings.corpus)
-    specimens += [Specimen(f"former[{at}]", data, Trust.UNKNOWN, (), True) for at, data in enumerate(bearings.former)]
+    former = [Specimen(f"former[{at}]", data, Trust.UNKNOWN, (), True) for at, data in enumerate(bearings.former)]
+    specimens += former
     if subject.has_samples:
         _check_harvest(subject, specimens, harvested)
     constants = _constants(layout) if layout else []
     words = [*_words(constants), *harvested.words, *seeded.words]
     material = _material(specimens, harvested, words, bearings.near)
     if subject.party:  # What its tests hold are messages or parts of them, and no sequences.
-        specimens = [one for one in specimens if one.trust != Trust.UNKNOWN]
+        specimens = [*(one for one in specimens if one.trust != Trust.UNKNOWN), *former]
         messages = [message for one in specimens for message in from_lines(one.data)]
         material = replace(material, donors=[*messages, *(one.data for one in harvested.samples)])
     if model is None:

@@ -1,27 +1,31 @@
-"""From an edited ABNF, ANTLR, Lark or JSON Schema to the values that changed. Of planning, only this loads a spec."""
+"""From an edited spec, in any notation, to the values that changed. Of planning, only this loads a spec."""
 
 import os
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import partial
 from pathlib import Path
 
 from compas_ci.changes.change import FileChange
 from compas_ci.changes.fragments import patched
-from compas_ci.errors import CompasError, EmptySlice, SpecError
+from compas_ci.errors import CompasError, SpecError
 from compas_ci.execution.layout import Layout
-from compas_ci.features.differences import Differences, differences, rules_of_value, values_of_rule
+from compas_ci.features.differences import Differences, changed_code, differences, rules_of_value, values_of_rule
 from compas_ci.features.extract import extract
 from compas_ci.features.model import FeatureModel
 from compas_ci.files import decode
-from compas_ci.generation.generator import Generator
+from compas_ci.generation.sequences import generator_of
 from compas_ci.model.enums import Mode
+from compas_ci.model.grammar import Grammar
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.planning.selection import Selection
 from compas_ci.spec.load import load, read_with
 from compas_ci.spec.locate import read_spec
 from compas_ci.spec.notations.kinds import is_comment
+from compas_ci.spec.parties import as_sent_by
 
 _MOST_VALUES = 60
 """More changed values are a rewrite, and each would get too few inputs."""
@@ -60,8 +64,8 @@ def _edit(root: Path, file: FileChange) -> _Edit:
     return _Edit(file.path, str(path), *texts)
 
 
-def _model(head: Layout, texts: dict[str, str | None]) -> FeatureModel:
-    """Of the grammar with these texts in place of some files."""
+def _grammar(head: Layout, texts: dict[str, str | None]) -> Grammar:
+    """With these texts in place of some files."""
 
     def read_file(path: Path) -> tuple[str, str]:
         name = os.path.realpath(path)
@@ -71,9 +75,13 @@ def _model(head: Layout, texts: dict[str, str | None]) -> FeatureModel:
             raise SpecError(f"There is no {path}.")
         return text, ""
 
+    spec = head.subject.spec
+    return read_with(spec, head.root, read_file) if texts else load(spec, head.root)
+
+
+def _model(head: Layout, grammar: Grammar) -> FeatureModel:
     subject = head.subject
-    grammar = read_with(subject.spec, head.root, read_file) if texts else load(subject.spec, head.root)
-    return extract(grammar, subject.features, subject.options)
+    return extract(as_sent_by(grammar, subject.party), subject.features, subject.options)
 
 
 def _edited_rules(model: FeatureModel, edits: Sequence[_Edit]) -> dict[str, tuple[str, list[int]]]:
@@ -87,14 +95,18 @@ def _edited_rules(model: FeatureModel, edits: Sequence[_Edit]) -> dict[str, tupl
     return found
 
 
-def _former_inputs(old: FeatureModel, values: Sequence[str]) -> Iterator[bytes]:
-    generator = Generator(old)
+def _former_inputs(old: FeatureModel, values: Sequence[str]) -> list[bytes]:
+    """The change may be the very one that mends the base's spec, so its errors count for nothing."""
+    try:
+        generator = generator_of(old)
+    except CompasError:
+        return []
     count = min(max(_FORMER_INPUTS // len(values), 1), _OF_A_FORMER_VALUE)
+    found: list[bytes] = []
     for chosen in (Slice((value,) if value else ()) for value in values[:_FORMER_INPUTS]):
-        try:
-            yield from (generator.make(Recipe(0, chosen, index)).data for index in range(count))
-        except EmptySlice:
-            continue
+        with suppress(CompasError):
+            found += (generator.make(Recipe(0, chosen, index)).data for index in range(count))
+    return list(dict.fromkeys(found))
 
 
 class _Follower:
@@ -120,7 +132,7 @@ class _Follower:
         for value in found.gone:
             self._explained |= rules_of_value(self._old, value)
         for rule, (file, lines) in self._edited.items():
-            if rule in self._explained or rule not in self._new.grammar.rules:
+            if rule in self._explained:
                 continue
             values = values_of_rule(self._new, rule)
             if values is None or len(values) > _MOST_VALUES:
@@ -132,7 +144,8 @@ class _Follower:
     def follow(self, found: Differences) -> None:
         selection = self._selection
         former = [*found.gone, *found.changed, *[""] * found.is_general]
-        selection.former_inputs += dict.fromkeys(_former_inputs(self._old, former) if former else ())
+        if former:
+            selection.former_inputs = partial(_former_inputs, self._old, former)
         if len(found.new) + len(found.changed) > _MOST_VALUES:
             selection.widen(Mode.ALL, "much of the grammar changed", self._file)
             return
@@ -155,8 +168,13 @@ def follow_grammar(selection: Selection, head: Layout, files: Sequence[FileChang
     try:
         edits = [_edit(head.root, file) for file in files]
         is_on_disk = all(file.hunks is None for file in files)
-        new = _model(head, {} if is_on_disk else {edit.real_path: edit.new for edit in edits})
-        old = _model(head, {edit.real_path: edit.old for edit in edits})
+        after = _grammar(head, {} if is_on_disk else {edit.real_path: edit.new for edit in edits})
+        before = _grammar(head, {edit.real_path: edit.old for edit in edits})
+        if code := changed_code(before, after):
+            selection.widen(Mode.ALL, f"{code} of the spec changed", files[0].path)
+            return
+        new = _model(head, after)
+        old = _model(head, before)
     except CompasError:  # If it is the head's that does not load, the run says why.
         selection.widen(Mode.ALL, "the grammar changed, and its two versions cannot be compared", files[0].path)
         return

@@ -18,7 +18,6 @@ from compas_ci.planning.edited import EditedFile
 from compas_ci.planning.ownership import Ownership, matches_any_file
 from compas_ci.planning.routes import Router
 from compas_ci.planning.selection import NO_MAP_YET, Selection
-from compas_ci.spec.notations.kinds import notation_of
 
 __all__ = ["LEAST_FIT", "Planner", "matches_any_file"]
 
@@ -87,10 +86,8 @@ class Planner:
         if file.is_link:
             self._link(key, file)
         elif ownership.is_spec(file):
-            if file.text_differs and notation_of(file.path):
+            if file.text_differs:
                 self._grammars.append(file)
-            elif file.text_differs:
-                widen(Mode.ALL, "the spec changed", file.path)
         elif key not in self.head.files and ownership.is_harness(file):
             self._harness(file)
         elif file.is_submodule and (key or ownership.holds_sources(file)):

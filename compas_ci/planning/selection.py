@@ -1,7 +1,7 @@
 """Collecting what a change calls for into one plan, with a reason for everything in it."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, FeatureMap, Route
@@ -67,8 +67,8 @@ class Selection:
     """Recipes of inputs that are known to reach rare lines."""
     named: dict[str, None] = field(default_factory=dict)
     """The values that an edit of the grammar selects."""
-    former_inputs: list[bytes] = field(default_factory=list)
-    """Of the base's grammar. The head's has none with a syntax that the change takes away."""
+    former_inputs: Callable[[], list[bytes]] = list
+    """Draws from the base's grammar, since the head's lacks what the change takes away. That may run its Python."""
     adds_declarations: bool = False
     """Some new or edited statement has no code, and so may be in none of the above."""
     wants_mutants: bool = False

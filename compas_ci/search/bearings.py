@@ -26,5 +26,5 @@ def bearings(config: Config, planned: Planned, tree: BaseTree) -> Bearings:
         near=near_constants(head, aimed, files),
         corpus=_corpus(config, planned, tree) if head.subject.has_samples else (),
         refused=selection.map.refusals if selection.map else {},
-        former=selection.former_inputs,
+        former=selection.former_inputs(),
     )

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from compas_ci.features.differences import differences
+from compas_ci.features.differences import changed_code, differences
+from tests.spec.helpers import grammar_of, model_of
 
 LARK = """\
 start: statement+
@@ -12,6 +13,17 @@ value: NUMBER | NAME | "nil"
 NUMBER: /[0-9]+/
 NAME: /[a-z]+/
 %ignore " "
+"""
+FAN = """\
+def twice(text):
+    return 2 * str(text)
+<start> ::= <flags> | <pair> | <list>
+<flags> ::= 0 1 0 0 0 0 0 0
+<pair> ::= r"[a-z]+" := twice(<word>)
+<word> ::= r"[a-z]"
+<list> ::= <size> " " "x"{int(<size>)}
+<size> ::= r"[0-9]"
+where int(<size>) > 1
 """
 
 
@@ -43,3 +55,32 @@ def test_a_new_property_and_a_new_bound_of_a_schema(folder):
     new = {"first": {"type": "null"}} | old | {"size": {"type": "integer", "maximum": 9}}
     found = differences(model(old), model(new))
     assert (found.new, found.changed, found.is_general) == (["a.first=present"], ["a.size=present"], False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "changed"),
+    [
+        ("0 1 0", "0 0 1", ["start=flags"]),
+        ('" "', '"\\t"', ["start=list"]),
+        ('r"[a-z]"', 'r"[a-f]"', ["start=pair"]),
+        ("    return", "    # A comment.\n    return", []),
+    ],
+)
+def test_an_edit_of_a_fan_file(old, new, changed):
+    edited = FAN.replace(old, new)
+    found = differences(model_of(FAN), model_of(edited))
+    assert (found.changed, found.new, found.gone, found.is_general) == (changed, [], [], False)
+    assert not changed_code(grammar_of(FAN), grammar_of(edited))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kind"),
+    [
+        ("2 *", "3 *", "the Python"),
+        ("> 1", "> 2", "a constraint"),
+        ("twice(<word>)", "twice(twice(<word>))", "a generator"),
+        ("{int(<size>)}", "{int(<size>) + 1}", "a computed repetition"),
+    ],
+)
+def test_changed_code_is_told(old, new, kind):
+    assert changed_code(grammar_of(FAN), grammar_of(FAN.replace(old, new))) == kind

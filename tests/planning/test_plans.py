@@ -83,7 +83,7 @@ def test_comments_and_layout_select_nothing(repo, old, new):
         ("tests/test_it.py", "x = 1\n", "none"),
         ("src/kv/table.json", "{}", "cover"),
         ("requirements.txt", "six\n", "cover"),
-        ("fuzz/kv.fan", '<start> ::= "plain"\n', "all"),
+        ("fuzz/kv.fan", '<start> ::= "plain"\n', "cover"),
         ("fuzz/harness.py", "import kv\nread = kv.loads\n", "all"),
         (FILE, "def broken(:\n", "all"),
     ],
@@ -104,7 +104,23 @@ def test_an_included_spec_counts_as_the_spec(repo):
     repo.write("fuzz/kv.fan", 'include("more.fan")\n' + repo.read("fuzz/kv.fan"))
     repo.commit()
     repo.write("fuzz/more.fan", "# Nothing.\n")
-    assert repo.plan()["mode"] == "all"
+    assert repo.plan()["mode"] == "cover"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "mode", "features"),
+    [
+        ('"yes" | "no"', '"yes" | "no" | "maybe"', "slices", ["flag=maybe"]),
+        ('"$" r', '"#" r', "slices", ["value=colour"]),
+        ("<colour> ::=", 'where str(<flag>) != "no"\n<colour> ::=', "all", []),
+    ],
+)
+def test_an_edited_spec_selects_the_values_that_changed(repo, old, new, mode, features):
+    line = repo.line(old, "fuzz/kv.fan")
+    repo.edit(old, new, "fuzz/kv.fan")
+    plan = repo.plan()
+    assert (plan["mode"], plan["features"]) == (mode, features)
+    assert plan["reasons"][0]["lines"] == [line] * len(features)
 
 
 def test_a_changed_subject_in_the_config_selects_all(repo):
