@@ -1,6 +1,7 @@
 """Choosing the entry point: rounds with more and more samples, for fewer and fewer candidates."""
 
 import logging
+import time
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from compas_ci.execution.outcome import OK
 from compas_ci.progress import Progress
 from compas_ci.scaffold.candidates import Candidate
 from compas_ci.scaffold.drafts import Draft, Form
-from compas_ci.scaffold.suite import first_few
+from compas_ci.scaffold.suite import Suite, first_few
 from compas_ci.scaffold.trial import Score, Trial
 
 _FIRST_SAMPLES = 8
@@ -22,8 +23,8 @@ _MAIN_LEAD = 3
 """A call that the tests give so many times the literals of the best one is the main one."""
 _MAIN_REACH = 0.6
 """It is taken if it reaches this share of the best one's statements."""
-_LEAST_ACCEPTED = 3
-"""Some function will put up with a stray literal or two."""
+_SECONDS = 30
+"""After so long, no further candidate is tried once one has accepted enough, and no further round starts."""
 _AS_GOOD = 0.95
 """A plainer call that reaches this share of the best one's statements is taken instead."""
 _ACCEPTS_AS_MANY = 0.8
@@ -118,22 +119,30 @@ def _in_best_form(trial: Trial, candidate: Candidate, samples: Sequence[bytes]) 
     return _best([_tried(trial, one, samples) for one in forms])
 
 
-def contest(
-    trial: Trial, candidates: Sequence[Candidate], samples: Sequence[bytes], progress: Progress
-) -> list[Entrant]:
+def _fit(entrants: Sequence[Entrant], suite: Suite) -> list[Entrant]:
+    return [one for one in entrants if one.merit and one.score.accepted >= suite.enough]
+
+
+def contest(trial: Trial, candidates: Sequence[Candidate], suite: Suite, progress: Progress) -> list[Entrant]:
     """The winner, and after it those that reach much other code. Empty if none accepts a few samples."""
+    samples = suite.samples
     first = first_few(samples, _FIRST_SAMPLES)
     total = len(candidates) + sum(most for most, _ in _ROUNDS)
-    entrants = []
+    deadline = time.monotonic() + _SECONDS
+    entrants: list[Entrant] = []
     for candidate in candidates:
+        if time.monotonic() > deadline and _fit(entrants, suite):
+            break
         entrants.append(_in_best_form(trial, candidate, first))
         progress("trying entry points", len(entrants), total)
     done = len(entrants)
     for most, count in _ROUNDS:
+        if time.monotonic() > deadline and _fit(entrants, suite):
+            break
         entrants = [_tried(trial, one.candidate, first_few(samples, count)) for one in _leading(entrants, most)]
         done += most
         progress("trying entry points", done, total)
-    entrants = [one for one in entrants if one.merit and one.score.accepted >= _LEAST_ACCEPTED]
+    entrants = _fit(entrants, suite)
     chosen = [_raising(trial, _winner(entrants), entrants)] if entrants else []
     for other in sorted(entrants, key=lambda one: -one.merit):
         known = frozenset().union(*(one.score.reached for one in chosen))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,6 +13,7 @@ from compas_ci.errors import CompasError
 from compas_ci.inputs.specs import Resolved
 from compas_ci.model.slices import Recipe, Slice
 from compas_ci.samples.files import files_below
+from compas_ci.scaffold.existing import own_files
 from compas_ci.spec.locate import read_spec
 from compas_ci.spec.notations.kinds import Notation, companions, notation_of
 
@@ -19,7 +21,8 @@ _SCHEMA_NAME = re.compile(r"(?i)schemas?\b")
 _SCHEMA_MARK = re.compile(r'"\$schema"\s*:\s*"https?://json-schema\.org/')
 _LEXER_ALONE = re.compile(r"(?m)^\s*lexer\s+grammar\b")
 _ASIDE = re.compile(r"(?i)(^|/)(_?tests?|testing|examples?|fixtures|bench\w*|vendor\w*|third.?party|build|dist)/")
-_MOST_READ = 200
+_FAN_START = re.compile(r"""(?m)^(<start>\s*::=|include\s*\(\s*["']builtin:)""")
+_MOST_SEEN, _MOST_READ = 20_000, 200
 MOST_TRIED = 4
 """Loading a large grammar takes seconds."""
 _UNSLICED, _MOST_SLICED = 60, 140
@@ -58,6 +61,17 @@ def grammar_files(root: Path, package: Path) -> list[str]:
         return bool(_ASIDE.search(name)), not (root / name).is_relative_to(package), -len(texts[name])
 
     return sorted(tops, key=rank)
+
+
+def fan_files(root: Path) -> list[str]:
+    """The project's own that have a start, the largest first. They may be in `.compas`."""
+    paths = (path for path in islice(own_files(root), _MOST_SEEN) if path.suffix == ".fan")
+    texts = {}
+    for path in islice(paths, _MOST_READ):
+        with suppress(CompasError):
+            texts[os.path.relpath(path, root)] = read_spec(path)[0]
+    whole = [name for name, text in texts.items() if _FAN_START.search(text) and not is_aside(name)]
+    return sorted(whole, key=lambda name: -len(texts[name]))
 
 
 def is_aside(spec: str) -> bool:

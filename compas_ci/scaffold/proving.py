@@ -33,6 +33,8 @@ _OF_THIS_FORMAT = 0.25
 """The share of a folder's samples that the harness must accept."""
 _SPEC_FITS = 0.5
 """The share of what the samples reach that a bundled spec's inputs must reach too."""
+_SLOW = 0.1
+"""Seconds for an input. A map then takes a quarter of an hour or more."""
 _MOST_ATHERIS = 4
 _ATHERIS_LEAD = 1.25
 """An Atheris harness has no result to compare, so it must reach this much more than ours."""
@@ -84,14 +86,14 @@ class Prover:
             offers = trial.offers()
             uses = self._suite.uses(self._package.stem)
             calls = candidates(offers, uses, self._code.modules, self._switching())
-            chosen = contest(trial, calls, self._suite.samples, self._progress)
+            chosen = contest(trial, calls, self._suite, self._progress)
             if not chosen:
                 return None
             best, *others = chosen
             draft, is_steady = comparable(trial, best)
             writer = writing(trial, offers, best, draft)
             outcomes = [*best.score.outcomes, *trial.score(draft, best.halves).outcomes]
-        evidence = f"it did best of {len(calls)} calls that were tried on the samples"
+        evidence = "it did best of the calls that were tried on the samples"
         report = [Guess(draft, evidence).told(f"the entry point `{draft.call}`")]
         if not is_steady:
             report.append("Its results vary from call to call: have the harness return only what the input decides.")
@@ -137,7 +139,7 @@ class Prover:
         fitting = []
         for folder, samples in self._suite.folders.items():
             tried = first_few(samples, _FOLDER_SAMPLES)
-            if tried and self._measure(proven.harness, tried).accepted >= _OF_THIS_FORMAT * len(tried):
+            if tried and self._measure(proven.harness, tried).accepted_share >= _OF_THIS_FORMAT:
                 fitting.append(folder)
         return fitting
 
@@ -150,7 +152,7 @@ class Prover:
     def accepted_share(self, proven: Proven, inputs: Sequence[bytes]) -> float:
         """Of a grammar's inputs. Nothing if they reach so little that the harness only puts up with them."""
         score = self._measure(proven.harness, inputs)
-        return score.accepted / len(inputs) if len(score.reached) >= _SPEC_FITS * len(proven.score.reached) else 0
+        return score.accepted_share if len(score.reached) >= _SPEC_FITS * len(proven.score.reached) else 0
 
     def figures(self, proven: Proven) -> list[str]:
         score = proven.score
@@ -160,6 +162,11 @@ class Prover:
             f" {len(score.reached):,} of the {total:,} statements in the package's functions"
             f" ({len(score.reached) / max(total, 1):.0%})."
         ]
+        if score.seconds > _SLOW:
+            lines.append(
+                f"It takes {score.seconds:.1f} s for an input, so a run gets to few. If each call builds a parser,"
+                " have the harness build one and keep it."
+            )
         crashes = (outcome for outcome in score.outcomes if outcome.status == CRASH)
         if raised := Counter(failure_of(outcome, self._code.layout).exception for outcome in crashes):
             counts = ", ".join(f"{name} on {count}" for name, count in raised.most_common())

@@ -13,7 +13,7 @@ from compas_ci.progress import Progress
 from compas_ci.scaffold import texts
 from compas_ci.scaffold.evidence import Guess
 from compas_ci.scaffold.formats import bundled_formats
-from compas_ci.scaffold.grammars import MOST_TRIED, Drawn, drawn, grammar_files, is_aside
+from compas_ci.scaffold.grammars import MOST_TRIED, Drawn, drawn, fan_files, grammar_files, is_aside
 from compas_ci.scaffold.harness import Harness, settled_harness, untried_harness
 from compas_ci.scaffold.protocols import blank_harness, party_of
 from compas_ci.scaffold.proving import Proven, Prover
@@ -89,6 +89,17 @@ def _without_samples(root: Path, package: Path | None, formats: Sequence[Guess[s
     return _untried(root, package, texts.SPEC_FILE, [why, line])
 
 
+def _unproven(root: Path, package: Path, suite: Suite, formats: Sequence[Guess[str]], why: str) -> _Choice:
+    """The harness that the user writes will need the tests."""
+    if sum(not one.is_fragment for one in suite.harvested.samples) < suite.enough:
+        return _without_samples(root, package, formats, why)
+    report = [*_on_tests(suite, ()), why]
+    if len(formats) != 1:
+        return replace(_untried(root, package, "", report), tests=suite.entries)
+    report.append(_on_format(formats[0]))
+    return replace(_untried(root, package, BUILTIN + formats[0].value, report), tests=suite.entries)
+
+
 def _on_format(found: Guess[str]) -> str:
     return found.told(f"the format {found.value}")
 
@@ -141,7 +152,7 @@ def _tried(
     proven = prover.given(settled) if settled else prover.best()
     if not proven:
         tried = "The harness does not accept" if settled else "Found no call of the package's Python code that accepts"
-        return _without_samples(root, package, formats, f"{tried} the inputs of the tests.")
+        return _unproven(root, package, suite, formats, f"{tried} the inputs of the tests.")
     folders = prover.fitting_folders(proven)
     tests = [*suite.entries, *folders] or list(suite.folders)
     report = _on_tests(suite, folders)
@@ -166,9 +177,7 @@ def _guessed(root: Path, package: Path | None, grammars: Sequence[Drawn], progre
             f"Nothing was tried: {str(error).rstrip('.')}. Once the project's code runs here, delete {FILE_NAME} and"
             f" {texts.HARNESS_FILE}, and run this again."
         )
-    if len(formats) == 1 or not suite.entries:
-        return _without_samples(root, package, formats, why)
-    return replace(_untried(root, package, "", [*_on_tests(suite, ()), why]), tests=suite.entries)
+    return _unproven(root, package, suite, formats, why)
 
 
 def _chosen(root: Path, package: Path | None, spec: str | None, progress: Progress) -> _Choice:
@@ -180,9 +189,16 @@ def _chosen(root: Path, package: Path | None, spec: str | None, progress: Progre
     if spec and choice.figures:
         return replace(choice, spec=spec)
     own = [one.spec for one in grammars if spec or not is_aside(one.spec)]
-    if own and (spec or choice.spec == texts.SPEC_FILE or not (choice.spec or choice.tests)):
+    is_open = not choice.figures and not _format_name(choice.spec)
+    if own and (spec or is_open):
         guess = [] if spec else [Guess(own[0], "it is the project's own grammar").told(f"`spec` {own[0]}")]
-        return _untried(root, package, own[0], [*report, *guess, "No call of the code was seen to read it."])
+        report += [*guess, "No call of the code was seen to read it."]
+        return replace(_untried(root, package, own[0], report), tests=choice.tests)
+    fan = next((name for name in fan_files(root) if name != texts.SPEC_FILE), "") if is_open else ""
+    if fan:
+        named = _named(root, package, fan)
+        report += [Guess(fan, "it is the project's own spec").told(f"`spec` {fan}"), *named.report]
+        return replace(named, tests=choice.tests, report=report)
     return replace(choice, report=[*report, *choice.report])
 
 

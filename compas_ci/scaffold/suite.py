@@ -26,6 +26,8 @@ _LONGEST_TRIED = 1 << 15
 _MOST_TEST_FILES = 300
 """That are read for their calls."""
 _PLACE = "init"
+_LEAST_ACCEPTED = 3
+"""Some function will put up with a stray literal or two."""
 
 
 def _has_files(folder: Path) -> bool:
@@ -52,14 +54,17 @@ def _sample_folders(root: Path) -> list[str]:
     return _entries(root, [path for path in paths if _SAMPLES.fullmatch(path.name) and _has_files(path)])
 
 
+def _is_file(sample: Harvested) -> bool:
+    return sample.label.startswith("sample=")
+
+
 def _varied(samples: Sequence[Harvested]) -> list[bytes]:
     """In an order in which any first few have files and literals, text and binary data, short and long ones."""
     kinds: dict[tuple[bool, ...], list[bytes]] = {}
     usable = [one for one in samples if not one.is_fragment and 0 < len(one.data) <= _LONGEST_TRIED]
     for one in sorted(usable, key=lambda one: (one.likelihood, zlib.crc32(one.data))):
-        is_file = one.label.startswith("sample=")
         is_whole = one.likelihood == Likelihood.LIKELY and b"\n" in one.data.strip()
-        kinds.setdefault((is_file, is_binary(one.data), is_whole), []).append(one.data)
+        kinds.setdefault((_is_file(one), is_binary(one.data), is_whole), []).append(one.data)
     return [data for data in chain.from_iterable(zip_longest(*kinds.values())) if data is not None]
 
 
@@ -81,6 +86,13 @@ class Suite:
         others = {folder: harvest([folder], root, _PLACE).samples for folder in _sample_folders(root)}
         self.folders = {folder: _varied(samples) for folder, samples in others.items()}
         self.samples = _varied(self.harvested.samples) or _varied(list(chain(*others.values())))
+
+    @property
+    def enough(self) -> int:
+        """How many samples a call must accept to count as their reader. Files are no strays, so one or two may do."""
+        files = sum(map(_is_file, self.harvested.samples)) + sum(map(len, self.folders.values()))
+        half = (len(self.samples) + 1) // 2
+        return min(_LEAST_ACCEPTED, half) if files >= half > 0 else _LEAST_ACCEPTED
 
     def uses(self, package: str) -> list[Use]:
         names = [name for name in files_of("tests", self.entries, self._root, _PLACE) if name.endswith(SUFFIX)]

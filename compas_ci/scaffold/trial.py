@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -25,9 +26,11 @@ _FAULTS = ("TypeError", "AttributeError", "IndexError", "KeyError", "AssertionEr
 _NO_LIBRARY = re.compile(r"(^|\.)(__\w+__|_?tests?|testing|conftest|setup|scripts?|examples?|bench\w*)(\.|$)")
 """Modules that are not imported, since they may start to work at once."""
 _MOST_MODULES = 500
-_PATIENCE = 1
-"""Seconds for one input."""
-_HANGS = 3
+_PATIENCE = 2
+"""Seconds for one input. Some libraries build their parser anew for each."""
+_ROUND, _MEASURING = 4, 10
+"""Seconds for one draft's samples, and for those of the chosen harness. The rest are left out."""
+_HANGS = 2
 """An entry point that takes longer on so many samples gets no further one in that round."""
 
 
@@ -36,6 +39,8 @@ class Score:
     outcomes: Sequence[Outcome]
     reached: frozenset[int]
     """Statements."""
+    seconds: float = 0
+    """For one input, if the time ran out before all were tried."""
 
     @property
     def accepted(self) -> int:
@@ -92,7 +97,13 @@ class Code:
     def measure(self, subject: Subject, inputs: Sequence[bytes]) -> Score:
         """With a harness that is in a file, in a worker of its own. Raises `LoadFailure`."""
         with self.worker(subject) as worker:
-            return self.score(worker.run([Case(data, {}, True) for data in inputs], timeout=_PATIENCE, hangs=_HANGS))
+            worker.ready()
+            began = time.monotonic()
+            cases = [Case(data, {}, True) for data in inputs]
+            outcomes = worker.run(cases, timeout=_PATIENCE, hangs=_HANGS, deadline=began + _MEASURING)
+        took = time.monotonic() - began
+        is_late = took > _MEASURING and 0 < len(outcomes) < len(inputs)
+        return replace(self.score(outcomes), seconds=took / len(outcomes) if is_late else 0)
 
 
 class Trial:
@@ -115,7 +126,8 @@ class Trial:
 
     def score(self, draft: Draft, inputs: Sequence[bytes]) -> Score:
         cases = self._cases(inputs, True, {"draft": draft.text})
-        return self.code.score(self._worker.run(cases, detail=True, timeout=_PATIENCE, hangs=_HANGS))
+        deadline = time.monotonic() + _ROUND
+        return self.code.score(self._worker.run(cases, detail=True, timeout=_PATIENCE, hangs=_HANGS, deadline=deadline))
 
     def rewritten(self, draft: Draft, inputs: Sequence[bytes]) -> Score:
         """Of reading what the draft writes."""

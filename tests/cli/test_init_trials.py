@@ -151,6 +151,27 @@ def test_an_atheris_harness_is_tried_too(repo):
     assert (subject.harness, subject.tests, harness) == ("fuzz/two.py:TestOneInput", ("tests",), None)
 
 
+def test_two_sample_files_are_enough(repo):
+    repo.write("tests/samples/a.txt", "a 1")
+    repo.write("tests/samples/b.txt", "b")
+    subject, harness = init(repo, "def parse(text):\n    return list(map(_word, text.split(' ')))\n", tests="")
+    assert subject.tests == ("tests",)
+    assert "words.parse(" in harness
+
+
+def test_the_tests_are_kept_for_a_harness_that_is_left_to_the_user(repo):
+    subject, _ = init(repo, "def parse(text, table):\n    return table[text]\n")
+    assert "Found no call" in repo.output
+    assert (subject.spec, subject.tests) == ("", ("tests",))
+
+
+def test_once_the_time_is_up_the_first_call_that_works_is_taken(repo, monkeypatch):
+    monkeypatch.setattr("compas_ci.scaffold.contest._SECONDS", -1)
+    code = "def load(text):\n    return text.no\ndef parse(text):\n    return text.split(' ')\n"
+    code += "def scan(text):\n    return list(map(_word, parse(text)))\n"
+    assert "words.parse(" in init(repo, code)[1]
+
+
 def test_a_package_that_does_not_import_is_named(repo):
     subject, _ = init(repo, "import not_installed\ndef parse(text: str): pass\n")
     assert "Nothing was tried" in repo.output and "not_installed" in repo.output
