@@ -79,6 +79,8 @@ class How(TypedDict, total=False):
     """An outcome holds the input's cost in place of its result."""
     profile: dict[str, list[int]]
     """That cost is also given line by line, for the functions that have these lines of these files."""
+    cuts: tuple[int, ...]
+    """If any, `feed` gets each input cut only in this way."""
 
 
 USUALLY: How = {"isolate": False, "detail": False, "warm": False, "hangs": math.inf, "deadline": math.inf}
@@ -288,7 +290,9 @@ class Worker:
         watched = self._watched if how.get("level") else {}
         request = {**USUALLY, **how, "inputs": inputs, "timeout": timeout, "sources": sources, "watched": watched}
         if subject.feed and not request["measure"] and not request["bare"]:
-            request["cuttings"] = {key_of(one): cuttings(one, bool(request["detail"])) for one in given}
+            cuts = how.get("cuts")
+            in_full = bool(request["detail"])
+            request["cuttings"] = {key_of(one): [cuts] if cuts else cuttings(one, in_full) for one in given}
         if subject.party:  # The replies are always needed, to see whether the spec allows them.
             request["detail"] = True
         self._send(request)

@@ -6,6 +6,7 @@ from compas_ci.execution.client import How
 from compas_ci.execution.outcome import OK, Outcome, failure_of
 from compas_ci.execution.runner import Row, Runner
 from compas_ci.execution.sides import Pair, Sides
+from compas_ci.execution.worker.feeding import Cuts
 from compas_ci.findings.blame import Blame, ChangedCode, Marks
 from compas_ci.findings.describing import summary
 from compas_ci.findings.identity import opening_words
@@ -61,9 +62,10 @@ class Confirmer:
     def symptom(self, data: bytes, mask: int) -> Symptom | None:
         return symptom_of(Pair(*self.runner.alone(self.supply.case(data, mask))), self.sides)
 
-    def details(self, data: bytes, mask: int, kind: Kind) -> Pair:
+    def details(self, data: bytes, mask: int, kind: Kind, cuts: Cuts = ()) -> Pair:
         """With the results themselves."""
-        return Pair(*self.runner.alone(self.supply.case(data, mask), briefly=kind == Kind.HANG, detail=True))
+        case = self.supply.case(data, mask)
+        return Pair(*self.runner.alone(case, briefly=kind == Kind.HANG, detail=True, cuts=cuts))
 
     def _may_show(self, symptom: Symptom, head: Outcome) -> bool:
         if symptom == IN_PIECES:  # The whole may be accepted or refused.

@@ -7,13 +7,17 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from compas_ci.execution.outcome import failure_of
+from compas_ci.execution.sides import Pair
+from compas_ci.execution.worker.feeding import Cuts
 from compas_ci.findings.blame import Blame, Marks
 from compas_ci.findings.confirming import REPEATS, Confirmer
+from compas_ci.findings.cut_parts import CutPart, cut_parts
 from compas_ci.findings.describing import whole_results, with_outcomes
 from compas_ci.findings.identity import blame_id, broad_ids, described_id, exit_ids, is_located, symptom_id
 from compas_ci.findings.minimizer import Effort, Minimal, Minimizer
 from compas_ci.findings.naming import still_present
-from compas_ci.findings.pieces import IN_PIECES, with_pieces
+from compas_ci.findings.oracles import symptom_of
+from compas_ci.findings.pieces import IN_PIECES, fewest_cuts, telling_misfit, with_pieces
 from compas_ci.findings.pinpointing import Spot, pinpoint
 from compas_ci.findings.previews import preview
 from compas_ci.findings.reduction import Test
@@ -53,10 +57,16 @@ class Found:
     broad_ids: frozenset[str] = frozenset()
     results: dict[str, str] = field(default_factory=dict, compare=False)
     """What each side returned, in full."""
+    at_cuts: tuple[str, ...] = ()
+    """For a finding of `feed`: the innermost value around each cut."""
 
     @property
     def ids(self) -> tuple[str, ...]:
         return self.finding.id, *self.other_ids
+
+    def named(self) -> "Found":
+        """Where several values lead to the token that is cut, none is needed. Then its own one stands for them."""
+        return replace(self, finding=replace(self.finding, features=self.finding.features or self.at_cuts))
 
     def with_count(self, count: int) -> "Found":
         return replace(self, finding=replace(self.finding, count=count))
@@ -177,6 +187,17 @@ class Examiner:
         own = self.confirmer.changes_reached(data, mask)
         return lambda rival, rival_mask: self.confirmer.changes_reached(rival, rival_mask) <= own
 
+    def _with_fewest_cuts(self, symptom: Symptom, minimal: Minimal, pair: Pair) -> Pair:
+        misfit = telling_misfit(pair)
+        if not misfit or len(misfit.cuts) == 1:
+            return pair
+        details = partial(self.confirmer.details, minimal.data, minimal.mask, symptom.kind)
+
+        def shows(cuts: Cuts) -> bool:
+            return not self.is_late and symptom_of(details(cuts), self.confirmer.sides) == symptom
+
+        return details(fewest_cuts(misfit.cuts, shows))
+
     def _described(self, finding: Finding, symptom: Symptom, minimal: Minimal) -> Found:
         sides = self.confirmer.sides
         pair = self.confirmer.details(minimal.data, minimal.mask, finding.kind)
@@ -194,8 +215,12 @@ class Examiner:
             finding = with_transcript(finding, pair, sides)
         else:
             finding = replace(finding, preview=preview(minimal.data, partial(self._spot, finding, minimal)))
+        parts: dict[int, CutPart] = {}
         if symptom == IN_PIECES or symptom.kind == Kind.CRASH:
-            finding = with_pieces(finding, minimal.data, pair, sides)
+            pair = self._with_fewest_cuts(symptom, minimal, pair)
+            if minimal.tree and (misfit := telling_misfit(pair)):
+                parts = cut_parts(self._supply.generator.model, minimal.tree, minimal.data, misfit.cuts)
+            finding = with_pieces(finding, minimal.data, pair, sides, parts)
         blame = self.confirmer.blame(symptom, minimal.data, minimal.mask) if symptom.new else None
         located = is_located(symptom, self.confirmer.code)
         return Found(
@@ -214,6 +239,7 @@ class Examiner:
             symptom_id=finding.id,
             broad_ids=broad_ids(self._subject, symptom, finding),
             results=whole_results(pair),
+            at_cuts=tuple(dict.fromkeys(part.value for part in parts.values() if part.value)),
         )
 
     def _spot(self, finding: Finding, minimal: Minimal) -> Spot | None:

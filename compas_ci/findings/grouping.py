@@ -291,7 +291,7 @@ def group(examiner: Examiner, policy: Policy, searched: Symptoms, show: Progress
         grouper.take(symptom, _valid_first(candidates[symptom]), count, waiting=len(turns) - done - 1)
     show(task, len(turns), len(turns))
     grouped = grouper.judged(old.ids)
-    grouped.found = old.with_excused(grouped.found, excused)
+    grouped.found = old.with_excused([one.named() for one in grouped.found], excused)
     grouped.notes += [reached_note(sum(searched.counts.get(one, 0) for one in excused))] if excused else []
     _log.info("findings: %d; flaky: %d; inputs folded: %d", len(grouped.found), len(grouped.flaky), grouped.folded)
     return grouped

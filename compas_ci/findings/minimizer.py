@@ -34,6 +34,8 @@ class Minimal:
     mask: int
     """The values that it has."""
     needed: tuple[str, ...] = ()
+    tree: Node | None = None
+    """Its derivation. Damaged bytes may have been cut further since."""
 
 
 class Minimizer:
@@ -80,9 +82,9 @@ class Minimizer:
         """
         if sequences := self._supply.sequences:
             shortener = SequenceReducer(sequences, self._fails, valid)
-            mask = shortener.reduce(tree).mask
+            tree = shortener.reduce(tree)
             data = shortener.least_bytes()
-            return Minimal(data, mask, shortener.needed(self._naming_test(data, mask, same_bug)))
+            return Minimal(data, tree.mask, shortener.needed(self._naming_test(data, tree.mask, same_bug)), tree)
         reducer = Reducer(self._supply.generator, self._fails, valid)
         tree = reducer.reduce(tree)
         data = whole_bytes(tree.data)
@@ -90,4 +92,4 @@ class Minimizer:
             data = reduce_bytes(data, lambda shorter: self._fails(shorter, tree.mask))
         fails = self._naming_test(data, tree.mask, same_bug)
         needed = needed_values(self._supply.generator, reducer, tree, fails, valid and fresh_rivals)
-        return Minimal(data, tree.mask, needed)
+        return Minimal(data, tree.mask, needed, tree)

@@ -89,7 +89,8 @@ def replay(config: Config, path: Path) -> Replayed:
         return _replay_slow(subject, sides, finding, data)
     try:
         with sides.runner({}, probes=()) as runner:
-            row = runner.alone(Case(data, finding.options), detail=True, timeout=_COLD_START * subject.timeout)
+            case = Case(data, finding.options)
+            row = runner.alone(case, detail=True, timeout=_COLD_START * subject.timeout, cuts=finding.cuts)
     except LoadFailure as error:
         if not finding.is_load_failure:
             raise

@@ -73,7 +73,7 @@ def standing(finding: Finding) -> str:
 
 
 def needs(finding: Finding, quote: Quote) -> str:
-    if finding.kind == Kind.SLOW and finding.features:
+    if (finding.kind == Kind.SLOW or finding.cuts) and finding.features:
         return "with " + " and ".join(map(quote, finding.features[:6]))
     return "only with " + " and ".join(map(quote, finding.features[:6])) if finding.features else ""
 

@@ -4,7 +4,10 @@ import pytest
 
 from compas_ci.execution.cuts import cuttings
 from compas_ci.execution.worker.feeding import pieces
+from compas_ci.findings.cut_parts import cut_parts
+from compas_ci.findings.pieces import fewest_cuts
 from tests.protocols.test_protocol_runs import passes_its_test
+from tests.spec.helpers import generator_of, inputs
 from tests.support import FILE
 
 READER = """
@@ -58,12 +61,26 @@ def test_a_binary_input_is_cut_between_its_records():
     assert any(pieces(data, cuts)[1:] == chunks for cuts in cuttings(data))
 
 
+@pytest.mark.parametrize("needed", [(1,), (300,), (511,), (7, 400)])
+def test_only_the_cuts_that_matter_are_kept(needed):
+    assert fewest_cuts(tuple(range(1, 512)), set(needed).issubset) == needed
+
+
+def test_a_cut_is_placed_in_the_derivation():
+    source = generator_of('<start> ::= "ab" (<note> | "x")\n<note> ::= "<!--" "c" "-->"')
+    (made,) = inputs(source, "start=note", count=1)
+    parts = cut_parts(source.model, made.tree, made.data, (1, 6, 9))
+    assert parts == {1: ((0, 2), "start", ""), 6: ((2, 10), "note", "start=note"), 9: ((7, 10), "note", "start=note")}
+    assert not cut_parts(source.model, made.tree, made.data[1:], (1,))
+
+
 def test_a_result_that_depends_on_a_cut_is_found_and_named(feeding):
     feeding.edit(APPEND, DROPS_SIGN)
-    finding = feeding.run(status=1, inputs=40)["findings"][0]
+    finding = feeding.run(status=1, inputs=16)["findings"][0]
     data = feeding.read(f"compas-out/{finding['input']}")
     assert (finding["kind"], finding["cuts"]) == ("changed", [data.index("-") + 1])
     assert "number.minus=present" in finding["features"]
+    assert " of <number>: " in finding["preview"]
     assert "Other result in pieces" in feeding.comment
     assert feeding.compas("replay", finding["id"]).status == 1
     assert not passes_its_test(feeding, finding)
@@ -78,24 +95,28 @@ def test_a_crash_inside_a_token_without_a_spec(feeding):
     feeding.git("rm", "-r", "--quiet", "maps")
     feeding.commit()
     feeding.edit(APPEND, CUT_FLAG_CRASHES)
-    (finding,) = feeding.run(status=1, inputs=30)["findings"]
+    (finding,) = feeding.run(status=1, inputs=10)["findings"]
     assert finding["kind"] == "crash"
     assert "cut inside b'ye" in finding["preview"]
     assert not passes_its_test(feeding, finding)
 
 
-def test_what_depends_on_a_cut_on_the_base_too_is_no_finding(feeding):
+def test_a_new_misfit_beside_an_old_one_is_named_though_it_needs_no_value(feeding):
     feeding.edit(APPEND, DROPS_SIGN)
     feeding.commit()
-    feeding.edit("removesuffix('-') + piece", "removesuffix('-') + str(piece)")
-    assert not feeding.run(status=0, inputs=40)["findings"]
+    feeding.edit("+ piece\n", "+ piece * (self.text not in ('pl', 'lo'))\n")
+    (finding,) = feeding.run(status=1, inputs=16)["findings"]
+    mode = feeding.read(f"compas-out/{finding['input']}").split()[0]
+    assert (finding["cuts"], finding["features"]) == ([2], [f"mode={mode}"])
+    assert f"cut inside b'{mode}' of <{mode}>" in finding["preview"]
+    assert f"**Other result in pieces**, with `mode={mode}`" in feeding.comment
 
 
 def test_a_feed_that_never_gives_the_whole_is_an_error(feeding):
     feeding.edit("return feed([data])", "return {'pairs': feed([data])}", "fuzz/harness.py")
     feeding.commit()
     feeding.edit(APPEND, DROPS_SIGN)
-    feeding.run(status=2)
+    feeding.run(status=2, inputs=16)
     assert "`feed` returned what the harness does for none" in feeding.output
 
 

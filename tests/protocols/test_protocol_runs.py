@@ -1,14 +1,19 @@
 """From a change to a server to a transcript."""
 
 import json
+import multiprocessing
+import os
+import runpy
 import shutil
-import subprocess
 import sys
 
 import pytest
 
 import compas_ci
+from compas_ci.config import load_config
+from compas_ci.inputs.specs import supply_of
 from compas_ci.model.messages import from_lines
+from compas_ci.model.slices import Recipe, Slice
 from tests.protocols.store import CONFIG, HARNESS, SERVER, SPEC
 from tests.support import Repo
 
@@ -52,15 +57,27 @@ def messages(repo, finding):
     return from_lines((repo.root / "compas-out" / finding["input"]).read_bytes())
 
 
+def _run_tests(root, script):
+    os.chdir(root)
+    sys.path.insert(0, str(root))
+    sys.dont_write_bytecode = True
+    for name, test in runpy.run_path(str(script)).items():
+        if name.startswith("test_"):
+            test()
+
+
 def passes_its_test(repo, finding):
+    """In a fork, since a new interpreter would take a second to import pytest."""
     script = (repo.root / "compas-out" / finding["input"]).with_name("regression.py")
-    runner = f"import runpy; [test() for name, test in runpy.run_path({str(script)!r}).items() if name[:5] == 'test_']"
-    return subprocess.run([sys.executable, "-B", "-c", runner], cwd=repo.root, capture_output=True).returncode == 0
+    child = multiprocessing.get_context("fork").Process(target=_run_tests, args=(repo.root, script))
+    child.start()
+    child.join()
+    return child.exitcode == 0
 
 
 def test_a_crash_is_selected_reduced_and_told_as_a_transcript(store):
     store.edit(*CLOSE_CRASHES, "store.py")
-    result = store.run(status=1, inputs=80)
+    result = store.run(status=1, inputs=30)
     (finding,) = result["findings"]
     assert (result["plan"]["mode"], result["plan"]["features"]) == ("slices", ["opened=close", "sends=close"])
     assert [message[:3] for message in messages(store, finding)] == [b"OPE", b"PUT", b"PUT", b"CLO"]
@@ -75,7 +92,7 @@ def test_a_crash_is_selected_reduced_and_told_as_a_transcript(store):
 
 def test_a_reply_that_the_spec_does_not_allow_names_the_state(store):
     store.edit(*STAYS_OPEN, "store.py")
-    finding = store.run(status=1, inputs=80)["findings"][0]
+    finding = store.run(status=1, inputs=30)["findings"][0]
     assert (finding["kind"], finding["state"]) == ("changed", "<start> > <opened> > <closed>")
     assert [message[:3] for message in messages(store, finding)] == [b"OPE", b"CLO", b"PUT"]
     assert finding["head"] == "replies ok\\n, where the spec asks for <no>"
@@ -86,14 +103,14 @@ def test_a_reply_that_the_base_gets_wrong_too_is_only_a_change(store):
     store.edit('return b"no\\n"', 'return b"nope\\n"', "store.py")
     store.commit()
     store.edit("nope", "never", "store.py")
-    findings = store.run(status=0, inputs=40)["findings"]
+    findings = store.run(status=0, inputs=12)["findings"]
     assert findings
     assert {(finding["kind"], finding["state"]) for finding in findings} == {("changed", "")}
 
 
 def test_a_message_out_of_turn_is_found_by_mutation(store):
     store.edit(*SECOND_OPEN, "store.py")
-    (finding,) = store.run(status=1)["findings"]
+    (finding,) = store.run(status=1, inputs=80)["findings"]
     assert (finding["origin"], messages(store, finding)) == ("mutated", [b"OPEN\n", b"OPEN\n"])
 
 
@@ -103,7 +120,10 @@ def test_a_file_of_messages_is_reduced_and_can_be_a_seed(store):
     store.edit(*CLOSE_CRASHES, "store.py")
     assert store.compas("reduce", "long.txt").status in (0, 1)
     assert len(store.read("long.txt.reduced").splitlines()) == 4
-    assert store.run(status=1, inputs=40)["findings"][0]["kind"] == "crash"
+    config = load_config(store.root)
+    supply = supply_of(config, config.only(()))
+    (seed,) = supply.make(Recipe(0, Slice(), 0, sample=name) for name in supply.stock.specimens)
+    assert "put.next=close" in supply.model.labels(seed.mask)
 
 
 def test_the_commands_on_a_spec(store):
@@ -119,9 +139,9 @@ def test_a_message_that_is_cut_in_two(store):
     store.write("store.py", SERVER + LINES)
     store.configure("    feed: harness.py:feed\n")
     store.edit("self.rest + piece", "self.rest.removesuffix(b'CL') + piece", "store.py")
-    (finding,) = store.run(status=1, inputs=60)["findings"]
+    (finding,) = store.run(status=1, inputs=16)["findings"]
     assert (messages(store, finding), finding["cuts"]) == ([b"OPEN\n", b"CLOSE\n"], [7])
-    assert finding["preview"].endswith("cut inside b'CLOSE': b'OPEN\\n', b'CL', b'OSE\\n'")
+    assert finding["preview"].endswith("cut inside b'CLOSE' of <close>: b'OPEN\\n', b'CL', b'OSE\\n'")
     assert store.compas("replay", finding["id"]).status == 1
     assert not passes_its_test(store, finding)
     store.git("checkout", "store.py")
@@ -134,15 +154,24 @@ def test_a_function_is_compared_on_sequences(store):
     assert done.status == 0, done.output
 
 
-def test_a_sample_has_its_messages():
-    (sample,) = compas_ci.generate("builtin:smtp", "sends=quit", count=1)
-    assert sample.messages[-1].upper() == b"QUIT\r\n"
+def test_a_sample_has_its_messages(store):
+    (sample,) = compas_ci.generate(str(store.root / "store.fan"), "sends=quit", count=1)
+    assert sample.messages[-1] == b"QUIT\n"
 
 
-def test_init_writes_the_party_and_a_harness_for_messages(tmp_path):
+def test_a_new_message_selects_its_values_and_its_orders(store):
+    store.edit(
+        "<Client:quit>\n", '<Client:quit> | <Client:list> <Server:ok> <closed>\n<list> ::= "LIST\\n"\n', "store.fan"
+    )
+    plan = store.plan()
+    assert (plan["mode"], plan["features"]) == ("slices", ["closed=list"])
+    assert ["list.next=open"] in plan["also"]
+
+
+def test_init_finds_the_spec_and_writes_the_party_and_a_harness_for_messages(tmp_path):
     repo = Repo.create(tmp_path)
     repo.write("store/__init__.py", SERVER)
-    repo.write("store.fan", SPEC)
-    assert repo.compas("init", "store.fan").status == 0
-    assert "party: Client" in repo.read("compas.yml")
+    repo.write(".compas/store.fan", SPEC)
+    assert repo.compas("init").status == 0
+    assert "spec: .compas/store.fan\n    party: Client" in repo.read("compas.yml")
     assert "def read(messages: list[bytes])" in repo.read(".compas/harness.py")

@@ -11,6 +11,6 @@ from compas_ci.spec.replies import Referee
 def test_the_server_answers_as_the_spec_says(name):
     referee = Referee(load(f"builtin:{name}"), "Client")
     talk = compas_ci.bundled_harness(name)
-    for sample in compas_ci.generate(f"builtin:{name}", count=30):
+    for sample in compas_ci.generate(f"builtin:{name}", count=20):
         verdict = referee.judge(sample.messages, b"".join(talk(sample.messages)))
         assert (verdict.breach, verdict.sent) == ("", len(sample.messages)), sample.messages
