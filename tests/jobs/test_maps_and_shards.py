@@ -95,3 +95,27 @@ def test_a_map_does_not_fit_a_file_that_no_longer_parses(repo):
     repo.edit(LEVEL, "def (\n")
     done = repo.compas("map", "check")
     assert (done.status, f"{FILE} does not parse" in done.output) == (2, True)
+
+
+WRITING = """
+
+def rewrite(data):
+    pairs = read(data)
+    assert not any(value == 777 for _, value in pairs)
+    kv.parser.dumps(pairs)
+    kv.parser.parse_colour("$00")
+    return data
+"""
+
+
+def test_a_writer_is_mapped_without_hiding_what_reading_needs_or_publishing_its_crash(repo):
+    repo.write("fuzz/harness.py", repo.read("fuzz/harness.py") + WRITING)
+    repo.edit("    return int(found[0]),", "    if found[0] == '777':\n        text += ''\n    return int(found[0]),")
+    repo.edit('r"[0-9]{1,3}"', 'r"[5-9]{3}"', "fuzz/kv.fan")
+    repo.configure("    rewrite: fuzz/harness.py:rewrite\n")
+    assert "crashed or hung" in repo.compas("map", "build", "--inputs", 700, "-j", 1).output
+    functions = json.loads(repo.read("maps/kv.json"))["files"][FILE]
+    assert functions["dumps"][0]["by"] == "common"
+    assert functions["parse_colour"][0]["needs"] == ["value=colour"]
+    (rare,) = (line for line in functions["parse_number"] if line["by"] != "mutated" and line.get("rate", 0) < 25)
+    assert "seeds" not in rare
