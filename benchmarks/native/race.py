@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
-from statistics import mean
 
 from benchmarks.native.faults import Fault, surviving
 from benchmarks.native.peer import Effort, Peer, children_cpu
@@ -83,11 +82,14 @@ class Race:
     def summary(self) -> str:
         rows = []
         for name in (*FAULTS, ""):
-            columns = [self._of(tool, name) for tool in self._tools]
-            rows.append([name or "all", *(f"{sum(one.found for one in some)} of {len(some)}" for some in columns)])
-        misses = ([one.cpu for one in self._of(tool) if not one.found] or [0] for tool in self._tools)
-        rows.append(["CPU seconds of a miss", *(f"{mean(seconds):.1f}" for seconds in misses)])
-        return table(["subject", *(TITLES[tool] for tool in self._tools)], rows)
+            rows.append([name or "all", *(_summed_up(self._of(tool, name)) for tool in self._tools)])
+        return table(["found; inputs a CPU second in the misses", *(TITLES[tool] for tool in self._tools)], rows)
+
+
+def _summed_up(efforts: Sequence[Effort]) -> str:
+    misses = [one for one in efforts if not one.found]
+    rate = sum(one.inputs for one in misses) / (sum(one.cpu for one in misses) or 1)
+    return f"{len(efforts) - len(misses)} of {len(efforts)}; {rate:,.0f}"
 
 
 def _rates(name: str, scratch: Scratch, folder: Path, seconds: float, tools: Sequence[str]) -> Iterator[float]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from compas_ci.execution.client import Case
 from compas_ci.execution.native.binaries import Line
 from compas_ci.execution.native.fuzzer import FuzzerWorker
-from compas_ci.execution.native.records import IS_NEAR, IS_NEW, Glance
+from compas_ci.execution.native.records import IS_NEAR, IS_NEW, Ending, Glance
 from compas_ci.execution.runner import Runner
 
 _MOST_HANGS = 8
@@ -17,6 +17,8 @@ _STEPS_OF_A_TELLING_INPUT = 200_000
 """It goes the way of other inputs."""
 _STEPS_OF_A_FAILURE = 1_000_000
 """For a sanitizer's report and the next fork."""
+_STEPS_OF_A_HANG = 20_000_000
+"""For the brief limit, twice."""
 _ONE_IN = 8
 """Of the inputs that run no changed function, the base gets one in so many: such a function may have filled a table."""
 
@@ -28,6 +30,12 @@ class Sifted(NamedTuple):
     """The inputs that fail, differ between the sides, or run a block of the head that no earlier one did."""
     cost: int
     """In steps, which no machine or load changes."""
+
+
+def _steps_of_failing(result: bytes | int | None) -> int:
+    if not isinstance(result, int):
+        return 0
+    return _STEPS_OF_A_FAILURE if result == Ending.DIED else _STEPS_OF_A_HANG
 
 
 class Sieve:
@@ -57,16 +65,17 @@ class Sieve:
     def sift(self, inputs: Sequence[bytes], deadline: float) -> Sifted:
         glances = self._glance(self._head, inputs, deadline)
         ran = len(glances)
-        failed = [at for at, (result, _, _) in enumerate(glances) if isinstance(result, int)]
-        telling = {*failed, *(at for at, (_, _, verdict) in enumerate(glances) if verdict & IS_NEW)}
-        cost = sum(steps for _, steps, _ in glances) + ran * _STEPS_OF_A_CALL + len(failed) * _STEPS_OF_A_FAILURE
+        telling = {at for at, (result, _, verdict) in enumerate(glances) if verdict & IS_NEW or isinstance(result, int)}
+        cost = sum(_STEPS_OF_A_CALL + steps for _, steps, _ in glances)
+        cost += sum(_steps_of_failing(glances[at][0]) for at in telling)
         for base in self._bases:
             open_ones = (at for at in range(ran) if at not in telling)
             due = [at for at in open_ones if not self._is_confined or glances[at][2] & IS_NEAR or not at % _ONE_IN]
             theirs = self._glance(base, [inputs[at] for at in due], deadline)
             for at, (result, _, _) in zip(due, theirs, strict=False):
-                cost += _STEPS_OF_A_CALL + glances[at][1] + isinstance(result, int) * _STEPS_OF_A_FAILURE
+                cost += _STEPS_OF_A_CALL + glances[at][1]
                 if self._differ(base, glances[at][0], result):
+                    cost += _steps_of_failing(result)
                     telling.add(at)
             if len(theirs) < len(due):
                 ran = due[len(theirs)]
