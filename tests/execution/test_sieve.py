@@ -29,7 +29,6 @@ IN_NUMBER, IN_COLOUR = 6, 21
 def repo(tmp_path, monkeypatch):
     if not shutil.which("gcc"):
         pytest.skip("needs gcc")
-    monkeypatch.setenv("COMPAS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("CC", "gcc")
     repo = Repo.create(tmp_path / "repo")
     for name, text in native_parser.FILES.items():
@@ -63,6 +62,16 @@ def test_only_news_differences_and_failures_pass_the_sieve(repo):
         assert second_of(b"$a1", [IN_COLOUR]) == [1]
         assert second_of(b"$a1", [IN_NUMBER]) == []  # The base never saw it.
         assert second_of(b"$11", [IN_COLOUR]) == []
+
+
+def test_a_large_allocation_is_news_only_if_one_side_alone_makes_it(repo):
+    repo.edit("    int total = 0;", "    free(malloc((data[0] == '9') << 26));\n    int total = 0;", C)
+    base = built(repo)
+    repo.edit("(data[0] == '9')", "(data[0] >= '8')", C)
+    with Sides(built(repo), base).runner({C: 0}, [Case(b"#1", {})]) as runner:
+        sieve = Sieve(runner)
+        sieve.costs([b"#1"], inf)
+        assert sieve.sift([b"#9", b"#2", b"#8", b"#3"], inf)[:2] == (4, [2])
 
 
 def test_only_a_change_within_functions_spares_the_base(repo):

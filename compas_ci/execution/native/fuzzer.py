@@ -81,11 +81,12 @@ class FuzzerWorker(Worker):
         self._comparisons = Comparisons(self._code, self.layout, watched)
         return []
 
-    def _start(self, inputs: Sequence[tuple[bytes, int]], how: How) -> None:
+    def _start(self, inputs: Sequence[tuple[bytes, int]], how: How, largest_block: int = 0) -> None:
         self.ready()
         hangs = int(min(how["hangs"], _NO_LIMIT))
         memory = self.layout.subject.memory * MEGABYTE
-        limits = Limits(how["isolate"], hangs, memory, how.get("timeout") or self.timeout, how["deadline"])
+        timeout = how.get("timeout") or self.timeout
+        limits = Limits(how["isolate"], hangs, memory, largest_block, timeout, how["deadline"])
         batch = records.packed_batch(inputs, limits)
         for fd in (self._batch, self._ledger, self._output, self._complaints):
             os.ftruncate(fd, 0)
@@ -105,13 +106,13 @@ class FuzzerWorker(Worker):
         """Of the verdicts from now on. An input is near if it runs a function with code of these lines."""
         records.reset_marks(self._marks, self._code.functions_with(changed))
 
-    def glance(self, inputs: Sequence[bytes], traced: bool, **how: Unpack[How]) -> list[Glance]:
+    def glance(self, inputs: Sequence[bytes], traced: bool, largest_block: int, **how: Unpack[How]) -> list[Glance]:
         """A cheaper way to run inputs. Only traced ones have steps and a verdict."""
         how = USUALLY | how
         wants = WANTS_VERDICT | WANTS_BLOCKS * traced
         glances: list[Glance] = []
         while len(glances) < len(inputs) and how["hangs"] > 0 and time.monotonic() < how["deadline"]:
-            self._start([(data, wants) for data in inputs[len(glances) :]], how)
+            self._start([(data, wants) for data in inputs[len(glances) :]], how, largest_block)
             some = records.glances_in(self._await_ledger(), _read(self._output))
             how["hangs"] -= sum(result == Ending.HUNG for result, _, _ in some)
             glances += some

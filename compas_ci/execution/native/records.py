@@ -7,11 +7,13 @@ from enum import IntEnum
 from typing import NamedTuple
 
 SIZE = struct.Struct("=Q")
-_BATCH = struct.Struct("=QQQQdd")
+_BATCH = struct.Struct("=QQQQQdd")
 _INPUT = struct.Struct("=QQQ")
 _RECORD = struct.Struct("=iiIIIfQQQQ")
 _REFUSAL = -1
 WANTS_VERDICT, WANTS_COST = 64, 128
+BYTES_OF_A_STEP = 128
+"""Of an allocation."""
 IS_NEW, IS_NEAR = 1, 2
 """A verdict: the input is the first accepted or refused one to run some block; it runs a changed function."""
 _MARKS, _BYTES_OF_A_MARK, _CHANGED = 1 << 22, 4, b"\x04"
@@ -25,6 +27,8 @@ class Ending(IntEnum):
     OUT_OF_MEMORY = 3
     PUT_OFF = 4
     """The input is run again in a new process, and this record only accounts for what it printed."""
+    GREEDY = 5
+    """It was cut off when it asked for more than the batch's largest block."""
 
 
 class Limits(NamedTuple):
@@ -32,6 +36,8 @@ class Limits(NamedTuple):
     most_hangs: int
     memory: int
     """In bytes."""
+    largest_block: int
+    """Of one allocation under AddressSanitizer, or 0 for any."""
     timeout: float
     deadline: float
 

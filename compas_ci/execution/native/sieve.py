@@ -1,13 +1,15 @@
 """Telling, at little cost, which of many inputs show anything on a fuzzer's sides."""
 
 from collections.abc import Sequence
+from statistics import median_low
 from typing import NamedTuple
 
 from compas_ci.execution.client import Case
 from compas_ci.execution.native.binaries import Line
 from compas_ci.execution.native.fuzzer import FuzzerWorker
-from compas_ci.execution.native.records import IS_NEAR, IS_NEW, Ending, Glance
+from compas_ci.execution.native.records import BYTES_OF_A_STEP, IS_NEAR, IS_NEW, Ending, Glance
 from compas_ci.execution.runner import Runner
+from compas_ci.files import MEGABYTE
 
 _MOST_HANGS = 8
 """So many end a batch. Each is run again."""
@@ -21,6 +23,10 @@ _STEPS_OF_A_HANG = 20_000_000
 """For the brief limit, twice."""
 _ONE_IN = 8
 """Of the inputs that run no changed function, the base gets one in so many: such a function may have filled a table."""
+_LARGE_BLOCK = 16 * MEGABYTE
+"""A damaged length that asks for more costs as much as thousands of inputs. Only a side that alone asks is news."""
+_TIMES_THE_USUAL = 4
+"""For a parser that takes a large block for every input."""
 
 
 class Sifted(NamedTuple):
@@ -35,7 +41,12 @@ class Sifted(NamedTuple):
 def _steps_of_failing(result: bytes | int | None) -> int:
     if not isinstance(result, int):
         return 0
-    return _STEPS_OF_A_FAILURE if result == Ending.DIED else _STEPS_OF_A_HANG
+    return _STEPS_OF_A_FAILURE if result in (Ending.DIED, Ending.GREEDY) else _STEPS_OF_A_HANG
+
+
+def _is_telling(glance: Glance) -> bool:
+    result, _, verdict = glance
+    return bool(verdict & IS_NEW) or (isinstance(result, int) and result != Ending.GREEDY)
 
 
 class Sieve:
@@ -47,14 +58,16 @@ class Sieve:
         self._head, *self._bases = (worker for worker in runner.workers if isinstance(worker, FuzzerWorker))
         self._is_confined = bool(changed)
         self._head.reset_marks(changed)
+        self._known_steps: list[int] = []
 
-    def _glance(self, worker: FuzzerWorker, inputs: Sequence[bytes], deadline: float) -> list[Glance]:
+    def _glance(self, worker: FuzzerWorker, inputs: Sequence[bytes], deadline: float, largest: int = 0) -> list[Glance]:
         brief = self._runner.brief_for(worker, [Case(max(inputs, key=len, default=b""), {})])
-        return worker.glance(inputs, worker is self._head, timeout=brief, hangs=_MOST_HANGS, deadline=deadline)
+        return worker.glance(inputs, worker is self._head, largest, timeout=brief, hangs=_MOST_HANGS, deadline=deadline)
 
     def costs(self, inputs: Sequence[bytes], deadline: float) -> dict[bytes, int]:
         """Of inputs that are known already, on one side. What they run is no longer new."""
         glances = self._glance(self._head, inputs, deadline)
+        self._known_steps += (steps for _, steps, _ in glances)
         return {data: _STEPS_OF_A_CALL + steps for data, (_, steps, _) in zip(inputs, glances, strict=False)}
 
     def _differ(self, base: FuzzerWorker, ours: bytes | int | None, theirs: bytes | int | None) -> bool:
@@ -63,19 +76,19 @@ class Sieve:
         return ours != theirs
 
     def sift(self, inputs: Sequence[bytes], deadline: float) -> Sifted:
-        glances = self._glance(self._head, inputs, deadline)
+        largest = max(_LARGE_BLOCK, _TIMES_THE_USUAL * BYTES_OF_A_STEP * median_low(self._known_steps or [0]))
+        glances = self._glance(self._head, inputs, deadline, largest)
         ran = len(glances)
-        telling = {at for at, (result, _, verdict) in enumerate(glances) if verdict & IS_NEW or isinstance(result, int)}
+        telling = {at for at, glance in enumerate(glances) if _is_telling(glance)}
         cost = sum(_STEPS_OF_A_CALL + steps for _, steps, _ in glances)
-        cost += sum(_steps_of_failing(glances[at][0]) for at in telling)
+        cost += sum(_steps_of_failing(result) for result, _, _ in glances if isinstance(result, int))
         for base in self._bases:
             open_ones = (at for at in range(ran) if at not in telling)
             due = [at for at in open_ones if not self._is_confined or glances[at][2] & IS_NEAR or not at % _ONE_IN]
-            theirs = self._glance(base, [inputs[at] for at in due], deadline)
+            theirs = self._glance(base, [inputs[at] for at in due], deadline, largest)
             for at, (result, _, _) in zip(due, theirs, strict=False):
-                cost += _STEPS_OF_A_CALL + glances[at][1]
+                cost += _STEPS_OF_A_CALL + glances[at][1] + _steps_of_failing(result)
                 if self._differ(base, glances[at][0], result):
-                    cost += _steps_of_failing(result)
                     telling.add(at)
             if len(theirs) < len(due):
                 ran = due[len(theirs)]

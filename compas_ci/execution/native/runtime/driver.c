@@ -44,6 +44,7 @@
 #define BYTES_OF_A_MARK 4
 /* A system call takes as long as a short input does, so the records of verdicts are written so many at once. */
 #define MOST_HELD 256
+#define BYTES_OF_A_STEP 128
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -54,7 +55,7 @@ __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t
   return size;
 }
 
-enum ending { RETURNED, DIED, HUNG, OUT_OF_MEMORY, PUT_OFF };
+enum ending { RETURNED, DIED, HUNG, OUT_OF_MEMORY, PUT_OFF, GREEDY };
 
 /* Of a block: an accepted or a refused input has run it; it is part of a changed function. */
 enum mark { ACCEPTED = 1, REFUSED = 2, CHANGED = 4 };
@@ -62,7 +63,7 @@ enum mark { ACCEPTED = 1, REFUSED = 2, CHANGED = 4 };
 enum verdict { IS_NEW = 1, IS_NEAR = 2 };
 
 struct batch {
-  uint64_t count, is_isolated, most_hangs, memory;
+  uint64_t count, is_isolated, most_hangs, memory, largest_block;
   double timeout, deadline;
   struct input {
     uint64_t start, size, wants;
@@ -84,7 +85,7 @@ static volatile struct progress {
   uint64_t done, ledger_end;
   /* The number of the input that has taken too long, plus one. */
   uint64_t overdue;
-  int is_running, is_full;
+  int is_running, is_full, is_greedy;
   uint32_t held_count;
   struct record held[MOST_HELD];
 } *progress;
@@ -96,6 +97,8 @@ static char **arguments;
 static int initializes_late;
 static pid_t child;
 static int is_copy;
+/* Set in a child only. */
+static uint64_t largest_block;
 
 static double now(void) {
   struct timespec time;
@@ -140,12 +143,13 @@ static void write_held(void) {
   progress->held_count = 0;
 }
 
-static int verdict_on(int code) {
-  int verdict = 0, sort = code == -1 ? REFUSED : ACCEPTED;
+/* An input that did not return is of no sort, and never new. */
+static int verdict_on(enum ending ending, int code) {
+  int verdict = 0, sort = ending != RETURNED ? 0 : code == -1 ? REFUSED : ACCEPTED;
   for (uint32_t at = 0; at < trace->block_count; at++) {
     uint8_t *mark = &marks[(uint32_t)trace->blocks[at] / BYTES_OF_A_MARK % MARKS];
     if (*mark & CHANGED) verdict |= IS_NEAR;
-    if (*mark & sort) continue;
+    if (!sort || *mark & sort) continue;
     verdict |= IS_NEW;
     *mark |= sort;
   }
@@ -155,7 +159,7 @@ static int verdict_on(int code) {
 /* The verdict stands in for the trace. */
 static void hold_verdict(enum ending ending, int code) {
   struct record record = {.ending = ending, .code = code, .output_end = lseek(output, 0, SEEK_CUR), .steps = trace->steps};
-  record.verdict = ending == RETURNED ? verdict_on(code) : 0;
+  record.verdict = verdict_on(ending, code);
   progress->held[progress->held_count++] = record;
   progress->is_full = record.output_end > FULL;
   if (progress->held_count < MOST_HELD) return;
@@ -185,6 +189,16 @@ static void write_record(const struct batch *batch, enum ending ending, int code
 }
 
 /* ---- The child ---- */
+
+/* AddressSanitizer calls this. It fills and poisons what it hands out, so a large block takes as long as many steps. */
+void __sanitizer_malloc_hook(const volatile void *start, size_t size) {
+  (void)start;
+  if (largest_block && size > largest_block && progress->is_running && !is_copy) {
+    progress->is_greedy = 1;
+    _exit(0);
+  }
+  if (wanted & WANTS_BLOCKS) trace->steps += size / BYTES_OF_A_STEP;
+}
 
 static void note_stack(void) {
   if (getpid() == child && progress->is_running && !trace->frame_count)
@@ -240,6 +254,7 @@ static void note_copy(void) { is_copy = 1; }
 
 static void run_inputs(const struct batch *batch) {
   child = getpid();
+  largest_block = batch->largest_block;
   pthread_atfork(NULL, NULL, note_copy);
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   close(requests);
@@ -338,7 +353,7 @@ static int run_child(const struct batch *batch, uint64_t ceiling) {
   uint64_t first = progress->done;
   int alive[2], status = 0;
   if (pipe2(alive, O_CLOEXEC)) give_up("pipe");
-  progress->overdue = progress->is_running = 0;
+  progress->overdue = progress->is_running = progress->is_greedy = 0;
   compas_start(0);
   pid_t pid = fork();
   if (pid < 0) give_up("fork");
@@ -356,6 +371,7 @@ static int run_child(const struct batch *batch, uint64_t ceiling) {
   }
   if (ending == HUNG && (progress->overdue != progress->done + 1 || (WIFSIGNALED(status) && WTERMSIG(status) != SIGKILL)))
     ending = DIED;
+  if (progress->is_greedy) ending = GREEDY;
   if (progress->is_running) compas_stop();
   write_record(batch, ending, status, 0);
   return ending == HUNG;

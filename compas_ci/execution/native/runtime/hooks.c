@@ -17,7 +17,6 @@
 /* A loop compares thousands of values, of which the first few tell as much as all. */
 #define MOST_OF_A_SITE 24
 #define MOST_CASES 64
-#define BYTES_OF_A_STEP 128
 
 static struct trace *trace;
 static volatile int wanted;
@@ -124,12 +123,6 @@ void __sanitizer_cov_trace_pc(void) {
   uint32_t slot = (block >> 3) % SLOTS;
   trace->steps++;
   if (__builtin_expect(seen[slot] != block, 0)) note_block(block, slot);
-}
-
-/* AddressSanitizer calls this. It fills and poisons what it hands out, so a large block takes as long as many steps. */
-void __sanitizer_malloc_hook(const volatile void *start, size_t size) {
-  (void)start;
-  if (wanted & WANTS_BLOCKS) trace->steps += size / BYTES_OF_A_STEP;
 }
 
 /* Whether a site may record more. `value` stands for what it compares, so that a repeat is dropped. */
