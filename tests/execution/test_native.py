@@ -44,13 +44,17 @@ subjects:
 
 
 @pytest.fixture(scope="module", params=["gcc", "clang"])
-def compiler(request, tmp_path_factory):
+def compiler(request):
     if not shutil.which(request.param) and not os.environ.get("COMPAS_TEST_EVERYTHING"):
         pytest.skip(f"needs {request.param}")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CC", request.param)
-        patch.setenv("COMPAS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+def only(compiler):
+    """For what does not depend on the compiler."""
+    return pytest.mark.parametrize("compiler", [compiler], indirect=True)
 
 
 def committed(folder, more=()):
@@ -72,17 +76,20 @@ def told(findings):
     )
 
 
-def test_two_overflows_and_a_signed_one_are_three_findings(repo):
+def test_three_overflows_and_a_signed_one_are_four_findings(repo):
     repo.edit(*OVERFLOW)
     repo.edit("data[0] & 127", "data[2] & 127", C)
     repo.edit("total * 10 +", "total * 100000000 +", C)
+    repo.edit("return data[size - 1] == 'y';", "{ char few[2]; return (few + 0)[size] = 0; }", C)
     assert told(repo.run(status=1, inputs=60)["findings"]) == [
         ("crash", "heap-buffer-overflow", "colour", "value=colour"),
         ("crash", "heap-buffer-overflow", "text", "value=text"),
         ("crash", "signed-integer-overflow", "number", "value=number"),
+        ("crash", "stack-buffer-overflow", "value", "value=flag"),
     ]
 
 
+@only("clang")
 def test_a_refusal_and_a_wrong_result(repo):
     repo.edit("size != 2", "size != 3", C)
     repo.edit("== 'y'", "== 'n'", C)
@@ -99,15 +106,6 @@ def test_the_hooks_solve_a_number_that_no_constant_spells(repo):
     )
     repo.edit("    char *copy", f"    {guard}    char *copy", C)
     assert told(repo.run(status=1, inputs=1500)["findings"])[0][:3] == ("crash", "SIGABRT", "text")
-
-
-def test_an_overflow_on_the_stack_is_reported_as_one(repo):
-    repo.edit(
-        "    char *copy",
-        "    char few[2];\n    for (int at = 0; at < size; at++) (few + 0)[at] = 0;\n    char *copy",
-        C,
-    )
-    assert told(repo.run(status=1, inputs=40)["findings"]) == [("crash", "stack-buffer-overflow", "text", "value=text")]
 
 
 def test_a_variable_that_was_never_set_is_no_changed_result(repo):
@@ -128,6 +126,7 @@ def test_a_last_return_is_not_reached_by_those_before_it_though_the_build_asks_t
     assert {line["reached"] for line in result["changed"]} == {False}
 
 
+@only("gcc")
 def test_an_old_crash_is_withheld(repo):
     repo.edit(*OVERFLOW)
     repo.commit()
@@ -137,7 +136,7 @@ def test_an_old_crash_is_withheld(repo):
     assert "overflow" not in repo.output + repo.comment
 
 
-@pytest.mark.parametrize("compiler", ["gcc"], indirect=True)
+@only("gcc")
 def test_a_silent_harness_is_named_and_a_changed_macro_is_reached_with_its_user(repo):
     repo.edit('printf("%d", found);', "", "fuzz/read.c")
     repo.edit("int value(const char *data, int size) {\n    if (size < 1)", LEAST, C)
@@ -148,7 +147,7 @@ def test_a_silent_harness_is_named_and_a_changed_macro_is_reached_with_its_user(
     assert "prints nothing" in repo.comment
 
 
-@pytest.mark.parametrize("compiler", ["gcc"], indirect=True)
+@only("gcc")
 def test_the_seed_corpus_and_the_dictionary_of_a_build_are_used(repo):
     """No constant or comparison gives the word away, and there are no other samples."""
     with zipfile.ZipFile(repo.root / "fuzz/read_seed_corpus.zip", "w") as archive:
@@ -163,10 +162,17 @@ def test_the_seed_corpus_and_the_dictionary_of_a_build_are_used(repo):
     assert told(repo.run(status=1, inputs=500)["findings"])[0][:3] == ("crash", "SIGABRT", "text")
 
 
+@only("gcc")
 def test_a_failed_build_shows_the_compilers_words(repo):
     repo.edit("free(copy);", "free(cpy);", C)
     repo.run(status=2)
-    assert "cpy" in repo.output and "src/value.c:15" in repo.output
+    assert "cpy" in repo.output and "src/value.c:15" in repo.output and "git ignores" not in repo.output
+
+    repo.write(".gitignore", "config.h\n")
+    repo.write("src/config.h", "")
+    repo.edit("<string.h>", '"config.h"', C)
+    repo.run(status=2)
+    assert "without src/config.h, which git ignores" in repo.output
 
 
 def test_an_extension_has_one_map_over_both_languages(compiler, tmp_path):

@@ -13,13 +13,14 @@ from compas_ci.errors import CompasError
 from compas_ci.execution.layout import Layout, locate
 from compas_ci.execution.native.lines import code_lines
 from compas_ci.execution.native.products import Products
-from compas_ci.execution.native.staging import Tree, builds_folder, claimed, link_sources
+from compas_ci.execution.native.staging import Tree, builds_folder, claimed, ignored_files, link_sources
 from compas_ci.execution.native.toolchain import NoToolchain, Toolchain, rust_version, toolchain
 from compas_ci.execution.shell import BuildFailure, build
 from compas_ci.languages.compiled.skimming import is_fuzz_target
 from compas_ci.languages.lookup import is_compiled
 
 _DRIVER_MARK = b"COMPAS_DRIVER_DESCRIPTORS"
+_MISSING = re.compile(r".*(?:No such file|not found|does not exist|No rule to make).*")
 _log = logging.getLogger(__name__)
 
 
@@ -99,12 +100,26 @@ def _built(unbuilt: Layout, tree: Tree, chosen: Toolchain, is_stored: Callable[[
     return layout
 
 
+def _missed(failure: BuildFailure, tree: Tree) -> list[str]:
+    """The files that a build did not find because git ignores them."""
+    words = {word for line in _MISSING.findall(str(failure)) for word in re.findall(r"[\w.+-]+", line)}
+    return [name for name in ignored_files(tree.top) if os.path.basename(name) in words and name not in tree.files]
+
+
 def native_head(config: Config, unbuilt: Layout, chosen: Toolchain) -> Layout:
     tree = Tree.checked_out(config.root)
     for path in unbuilt.files.values() if unbuilt.subject.fuzzer else ():
         if not path.is_relative_to(tree.top):
             raise CompasError(f"{unbuilt.subject.place}: {path} is in `sources`, but outside {tree.top}.")
-    return _built(unbuilt, tree, chosen, config.stores)
+    try:
+        return _built(unbuilt, tree, chosen, config.stores)
+    except BuildFailure as failure:
+        if missed := _missed(failure, tree):
+            advice = (
+                f"The build runs in a copy without {missed[0]}, which git ignores. Commit it, or have `build` make it."
+            )
+            raise CompasError(f"{failure}\n{advice}") from None
+        raise
 
 
 def _heads_harness(head: Layout, top: Path, tree: Tree) -> dict[str, Path]:

@@ -107,6 +107,15 @@ class Tree:
                 shutil.copy2(path, top / name)
 
 
+def ignored_files(top: Path) -> list[str]:
+    """What a copy of the checkout lacks, but for whole folders."""
+    try:
+        names = Repository(top).listed("--others", "--ignored", "--exclude-standard", "--directory")
+    except (NoRepository, GitMissing):
+        return []
+    return [name for name in names if (top / name).is_file()]
+
+
 def _copied_by_docker(top: Path) -> Iterator[tuple[str, Path]]:
     dockerfile = top / _DOCKERFILE
     for sources, target in _COPY.findall(decode(dockerfile.read_bytes())) if dockerfile.is_file() else ():

@@ -124,8 +124,11 @@ class Toolchain:
             worked, said = _attempt("ar", "rcs", str(draft / self.engine.name), "driver.o", folder=Path(scratch))
             if not worked:
                 return said or "ar failed"
-            if not self.folder.is_dir():  # Another run may have been faster.
+            try:
                 draft.rename(self.folder)
+            except OSError:
+                if not self.folder.is_dir():  # Else another run was faster.
+                    raise
         return ""
 
     def _cxx(self) -> str:
