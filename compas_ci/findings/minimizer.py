@@ -62,7 +62,7 @@ class Minimizer:
             return self.minimize(sequences.in_any_order(sequences.messages_in(data), mask), False, same_bug=same_bug)
 
         def fails(shorter: bytes) -> bool:
-            return self._fails(shorter, self._supply.stock.relabelled(shorter, mask))
+            return self._fails(shorter, mask)  # The test goes by its options alone, which stay.
 
         data = reduce_bytes(reduce_parts(data, fails), fails)
         mask = self._supply.stock.relabelled(data, mask)

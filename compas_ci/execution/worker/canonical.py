@@ -142,6 +142,8 @@ def _content(value: Any, traits: objects.Traits, above: Above) -> tuple[Any, dic
     """What an object holds, and its fields beside that."""
     if traits.is_text:
         return objects.text_of(value), objects.beside_text(value)
+    if fields := objects.record_fields(value, traits):
+        return _pairs(fields, above), {}
     if isinstance(value, Enum):
         return objects.member_name(value), {}
     if isinstance(value, Coroutine):

@@ -17,6 +17,13 @@ _CACHE = re.compile(r"_.*(cache|memo|hash)|__orig_class__", re.I)
 _ADDRESS = re.compile(r"(?<=at )0x[0-9a-fA-F]{6,}|0x[0-9a-fA-F]{9,16}\b(?=[^<]*>)")
 _ADDRESSES = range(1 << 40, 1 << 48)
 _C_FIELDS = ("getset_descriptor", "member_descriptor", "CField")
+_ELEMENTS = ("Element", "_Element")
+_BY_METHOD = frozenset(["getvalue", "tolist"])
+_SPECIAL = _BY_METHOD.union(
+    f"__{name}__" for name in "call class getattr getattribute getitem iter next anext await len".split()
+)
+"""With one of these, a class may be more than its fields."""
+_ONLY_MARKING = frozenset(["abc", "typing"])
 _USUAL_DTYPES = ("int64", "float64", "bool")
 _LONGEST_PATTERN, _LONGEST_MATCH = 200, 50
 """`re` shows so many characters of their `repr`."""
@@ -33,6 +40,8 @@ class Traits(NamedTuple):
     slots: tuple[str, ...]
     text_base: type | None
     """A date or a number that it extends, whose value is in no field."""
+    is_record: bool
+    """Its objects have fields and nothing else, as most nodes of a syntax tree do."""
 
 
 def _package(kind: type) -> str:
@@ -65,6 +74,13 @@ def _name(kind: type) -> str:
     return ".".join(own) if is_second or kind.__name__ in ("dict", "tuple", "float") else kind.__name__
 
 
+def _is_record(kind: type) -> bool:
+    own_bases = kind.__mro__[:-1]
+    is_special = any(_SPECIAL.intersection(vars(base)) for base in own_bases)
+    is_own = all(_package(base) not in sys.stdlib_module_names - _ONLY_MARKING for base in own_bases)
+    return is_own and not is_special and kind.__name__ not in _ELEMENTS
+
+
 @cache
 def traits(kind: type) -> Traits:
     bases = kind.__mro__
@@ -76,6 +92,7 @@ def traits(kind: type) -> Traits:
         is_future=any(base.__name__ == "Future" and _package(base) in ("asyncio", "concurrent") for base in bases),
         slots=tuple(_slots(kind)),
         text_base=next((base for base in texts if base.__name__ != "tzinfo"), None),
+        is_record=_is_record(kind),
     )
 
 
@@ -129,8 +146,16 @@ def member_name(member: Enum) -> str:
 
 def _stored(value: Any, of: Traits) -> dict[str, Any]:
     fields = dict(getattr(value, "__dict__", ()))
-    fields.update((name, getattr(value, name)) for name in of.slots if hasattr(value, name))
+    for name in of.slots:
+        if hasattr(value, name):
+            fields[name] = getattr(value, name)
     return fields
+
+
+def record_fields(value: Any, of: Traits) -> dict[str, Any]:
+    """Empty unless they are all that there is to see. That saves asking what else the object might be."""
+    fields = _stored(value, of) if of.is_record else {}
+    return fields if _BY_METHOD.isdisjoint(fields) else {}
 
 
 def _is_state(name: str, value: Any) -> bool:
@@ -204,7 +229,7 @@ def fields_of(value: Any, of: Traits) -> dict[str, Any]:
         fields["args"] = value.args
         if isinstance(value, OSError) and value.filename is not None:
             fields["filename"] = value.filename
-    if type(value).__name__ in ("Element", "_Element") and hasattr(value, "attrib"):
+    if type(value).__name__ in _ELEMENTS and hasattr(value, "attrib"):
         fields.update(tag=value.tag, attrib=dict(value.attrib), text=value.text, tail=value.tail, children=list(value))
     if of.text_base and (fields or type(value).__repr__ is not of.text_base.__repr__):
         fields[""] = of.text_base.__repr__(value)  # type: ignore[call-arg]
