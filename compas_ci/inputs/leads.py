@@ -139,11 +139,13 @@ class Lead:
             spots.append(Spot(self.windows[0], [(self._moved, self._moved + 1)], _MOVED_WEIGHT))
         return spots
 
-    def nearest_first(self, window: Window, spans: Sequence[Span]) -> list[Span]:
-        """Those within a longer value that was read, or right behind a key, if there are any."""
+    def near(self, window: Window, spans: Sequence[Span]) -> list[Span]:
+        """Those within a longer value that was read, or right behind a key."""
         regions = self._regions.get(id(window), ())
-        within = [span for span in spans if any(start <= span[0] and span[1] <= end for start, end in regions)]
-        return within or list(spans)
+        return [span for span in spans if any(start <= span[0] and span[1] <= end for start, end in regions)]
+
+    def has_regions(self, window: Window) -> bool:
+        return id(window) in self._regions
 
     @cached_property
     def _regions(self) -> dict[int, list[Span]]:

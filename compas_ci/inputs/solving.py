@@ -8,7 +8,7 @@ from compas_ci.inputs.leads import Lead, Window
 from compas_ci.languages.python.patterns import pattern_words
 from compas_ci.samples import damage, entries
 from compas_ci.samples.material import Draw
-from compas_ci.samples.spellings import Value, places
+from compas_ci.samples.spellings import Value, places, spelt_like
 from compas_ci.samples.structure import Span
 
 _PLACES = 3
@@ -27,9 +27,11 @@ def _matches(pattern: str) -> list[bytes]:
 
 
 def _replaced(lead: Lead, window: Window, seen: Value, wanted: Value, draw: Draw) -> Iterator[tuple[Span, bytes]]:
-    spelt = ((spelling(wanted), spans) for spelling, spans in places(window.data, seen, window.is_text))
-    for new, spans in [(new, spans) for new, spans in spelt if new is not None][:_SPELLINGS]:
-        yield from ((span, new) for span in _some(lead.nearest_first(window, spans), draw))
+    found = places(window.data, seen, window.is_text)
+    spelt = [(new, spans) for spelling, spans in found for new in spelt_like(spelling, seen, wanted)]
+    nearest = [(new, near) for new, spans in spelt if (near := lead.near(window, spans))]
+    for new, spans in [*nearest, *spelt][:_SPELLINGS]:
+        yield from ((span, new) for span in _some(spans, draw))
 
 
 def _both(lead: Lead, window: Window, seen: tuple[int, ...], wanted: tuple[int, ...], draw: Draw) -> Iterator[bytes]:
@@ -37,7 +39,7 @@ def _both(lead: Lead, window: Window, seen: tuple[int, ...], wanted: tuple[int, 
     seconds = dict(places(window.data, seen[1], window.is_text))
     for spelling, spans in places(window.data, seen[0], window.is_text):
         new = [spelling(value) for value in wanted]
-        for span in _some(lead.nearest_first(window, spans), draw):
+        for span in _some(lead.near(window, spans) or spans, draw):
             others = [other for other in seconds.get(spelling, ()) if other[0] >= span[1] or other[1] <= span[0]]
             if others and new[0] is not None and new[1] is not None:
                 other = min(others, key=lambda other: abs(other[0] - span[1]))
@@ -68,9 +70,11 @@ def _in_window(lead: Lead, window: Window, operands: Operands, values: damage.Va
 
 def solutions(lead: Lead, operands: Operands, values: dict[bool, damage.Values], draw: Draw) -> Iterator[bytes]:
     """Whole inputs. `values` are by whether a window is derived."""
-    windows = lead.windows
-    first = draw.below(len(windows))
-    for window in (*windows[first:], *windows[:first]):
+    first = draw.below(len(lead.windows))
+    windows = [*lead.windows[first:], *lead.windows[:first]]
+    if isinstance(operands[0], int):  # Any part has a small number somewhere.
+        windows.sort(key=lambda window: not lead.has_regions(window))
+    for window in windows:
         for content in _in_window(lead, window, operands, values[window.is_derived], draw):
             data = window.put(content)
             if data is not None:

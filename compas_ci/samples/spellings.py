@@ -61,9 +61,11 @@ def _changed(change: Callable[[bytes], bytes]) -> Spelling:
 
 
 _DECIMAL = _digits(b"%d")
+_UTF_8, _LATIN_1 = _changed(bytes), _recoded("latin-1")
 _OF_STRINGS = [
-    _changed(bytes),
-    *map(_recoded, ("latin-1", "utf-16-be", "utf-16-le")),
+    _UTF_8,
+    _LATIN_1,
+    *map(_recoded, ("utf-16-be", "utf-16-le")),
     *map(_changed, (bytes.upper, bytes.lower, bytes.title)),
     *map(_changed, (base64.b16encode, lambda value: value.hex().encode(), base64.b64encode)),
     _changed(lambda value: value[::-1]),
@@ -72,6 +74,13 @@ _AS_WORDS = [_fixed(width, order) for width in (8, 4) for order in "><"]
 """Compiled code compares several characters at once."""
 _IN_TEXT = [_DECIMAL, _character, _digits(b"%x"), _digits(b"%X"), _digits(b"%o"), *_AS_WORDS]
 _IN_BINARY = [_fixed(width, order) for width in _WIDTHS for order in "><"[:width]] + [_synchsafe, _leb128, _DECIMAL]
+
+
+def spelt_like(spelling: Spelling, seen: Value, wanted: Value) -> list[bytes]:
+    """ASCII does not tell in which encoding it stands."""
+    is_open = spelling is _UTF_8 and isinstance(seen, bytes) and seen.isascii()
+    ways = (one(wanted) for one in ([_UTF_8, _LATIN_1] if is_open else [spelling]))
+    return [way for way in dict.fromkeys(ways) if way is not None]
 
 
 def _spans(data: bytes, needle: bytes, is_number: bool) -> list[Span]:

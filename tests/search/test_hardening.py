@@ -18,6 +18,7 @@ subjects:
 PADDING = {f"note{number}": f"words of no weight {number}" for number in range(6)}
 DOCUMENT = json.dumps({**PADDING, "box": [10, 20, 30, 40], "title": "first"}).encode()
 RECORDS = b"".join(struct.pack("<IH", 0x1101 + 0x111 * (number == 17), 900 + number) for number in range(40))
+PROSE = b" ".join([b"nothing"] * 20)
 CASES = {
     "a key is missing": (
         DOCUMENT,
@@ -63,6 +64,36 @@ def read(data):
     return [size_of(KINDS.get(kind), size) for kind, size in struct.iter_unpack("<IH", data)]
 """,
         ("return 0", "return size // 0"),
+    ),
+    "a digit is not decimal, in Latin-1": (
+        PROSE + b" 4711 " + PROSE,
+        """
+def number_of(word):
+    return sum(map(DIGITS.__getitem__, word)) if word.isdecimal() else None
+
+
+DIGITS = dict(zip("0123456789", range(10)))
+
+
+def read(data):
+    return [number_of(word) for word in data.decode("latin-1").split(" ")[20:22] if len(word) in (1, 4)]
+""",
+        ("if word.isdecimal() else", "if word.isdigit() else"),
+    ),
+    "a handler no longer catches what a wrong count raises": (
+        RECORDS + struct.pack("<HI", 0xB001, 2) + RECORDS,
+        """
+def entries_of(fields):
+    try:
+        return [(3, 4)[at] for at in range(min(fields[0xB001], 3))]
+    except (KeyError, IndexError):
+        return None
+
+
+def read(data):
+    return entries_of(dict([struct.unpack_from("<HI", data, 240)]))
+""",
+        ("except (KeyError, IndexError):", "except KeyError:"),
     ),
 }
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from types import CodeType
 from typing import Any, NamedTuple, TypeVar
 
-from .wishing import WITH_A_CONSTANT
+from .wishing import WITH_A_CONSTANT, WITHOUT_ARGUMENTS
 
 HOOKS = "__compas__"
 """The builtin through which the variants report. A class does not mangle such a name."""
@@ -104,7 +104,8 @@ class _Close(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
         first = node.args[:2]
-        if not first or any(isinstance(argument, ast.Starred) for argument in first):
+        is_telling = first or (isinstance(node.func, ast.Attribute) and f".{node.func.attr}" in WITHOUT_ARGUMENTS)
+        if not is_telling or any(isinstance(argument, ast.Starred) for argument in first):
             return node
         if isinstance(node.func, ast.Attribute):
             node.func.value, *node.args[:2] = self._shown(node, f".{node.func.attr}", [node.func.value, *first])
@@ -215,6 +216,14 @@ class _Body(ast.NodeTransformer):
         return node
 
     visit_For = visit_AsyncFor = visit_While = _loop
+
+    def _try(self, node: Any) -> Any:
+        """A changed handler is about what the body reads."""
+        if any(one.lineno <= line <= one.end_lineno for one in node.handlers for line in self._changed):
+            self._changed = {*self._changed, *range(node.lineno + 1, node.handlers[0].lineno)}
+        return self.generic_visit(node)
+
+    visit_Try = visit_TryStar = _try
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
         node.body = self.block(node.body, self._site(node, ARM))

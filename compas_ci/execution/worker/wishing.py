@@ -45,6 +45,21 @@ WITH_A_CONSTANT = "!"
 """Follows the name of a comparison whose right side is one."""
 _SEARCHES = frozenset([".match", ".fullmatch", ".search", ".finditer", ".findall"])
 _FINDS = frozenset([".find", ".rfind", ".index", ".count", ".split", ".rsplit", ".partition", ".rpartition"])
+_STRIPS = frozenset([".strip", ".lstrip", ".rstrip"])
+_OF_A_CLASS = {
+    ".isdigit": "7²٣",
+    ".isdecimal": "7٣",
+    ".isnumeric": "7½",
+    ".isalpha": "aª",
+    ".isalnum": "a²",
+    ".isspace": " \x1c\xa0",
+    ".isupper": "Aİ",
+    ".islower": "aß",
+    ".isascii": "aé",
+}
+"""For each test, a usual character that passes it, and ones that the code behind it may not expect."""
+WITHOUT_ARGUMENTS = _STRIPS.union(_OF_A_CLASS)
+"""The methods whose call tells something even so."""
 
 
 def plain(value: Any) -> Plain | None:
@@ -171,6 +186,12 @@ class Wishes:
             self._search(operands, line)
         elif operation in (".startswith", ".endswith"):
             self._affix(operation, operands, line)
+        elif operation in _STRIPS:
+            self._strip(operation, operands, line)
+        elif operation in _OF_A_CLASS:
+            self._class(_OF_A_CLASS[operation], plain(operands[0]), line)
+        elif operation == "range()":
+            self._rounds(plain(operands[-1]), line)
         elif operation in _FINDS and plain(operands[0]) is not None:
             self._lookup(operands[0], operands[1], line)
         elif operation == "[]" or operation.startswith("."):
@@ -199,6 +220,30 @@ class Wishes:
                 self._wish(left, left ^ right, line)
             elif operation in ("FloorDiv", "Mod"):
                 self._wish(right, 0, line)
+
+    def _rounds(self, end: Plain | None, line: int) -> None:
+        self.read(end, _COMPARED)
+        if isinstance(end, int):
+            for other in (end + 1, max(end - 1, 0), 0):
+                self._wish(end, other, line)
+
+    def _class(self, characters: str, text: Plain | None, line: int) -> None:
+        self.read(text, _COMPARED)
+        for character in characters:
+            self._wish(text, character.encode(), line)
+
+    def _strip(self, operation: str, operands: list[Any], line: int) -> None:
+        """Wishes for something to strip."""
+        start = plain(operands[0])
+        signs = plain(operands[1]) if len(operands) > 1 else b" "
+        if not isinstance(start, bytes) or not isinstance(signs, bytes) or not start:
+            return
+        sign = b" " if b" " in signs else signs[:1]
+        end = self.end_of(operands[0]) or start
+        if operation != ".rstrip":
+            self._wish(start, sign + start, line)
+        if operation != ".lstrip" and isinstance(end, bytes):
+            self._wish(end, end + sign, line)
 
     def _lookup(self, container: Any, item: Any, line: int) -> None:
         key = plain(item)
