@@ -31,6 +31,8 @@ class Record:
     """Of our new findings."""
     fails: bool = False
     """Whether our check failed."""
+    only_noted: bool = False
+    """We have no finding, but note that the head lets more inputs get to a crash that the base has too."""
     features: list[str] = field(default_factory=list)
     named: bool = False
     rows: int = 0
@@ -133,7 +135,7 @@ def outcome(record: Record | None) -> str:
         return "error"
     if record.tool == SELECT:
         return f"{len(record.features)} features"
-    verdict = " ".join(record.kinds) or ("found" if record.found else "nothing")
+    verdict = " ".join(record.kinds) or ("found" if record.found else "a note" if record.only_noted else "nothing")
     return f"{verdict}, {record.seconds:.1f} s, {record.inputs:,} inputs"
 
 

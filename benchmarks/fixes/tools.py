@@ -16,6 +16,7 @@ from benchmarks.fixes.records import ABLATIONS, COMPAS, SELECT, Record
 from benchmarks.fixes.scratch import HARNESS, MAPS, TESTS, Scratch
 from benchmarks.speed.measure import Failed, python
 from benchmarks.subjects import ROOT
+from compas_ci.findings.old_crashes import NOW_REACHED
 from compas_ci.model.enums import Kind
 from compas_ci.model.result import read_result
 from compas_ci.report import affected
@@ -73,6 +74,7 @@ def run(case: Case, scratch: Scratch, seconds: float, tool: str = COMPAS, checko
         inputs=subject.inputs,
         kinds=sorted({str(finding.kind) for finding in new}),
         fails=any(finding.fails for finding in new),
+        only_noted=not new and any(NOW_REACHED in note for note in subject.notes),
         features=affected.features(subject),
         named=case.is_named_by(affected.features(subject)[:_NAMING_FEATURES]),
         rows=len(affected.feature_places(subject)),

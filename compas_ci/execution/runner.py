@@ -28,8 +28,6 @@ _SLOW_MARGIN = 3
 """An input that one worker was slow to finish gets so many times as long on the others, even in a known loop."""
 _MARGIN = 2
 """The brief limit is so many times what all probes took together, and a probe gets so many timeouts."""
-_TIMEOUTS_TO_SPARE = 6
-"""With less time left than so many, waiting for both sides could take a third of it."""
 _BYTES_OF_A_BRIEF = 4096
 """The probes are small, so a batch with a large input gets the brief limit once more for so many bytes."""
 _WITHHELD = (
@@ -146,11 +144,11 @@ class Runner:
         deadline: float = math.inf,
         detail: bool = False,
         level: int = PLAIN,
-        may_pass_over: bool = False,
+        patient_until: float = math.inf,
     ) -> list[Row]:
         """A row for each case; fewer if so many hang, or the monotonic `deadline` comes.
 
-        With `may_pass_over`, the row of a case that is slow on every side is empty, if time is too short to wait.
+        After `patient_until`, the row of a case that is slow on every side is empty.
         """
         rows: list[Row] = []
         hangs = 0
@@ -162,7 +160,7 @@ class Runner:
             may_hang = any(hung(tuple(column)) for column in columns)
             for case, row in zip(rest, zip(*columns, strict=False), strict=False):
                 is_slow = may_hang and hung(row)
-                if is_slow and may_pass_over and self._is_too_dear(row, deadline):
+                if is_slow and time.monotonic() > patient_until and self._is_too_dear(row):
                     row = ()
                 elif is_slow:
                     row = self._patiently(case, row, detail, level)
@@ -172,11 +170,10 @@ class Runner:
                     return rows
         return rows
 
-    def _is_too_dear(self, row: Row, deadline: float) -> bool:
+    def _is_too_dear(self, row: Row) -> bool:
         """What is slow on both sides is seldom the change's doing."""
-        is_short = deadline - time.monotonic() < _TIMEOUTS_TO_SPARE * self.workers[0].timeout
         waits = [self._deserves_wait(worker, outcome) for worker, outcome in zip(self.workers, row, strict=True)]
-        return is_short and len(row) > 1 and all(waits)
+        return len(row) > 1 and all(waits)
 
     def _is_known(self, worker: Worker, hang: Outcome) -> bool:
         return self._patience.is_one_program and failure_of(hang, worker.layout).key in self._waited[worker]

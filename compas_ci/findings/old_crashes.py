@@ -11,10 +11,12 @@ from compas_ci.findings.symptoms import Candidate, Symptom, Symptoms
 from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import Finding
 
+NOW_REACHED = "to a crash that the base already has"
+
 
 def reached_note(inputs: int) -> str:
     count = "1 mutated input now gets" if inputs == 1 else f"{inputs:,} mutated inputs now get"
-    return f"{count} to a crash that the base already has. That is not counted against this change."
+    return f"{count} {NOW_REACHED}. That is not counted against this change."
 
 
 class OldCrashes:

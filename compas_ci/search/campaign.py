@@ -119,6 +119,7 @@ class Campaign:
             misses=bool(self._watch.missed(self._tally.reached)),
             wide_values=len(self._mix.values) if self._mix.is_wide else None,
             owed=self._owed,
+            differs=any(symptom.new and not symptom.kind.is_failure for symptom in self._tally.candidates),
         )
 
     def _seems_failed(self) -> bool:

@@ -25,8 +25,8 @@ from compas_ci.search.screening import DEEP, LIGHT, MEDIUM, Screen, Suspect
 
 SHARE = 0.2
 """Of a run's time."""
-_LEAST_SECONDS = 0.6
-"""For a run without a budget: enough for the first round or two."""
+_LEAST_SECONDS, _MOST_SECONDS = 0.6, 2.5
+"""For a run without a budget: enough for the first round or two, and a fifth of a slow parser's usual run."""
 _LEAST_WITH_A_BUDGET = 6
 """In seconds, if a fifth of the budget is as much: enough for the sizes that show a copy for each item."""
 _LEAST_INPUTS = 250
@@ -66,8 +66,11 @@ def allowance(began: float, deadline: float, options: RunOptions) -> Allowance:
         shapes = max(inputs // _INPUTS_FOR_A_SHAPE, _FIRST_ROUND)
         return Allowance(shapes if inputs >= _LEAST_INPUTS else 0, deadline)
     own = max((now - began) * SHARE / (1 - SHARE), _LEAST_SECONDS)
-    share = min(kept_for_growth(began, deadline, options), max(own, _LEAST_WITH_A_BUDGET)) if options.budget else own
-    return Allowance(math.inf, min(now + share, deadline))
+    if options.budget:
+        seconds = min(kept_for_growth(began, deadline, options), max(own, _LEAST_WITH_A_BUDGET))
+    else:
+        seconds = min(own, _MOST_SECONDS)
+    return Allowance(math.inf, min(now + seconds, deadline))
 
 
 class GrowthSearch:

@@ -1,5 +1,6 @@
 """One lane of a run: it makes a batch of inputs, runs them on both sides, and sums up."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -193,8 +194,9 @@ class SearchLane:
         for made in [batch.given] if batch.given else drawn:
             cases = self.supply.cases(made, batch.traced and not batch.infers)
             hangs = HANGS_IN_A_BATCH - tally.hangs
+            patience = self.cutoff.end_of_patience if aimer else math.inf
             rows = self.runner.run(
-                cases, most_hangs=hangs, deadline=self.cutoff.at, level=level, may_pass_over=bool(aimer)
+                cases, most_hangs=hangs, deadline=self.cutoff.at, level=level, patient_until=patience
             )
             self._take(batch, order, made, rows, report)
             order += len(made)

@@ -14,7 +14,7 @@ from compas_ci.search.tally import Tally
 
 DEFAULT_BUDGET = 60
 """Seconds for each subject: a bound for slow parsers, which the others never come near."""
-_USUAL_SECONDS, _ENOUGH_FOR_A_SLOW_PARSER = 10, 1000
+_USUAL_SECONDS, _ENOUGH_FOR_A_SLOW_PARSER = 8, 500
 """Without a budget, a search ends after so long, once so many inputs have run."""
 USUAL_INPUTS = 2000
 """For a change that is reached: four times the 500 with which a plan finds 99% of planted faults."""
@@ -32,6 +32,8 @@ INPUTS_OF_A_BROKEN_CHANGE = 500
 """With a failing finding in hand, more would seldom show a second one."""
 _QUIET_OF_A_BROKEN_CHANGE = 128
 """It needs fewer if a whole round has shown nothing new."""
+_TIMEOUTS_TO_SPARE = 6
+"""With less time left than so many, waiting for both sides could take a third of it."""
 MOST_HANGS = 150
 """Each costs a tenth of a second or more."""
 ROUNDS = (64, 128, 192, 256)
@@ -99,6 +101,8 @@ class Standing:
     """The number of values, if each has its turn."""
     owed: int = 0
     """Inputs that run in any case."""
+    differs: bool = False
+    """Some have told the head from the base."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,8 +144,9 @@ class Schedule:
         if standing.misses:
             return standing.owed + INPUTS_BEFORE_GIVING_UP
         if not self.has_spec:
-            return standing.owed + _INPUTS_WITHOUT_A_SPEC
-        return max(USUAL_INPUTS, INPUTS_FOR_A_VALUE * (standing.wide_values or 0), standing.owed)
+            return standing.owed + (USUAL_INPUTS if standing.differs else _INPUTS_WITHOUT_A_SPEC)
+        values = 0 if standing.differs else standing.wide_values or 0
+        return max(USUAL_INPUTS, INPUTS_FOR_A_VALUE * values, standing.owed)
 
     def has_enough(self, standing: Standing) -> bool:
         least = self.least(standing)
@@ -193,6 +198,12 @@ class Schedule:
     def has_spent(self, share: float) -> bool:
         return self.spent() > share
 
+    def end_of_patience(self, end: float) -> float:
+        """From when an edit that is slow on both sides is passed over, in a search that must `end` then."""
+        if self.goes_by_time and not self.fills_budget:
+            end = min(end, self.began + _USUAL_SECONDS)
+        return end - _TIMEOUTS_TO_SPARE * self.timeout
+
     def took_long(self, inputs: int) -> bool:
         is_late = time.monotonic() - self.began > _USUAL_SECONDS
         return is_late and not self.fills_budget and inputs >= _ENOUGH_FOR_A_SLOW_PARSER
@@ -217,6 +228,10 @@ class Cutoff:
     @property
     def is_past(self) -> bool:
         return time.monotonic() >= self.at
+
+    @property
+    def end_of_patience(self) -> float:
+        return self._schedule.end_of_patience(self.at)
 
     def note(self, symptoms: Collection[Symptom]) -> None:
         self._shared[0] = min(self.at, self._schedule.end_of_search(symptoms))

@@ -60,14 +60,11 @@ def test_a_slow_input_gets_the_whole_timeout_on_every_worker(start):
     assert statuses(start(waits=0).run(cases(b"slow"))) == [["hang"]]
 
 
-def test_what_is_slow_on_both_sides_is_passed_over_only_if_time_is_short(start, monkeypatch):
+def test_what_is_slow_on_both_sides_is_passed_over_only_once_patience_has_ended(start):
     runner = start(workers=2)
     slow = cases(b"a", b"slow", b"b")
-    assert statuses(runner.run(slow, may_pass_over=True)) == [["ok"] * 2] * 3
-    monkeypatch.setattr("compas_ci.execution.runner._TIMEOUTS_TO_SPARE", 10_000)
-    deadline = time.monotonic() + 1000
-    assert statuses(runner.run(slow, deadline=deadline, may_pass_over=True)) == [["ok"] * 2, [], ["ok"] * 2]
-    assert statuses(runner.run(slow, deadline=deadline)) == [["ok"] * 2] * 3
+    assert statuses(runner.run(slow, patient_until=time.monotonic() + 1000)) == [["ok"] * 2] * 3
+    assert statuses(runner.run(slow, patient_until=0)) == [["ok"] * 2, [], ["ok"] * 2]
 
 
 def test_one_loop_is_waited_out_once_and_hangs_end_a_batch(start, tmp_path):

@@ -24,6 +24,18 @@ def test_the_least_inputs_follow_what_steering_left():
     assert least(Standing(misses=True)) == 12_000
 
 
+def test_a_change_that_has_shown_a_difference_gets_the_usual_inputs_and_no_more():
+    assert Schedule().least(Standing(wide_values=200, differs=True)) == 2000
+    assert Schedule(has_spec=False).least(Standing(owed=300)) == 5300
+    assert Schedule(has_spec=False).least(Standing(owed=300, differs=True)) == 2300
+
+
+def test_only_a_run_with_time_to_spare_waits_for_what_is_slow_on_both_sides():
+    assert Schedule(began=100, timeout=2).end_of_patience(160) < 100
+    assert Schedule(began=100, timeout=2, fills_budget=True).end_of_patience(160) == 148
+    assert Schedule(began=100, timeout=2, inputs=50).end_of_patience(math.inf) == math.inf
+
+
 def test_a_given_budget_is_filled_only_while_there_is_something_to_find():
     least = Schedule(fills_budget=True).least
     assert least(Standing(wide_values=0)) == least(Standing(misses=True)) == UNBOUNDED
