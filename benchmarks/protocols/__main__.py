@@ -1,16 +1,16 @@
 """Plants faults that take several messages or a cut, takes real fixes back, and says what a run makes of each.
 
 For the fixes, MIRRORS holds clones named h11 and aiosmtpd. Only their Python is exported, and nothing is built.
-Each case runs with ever more inputs until one run finds it, on one core, with the bundled spec, harness and map.
+Each case is one run of at most 20 s, on one core, with the bundled spec, harness and map.
 """
 
 import argparse
 import re
-import resource
 import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,8 +24,7 @@ from compas_ci.model.enums import Mode
 from compas_ci.model.messages import from_lines
 from compas_ci.model.result import Finding, Plan, read_result
 
-_INPUTS = (250, 2000)
-"""The second is what a pull request gets by default if its lines are reached."""
+_BUDGET = 20
 _PACKAGES = {"http": "h11", "smtp": "aiosmtpd"}
 _ASK = "import compas_ci, sys; sys.path.insert(0, 'src'); print(compas_ci.bundled_harness({!r})({!r}))"
 
@@ -36,7 +35,7 @@ class Run(NamedTuple):
     """The first new one."""
     inputs: int
     seconds: float
-    """Of the processor, for the whole command."""
+    """Of the whole command, with reducing and naming."""
     data: bytes
 
     def __str__(self) -> str:
@@ -45,17 +44,12 @@ class Run(NamedTuple):
             return f"missed ({effort})"
         kind = "forbidden reply" if self.finding.state else "in pieces" if self.finding.cuts else self.finding.kind
         first = f"input {self.finding.order + 1:,} of {effort}"
-        return f"found ({kind}, {self.finding.origin}; {first}), only with `{' '.join(self.finding.features)}`"
+        return f"found ({kind}, {self.finding.origin}; {first}), with `{' '.join(self.finding.features)}`"
 
 
-def _processor_time() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def _run(root: Path, inputs: int, verbose: bool) -> Run:
-    began = _processor_time()
-    command = [sys.executable, "-m", "compas_ci", "run", "--base", "HEAD", "--jobs", "1", "--inputs", str(inputs)]
+def _run(root: Path, verbose: bool) -> Run:
+    began = time.monotonic()
+    command = [sys.executable, "-m", "compas_ci", "run", "--base", "HEAD", "--jobs", "1", "--budget", str(_BUDGET)]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     if done.returncode not in (0, 1):
         raise Failed(done.stderr[-600:])
@@ -65,15 +59,7 @@ def _run(root: Path, inputs: int, verbose: bool) -> Run:
     (subject,) = read_result(out).subjects
     finding = next((one for one in subject.findings if one.new), None)
     data = (out / finding.input).read_bytes() if finding and finding.input else b""
-    return Run(subject.plan, finding, subject.inputs, _processor_time() - began, data)
-
-
-def _first_find(root: Path, verbose: bool) -> Run:
-    for inputs in _INPUTS:
-        run = _run(root, inputs, verbose)
-        if run.finding:
-            break
-    return run
+    return Run(subject.plan, finding, subject.inputs, time.monotonic() - began, data)
 
 
 def _configure(config: Path, subject: str, **keys: object) -> None:
@@ -93,9 +79,9 @@ def _planted(case: Planted, root: Path, verbose: bool) -> str:
         if text.count(old) != 1:
             raise Failed(f"{case.title}: this release of {file} does not have the line once")
         path.write_text(text.replace(old, new), encoding="utf-8")
-    run = _first_find(root, verbose)
+    run = _run(root, verbose)
     if case.subject not in _PACKAGES:
-        return f"{run}; cut at {run.finding.cuts} of {run.data!r}" if run.finding else str(run)
+        return f"{run}; {run.finding.preview.splitlines()[-1]}" if run.finding else str(run)
     is_selected = run.plan.mode == Mode.SLICES and any(re.search(case.named_by, one) for one in run.plan.features)
     selected = "selected by feature" if is_selected else f"not selected by feature ({run.plan.mode})"
     return f"{selected}; {run}; {len(from_lines(run.data))} messages, of {case.steps} needed"
@@ -129,7 +115,7 @@ def _fix(case: Fix, clones: Clones, root: Path, verbose: bool) -> str:
     _check_out(clones, _PACKAGES[case.subject], f"{case.commit}^", root)
     if _answer(case, root) == fixed:
         raise Failed(f"{case.commit}: its witness gets the same answer before the fix")
-    return str(_first_find(root, verbose))
+    return str(_run(root, verbose))
 
 
 def main() -> None:
