@@ -22,6 +22,8 @@ _CATEGORIES: dict[str, Ranges] = {
 }
 _SURROGATES: Ranges = ((0xD800, 0xDFFF),)
 _TRIES = 200
+_SHORT_TRIES = 20
+"""For a short text, where the least one is a keyword or another token."""
 _BACK_REFERENCE = re.compile(r"\\[1-9]|\(\?P=")
 """It may match where there is none, which only costs time."""
 _BYTES = bytes(range(256))
@@ -339,4 +341,9 @@ def site_drawer(expr: Pattern, rng: Random, rule: str, least: bool = False) -> C
             text = again()
         return text
 
-    return draw
+    def shortest() -> bytes:
+        text = first()
+        is_taken = excludes(text.decode("utf-8", "replace"))
+        return min((draw() for _ in range(_SHORT_TRIES)), key=len) if is_taken else text
+
+    return shortest if least else draw

@@ -87,3 +87,11 @@ def test_counts_and_ranges_name_branches_that_have_no_word(folder):
 def test_text_from_a_web_page_may_have_spaces_that_do_not_break(folder):
     text = 'a = %s"x"\n    / %s"y"\n'.replace(" ", "\N{NO-BREAK SPACE}")
     assert set(folder.load("a.abnf", text).texts()) == {"x", "y"}
+
+
+def test_prose_that_takes_characters_from_a_rule(folder):
+    text = 'a = <any low except edge, "2" and "3"> / <any DIGIT except words>\nlow = <any DIGIT except high>\n'
+    spec = folder.load("a.abnf", text + 'high = %x37-39\nedge = "0" / %x36\n')
+    assert set(spec.texts()) == {"1", "4", "5"}
+    assert "a.abnf:1: prose of the form" in spec.warnings
+    assert "a.abnf:1: `a` has prose, <any DIGIT except words>" in spec.warnings

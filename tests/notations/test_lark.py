@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import lark
 import pytest
 
 from compas_ci.generation.lean import Habits
+from compas_ci.scaffold.grammars import grammar_files
 
 GRAMMAR = r"""
 start: statement+
@@ -56,3 +59,9 @@ def test_nested_repetitions_do_not_stall_the_reading_of_a_sample(folder):
     spec.generator.adopt(Habits(words=[b"a" * 39 + b"_"]))
     assert spec.texts(count=1)
     assert spec.generator.parse(b'"' + b"a" * 60 + b'".')
+
+
+def test_an_import_from_a_folder_above(folder):
+    folder.write("colours.lark", 'colour: "red"\n')
+    assert set(folder.load("sub/g.lark", "start: colour\n%import .colours.colour\n").texts(count=1)) == {"red"}
+    assert grammar_files(Path.cwd(), Path.cwd()) == ["sub/g.lark"]

@@ -11,6 +11,7 @@ from abnf.parser import ABNFGrammarRule, ParseError
 
 from compas_ci.errors import SpecError
 from compas_ci.model.grammar import Expr, Literal, Pattern, Repeat
+from compas_ci.spec.notations.abnf_prose import read_prose
 from compas_ci.spec.notations.charsets import class_source
 from compas_ci.spec.notations.draft import Draft, any_case, check_nesting, check_rule_count, either, sequence, symbol
 
@@ -93,6 +94,8 @@ class _Reader:
         self._has_octets = not any(_WIDE_VALUE.search(one.text.lower()) for one in written)
         """Values are bytes, unless one is too large for that. Then all are code points, in UTF-8."""
         self._rule = _Written("", False, "", "")
+        self.prose: dict[str, str] = {}
+        """By the symbol that stands for it."""
 
     def name(self, written: str) -> str:
         return self._names.get(written.lower()) or symbol(written)
@@ -146,6 +149,7 @@ class _Reader:
         if meant and meant != name and re.fullmatch(r"<[\w-]+(,.*)?>", text):
             return self._draft.use(meant, self._rule.place)
         own = name if self._rule.text.strip() == text else self._draft.fresh(f"{name}_prose")
+        self.prose[own] = text
         return self._draft.lack(
             own, self._rule.place, f"`{self._rule.name}` has prose, {text:.60}, which gives no text"
         )
@@ -187,3 +191,4 @@ def read_abnf(draft: Draft, path: Path, start: str) -> None:
         if name not in draft.rules or name in draft.textless:
             draft.textless.pop(name, None)
             draft.define(name, Pattern(source), f"{file}:1")
+    read_prose(draft, reader.prose, reader.name)

@@ -50,6 +50,11 @@ def antlr_files(beside: Path, name: str) -> list[Path]:
     return [beside.parent / folder / f"{name}.g4" for folder in (".", "imports", "../imports", "..")]
 
 
+def lark_files(folder: Path, name: str) -> list[Path]:
+    """Where an imported grammar may be. A program's `import_paths` mostly name a folder above."""
+    return [home / name for home in (folder, folder / "..", folder / "../..")]
+
+
 def schema_files(beside: Path, address: str) -> list[Path]:
     """Where the document of a `$ref` may be. A web address stands for the file of its name."""
     address = unquote(address)
@@ -66,7 +71,7 @@ def companions(path: Path, text: str) -> list[Path]:
             wanted = [antlr_files(path, name) for name in names]
         case Notation.LARK:
             modules = (dotted if many else dotted.rpartition(".")[0] for dotted, many in _LARK_IMPORT.findall(text))
-            wanted = [[path.parent / f"{module.replace('.', '/')}.lark"] for module in modules]
+            wanted = [lark_files(path.parent, f"{module.replace('.', '/')}.lark") for module in modules]
         case Notation.SCHEMA:
             wanted = [schema_files(path, address) for address in dict.fromkeys(_SCHEMA_REF.findall(text))]
     return [file for places in wanted for file in [place for place in places if os.path.isfile(place)][:1]]

@@ -21,6 +21,7 @@ from compas_ci.spec.notations.draft import (
     sequence,
     symbol,
 )
+from compas_ci.spec.notations.kinds import lark_files
 from compas_ci.spec.notations.lexing import Token, labelled_forms
 from compas_ci.spec.notations.spacing import place_tokens
 from compas_ci.spec.patterns import spelled, width
@@ -59,6 +60,13 @@ def _size(tree: Any, known: dict[int, int]) -> int:
     return known[id(tree)]
 
 
+def _larks_own(base: Any, name: str) -> tuple[Any, str] | None:
+    try:
+        return cast(tuple[Any, str], stdlib_loader(base, name))
+    except OSError:
+        return None
+
+
 class _Reader:
     def __init__(self, draft: Draft, path: Path) -> None:
         self._draft = draft
@@ -93,23 +101,26 @@ class _Reader:
         return text
 
     def _import(self, base: Any, name: str) -> tuple[Any, str]:
-        """Beside the importing file, else among Lark's own. It never falls back on the working folder."""
-        if base is None or isinstance(base, str):
-            path = Path(base or self._path.parent) / name
-            if len(self._texts) > _MOST_IMPORTS:
-                raise SpecError(
-                    f"{self._mention('import')}: the imports lead in a circle, or are more than {_MOST_IMPORTS}."
-                )
+        """Beside the importing file, else among Lark's own, else above. It never falls back on the working folder."""
+        if len(self._texts) > _MOST_IMPORTS:
+            raise SpecError(
+                f"{self._mention('import')}: the imports lead in a circle, or are more than {_MOST_IMPORTS}."
+            )
+        paths = lark_files(Path(base or self._path.parent), name) if base is None or isinstance(base, str) else []
+        found = self._first_of(paths[:1]) or _larks_own(base, name) or self._first_of(paths[1:])
+        if not found:
+            place = self._mention(re.escape(Path(name).stem))
+            raise SpecError(f"{place}: the imported {name} is not beside this file or above it, nor one of Lark's.")
+        return found
+
+    def _first_of(self, paths: list[Path]) -> tuple[str, str] | None:
+        for path in paths:
             try:
                 return str(path), self._read(path)
             except CompasError:
                 if path.is_file():
                     raise
-        try:
-            return cast(tuple[Any, str], stdlib_loader(base, name))
-        except OSError:
-            place = self._mention(re.escape(Path(name).stem))
-            raise SpecError(f"{place}: the imported {name} is not beside this file, nor one of Lark's.") from None
+        return None
 
     def _mention(self, word: str) -> str:
         for file, text in self._texts:
