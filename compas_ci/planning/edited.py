@@ -5,7 +5,7 @@ from dataclasses import replace
 from compas_ci.changes.change import FileChange
 from compas_ci.changes.edits import Edits
 from compas_ci.featuremap.model import UNREACHED, VALUES, Route
-from compas_ci.languages.source import Statement
+from compas_ci.languages.source import Role, Statement
 from compas_ci.model.words import can_label, is_word_value, word_value
 from compas_ci.planning.entries import changed_words
 from compas_ci.planning.routes import EVERYONE, Located, Router, Ways
@@ -116,6 +116,8 @@ class EditedFile:
         elif statement not in edits.before or statement.at_import:
             old = edits.before.get(statement)
             ways = self._by_entries(_ways(router, located, old), old, statement)
+            if not statement.at_import and (route := self._into_rewritten_arm(router, located)):
+                ways = replace(ways, own=[route], is_by_block=False)
         else:
             return  # It was edited in place, and what it was has been followed.
         line = edits.changed_line(statement)
@@ -125,6 +127,19 @@ class EditedFile:
         has_unknown_users = any(route is EVERYONE for route in ways.own)  # A known user's route may equal it.
         if is_definition and aims and len(aims) == len(ways.users) and not has_unknown_users:
             self._selection.definitions[self._key, line] = aims
+
+    def _into_rewritten_arm(self, router: Router, located: Located) -> Route | None:
+        """Where nothing of an arm is as it was, but its condition is, the same inputs still enter it."""
+        top = located.statement
+        while top.enclosing and not router.knows(located.at(top.enclosing)):
+            top = top.enclosing
+        head = top.enclosing
+        if not head or head not in self._edits.before or top.role is Role.CASE:
+            return None
+        if any(router.knows(located.at(one)) for first in head.block(top.arm) for one in (first, *first.descendants())):
+            return None
+        former = self._edits.before[head].block(top.arm)
+        return router.by_values(Located(self.old_key, self._edits.old, former[0])) if former else None
 
     def _by_entries(self, ways: Ways, old: Statement | None, new: Statement | None) -> Ways:
         """Where the map's values are words, an edited entry has those to lead to it. Else the run looks for them."""

@@ -130,6 +130,11 @@ class Router:
         """Whether the map has this very statement."""
         return not located.statement.at_import and self._route(located, located.statement) is not None
 
+    def by_values(self, located: Located) -> Route | None:
+        """The map's route to this very statement, if that is by values."""
+        route = self._route(located, located.statement)
+        return route if route and route.by == VALUES else None
+
     def arrivals(self, located: Located, moved: Collection[Statement]) -> Ways:
         """The ways to the place where a statement is now, whatever the map says of those that moved."""
         if not self._anchors.function(located.key, located.source, located.statement.scope)[1]:

@@ -123,6 +123,12 @@ def test_an_edited_spec_selects_the_values_that_changed(repo, old, new, mode, fe
     assert plan["reasons"][0]["lines"] == [line] * len(features)
 
 
+def test_an_arm_that_is_written_anew_keeps_its_values(repo):
+    repo.edit("return parse_colour(text)", "text = text[:]\n        return parse_colour(text + '')")
+    plan = repo.plan()
+    assert (plan["mode"], plan["features"]) == ("slices", ["value=colour"])
+
+
 def test_a_changed_subject_in_the_config_selects_all(repo):
     repo.write("compas.yml", "# A comment.\n" + repo.read("compas.yml"))
     assert repo.plan()["mode"] == "none"
