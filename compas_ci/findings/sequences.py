@@ -111,6 +111,11 @@ class SequenceReducer(Reducer):
         others = self._least_of_kinds(but)
         return any(self._failing([*messages[:start], other, *messages[end:]], fails) for other in others)
 
+    def _only_opens(self, message: Node) -> bool:
+        """Every sequence starts with it and has it only there, so that all else comes later."""
+        is_fixed = self._bit(Relation.SENDS, "", message) & self._model.mask(self._sequences.logic.fixed.required)
+        return bool(is_fixed) and not any(self._bit(Relation.LATER, one.name, message) for one in self._sequences.kinds)
+
     def _needed_order(self, fails: Test) -> Iterator[int]:
         """Of the messages that no other kind can stand in for: each with the one before it."""
         messages = messages_of(self.best)
@@ -121,7 +126,8 @@ class SequenceReducer(Reducer):
                 yield self._bit(Relation.SENDS, "", message)
         for first, second in pairwise(needed):
             pair = [messages[first], messages[second]]
-            yield self._bit(Relation.LATER, name_of(pair[0]), pair[1])
+            if not self._only_opens(pair[0]):
+                yield self._bit(Relation.LATER, name_of(pair[0]), pair[1])
             if second == first + 1 and not self._fails_with_other(second, second, pair, fails):
                 yield self._bit(Relation.NEXT, name_of(pair[0]), pair[1])
 

@@ -227,3 +227,16 @@ def word():
 def test_what_cannot_be_played_is_refused_by_name(spec, party, said):
     with pytest.raises(SpecError, match=said):
         generator(spec, party)
+
+
+def test_what_opens_every_sequence_is_in_no_needed_order():
+    source = generator(f'<start> ::= <C:hello> (<C:a> | <C:b>)+\n<hello> ::= "hello"{LETTERS}', "C")
+    (made,) = drawn(source, "a.later=b", count=1)
+
+    def fails(data, _mask):
+        return {b"a", b"b"} <= set(from_lines(data)) and data.index(b"a") < data.rindex(b"b")
+
+    reducer = SequenceReducer(source, fails, valid=True)
+    reducer.reduce(made.tree)
+    assert not any(value.startswith("hello.later") for value in reducer.needed(fails))
+    assert {"a.later=b", "a.next=b"} & set(reducer.needed(fails))
