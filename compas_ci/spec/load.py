@@ -14,7 +14,7 @@ from compas_ci.spec.locate import ReadFile, encoding_warnings, read_spec, spec_p
 from compas_ci.spec.notations.kinds import notation_of, split_start
 from compas_ci.version import __version__
 
-_CACHE_LAYOUT = 16
+_CACHE_LAYOUT = 17
 
 
 def load(reference: str, root: Path = Path()) -> Grammar:

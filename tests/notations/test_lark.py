@@ -61,6 +61,12 @@ def test_nested_repetitions_do_not_stall_the_reading_of_a_sample(folder):
     assert spec.generator.parse(b'"' + b"a" * 60 + b'".')
 
 
+def test_imported_rules_keep_their_names_unless_two_have_one(folder):
+    folder.write("shapes.lark", 'shape: dot | line\ndot: "." | "o"\nline: "flat" | "tall"\n')
+    spec = folder.load("g.lark", 'start: shape dot\ndot: "!"\n%import .shapes.shape\n')
+    assert {"shape=line", "line=flat", "shapes__dot=o"} <= spec.values
+
+
 def test_an_import_from_a_folder_above(folder):
     folder.write("colours.lark", 'colour: "red"\n')
     assert set(folder.load("sub/g.lark", "start: colour\n%import .colours.colour\n").texts(count=1)) == {"red"}

@@ -73,4 +73,6 @@ def read_prose(draft: Draft, prose: Mapping[str, str], named: Callable[[str], st
         if points:
             del draft.textless[name]
             draft.rules[name] = Pattern(class_source(merged(zip(points, points, strict=True))))
-            draft.doubt(draft.places[name], "prose of the form `<any A except B>` is read as a set of ASCII characters.")
+            draft.doubt(
+                draft.places[name], "prose of the form `<any A except B>` is read as a set of ASCII characters."
+            )

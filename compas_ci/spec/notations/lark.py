@@ -1,6 +1,8 @@
 """Lark's grammars. Lark itself reads them and resolves their imports; its terminals are regular expressions."""
 
 import re
+from collections import Counter
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -32,6 +34,7 @@ _COUNTS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 _HEAD = re.compile(r"[ \t]*(?:%(?:override|extend)\s+)?[?!]*(\w+)(?:\{.*?\})?(?:\.-?\d+)?[ \t]*:")
 _QUOTED = re.compile(r'"(?:\\.|[^"\\])*"|/(?:\\.|[^/\\])+/|(?://|#).*')
 _GROUPING = re.compile(r"\\.|\[\^?\]?(?:\\.|[^]\\])*\]|\(\?<?[=!]|[()]", re.DOTALL)
+_IMPORTED = re.compile(r"^(_?)[^_].*__(?=.)")
 _LONGEST_NAME = 60
 _MOST_IMPORTS = 200
 
@@ -60,6 +63,13 @@ def _size(tree: Any, known: dict[int, int]) -> int:
     return known[id(tree)]
 
 
+def _short_names(names: Sequence[str], written: Collection[str]) -> dict[str, str]:
+    """Lark calls an imported file's `point` `wkt__point`. It gets its own name back, unless another has that too."""
+    short = {name: name if name in written else _IMPORTED.sub(r"\1", name) for name in names}
+    counts = Counter(short.values())
+    return {name: own for name, own in short.items() if counts[own] == 1}
+
+
 def _larks_own(base: Any, name: str) -> tuple[Any, str] | None:
     try:
         return cast(tuple[Any, str], stdlib_loader(base, name))
@@ -79,6 +89,7 @@ class _Reader:
         self._terminals = {str(name): found for name, found in grammar.term_defs}
         self._named = {id(tree): name for name, (tree, _) in self._terminals.items()}
         self._ignored = set(map(str, grammar.ignore))
+        self._short = _short_names([*self._rules, *self._terminals], self._lines)
         self.tokens: dict[str, Token] = {}
         self._by_source: dict[str, str] = {}
         self._instances: dict[str, str] = {}
@@ -141,6 +152,9 @@ class _Reader:
             place = f"{self._texts[-1][0]}:{line}" if line else self._mention(word) if word else f"{self.file}:1"
             raise SpecError(f"{place}: not valid Lark: {message}.") from None
 
+    def _symbol(self, name: str) -> str:
+        return symbol(self._short.get(name, name))
+
     def _place(self, name: str) -> str:
         own = name.rpartition("__")[2]
         return self._lines.get(name) or self._lines.get(own) or self._lines.get(f"_{own}") or self._mention(own)
@@ -167,12 +181,12 @@ class _Reader:
         for name, (tree, priority) in self._terminals.items():
             place = self._place(name)
             if tree is None:
-                self._draft.lack(symbol(name), place, f"only code makes the token `{name}`")
+                self._draft.lack(self._symbol(name), place, f"only code makes the token `{name}`")
                 continue
             source = self._source(tree, place)
             branches = tree.children if len(tree.children) > 1 else []
             forms = [(self._label(branch), _drawable(self._source(branch, place))) for branch in branches]
-            own = f"/{source}/" if name.startswith("__IGNORE") else symbol(name)
+            own = f"/{source}/" if name.startswith("__IGNORE") else self._symbol(name)
             self._draft.places[own] = place
             self._by_source.setdefault(source, own)
             self.tokens[own] = Token(
@@ -186,18 +200,20 @@ class _Reader:
 
     def read_rules(self) -> list[str]:
         plain = [name for name, (params, _) in self._rules.items() if not params]
-        self._draft.places |= {symbol(name): self._place(name) for name in plain}
-        self._waiting += [(symbol(name), name, {}) for name in plain]
+        self._draft.places |= {self._symbol(name): self._place(name) for name in plain}
+        self._waiting += [(self._symbol(name), name, {}) for name in plain]
         for own, name, arguments in self._waiting:
             place = self._place(name)
             self._draft.define(own, self._expr(self._rules[name][1], arguments, place), place)
-        return [symbol(name) for name in plain]
+        return [self._symbol(name) for name in plain]
 
     def _expr(self, tree: Any, arguments: Arguments, place: str) -> Expr:
         if not hasattr(tree, "data"):
             is_argument = tree.name in arguments
             return (
-                self._expr(*arguments[tree.name], place) if is_argument else self._draft.use(symbol(tree.name), place)
+                self._expr(*arguments[tree.name], place)
+                if is_argument
+                else self._draft.use(self._symbol(tree.name), place)
             )
         first = tree.children[0] if tree.children else None
         match tree.data:
