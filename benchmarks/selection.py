@@ -150,7 +150,8 @@ def _planned(
         lane = _UntilDetected(
             SearchLane(supply, sides, watch, runner, cutoff, watch.decisions(runner, Config.loop_rounds))
         )
-        campaign = Campaign(supply, mix, watch, Lanes(1, lambda: nullcontext(lane), lane), schedule, cutoff)
+        lanes = Lanes(1, lambda: nullcontext(lane), lane)
+        campaign = Campaign(supply, mix, watch, lanes, schedule, cutoff, lane.reads_through)
         try:
             searched = campaign.run(_NoJury())
         except _Detected as detected:

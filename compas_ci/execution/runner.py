@@ -56,6 +56,10 @@ def hung(row: Row) -> bool:
     return any(outcome.status == HANG for outcome in row)
 
 
+def differ(row: Row) -> bool:
+    return len({(outcome.status, outcome.digest) for outcome in row}) > 1
+
+
 class Runner:
     def __init__(
         self,
@@ -73,6 +77,7 @@ class Runner:
         self._patience = patience
         self._fit = fit
         self._series = 0
+        self._is_bare = False
         self._waited: dict[Worker, list[tuple[str, ...]]] = defaultdict(list)
         """The loops that each worker has waited out. Another may be merely slow in the same place."""
         for worker in workers:
@@ -117,8 +122,19 @@ class Runner:
         finally:
             self._series = 0
 
+    @contextmanager
+    def bare(self, is_bare: bool) -> Iterator[None]:
+        """Whether the batches within call only the harness."""
+        before = self._is_bare
+        self._is_bare = is_bare
+        try:
+            yield
+        finally:
+            self._is_bare = before
+
     def _submit(self, worker: Worker, cases: Sequence[Case], **how: Unpack[How]) -> None:
         how["series"] = self._series
+        how.setdefault("bare", self._is_bare)
         worker.submit([self._fit(worker, case) for case in cases] if self._fit else cases, **how)
 
     def brief_for(self, worker: Worker, cases: Sequence[Case] = ()) -> float:

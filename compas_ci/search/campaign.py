@@ -65,14 +65,18 @@ class Campaign:
         lanes: Lanes[Batch, Report],
         schedule: Schedule,
         cutoff: Cutoff,
+        reads_through: Callable[[Pool], bool],
         show: Progress = silent,
     ) -> None:
+        """`reads_through` tells whether a pool's inputs reach all of the change without being rewritten."""
         self._supply = supply
         self._mix = mix
         self._watch = watch
         self._lanes = lanes
         self._schedule = schedule
         self._cutoff = cutoff
+        self._reads_through = reads_through
+        self._is_in_reader = False
         self._show = show
         self._pool = Pool(watch.focus)
         self._tally = Tally()
@@ -91,6 +95,7 @@ class Campaign:
         self._run_rounds()
         if not self._seems_failed():
             self._trim()
+        self._is_in_reader = self._reads_through(self._pool)
         self._owed = self._issued + self._mix.waiting
         least = self._schedule.least(self._standing())
         expected = 0 if least == rules.UNBOUNDED else least
@@ -276,6 +281,7 @@ class Campaign:
                     recipes,
                     traced=True,
                     infers=may_infer and (number + 1) % rules.TRACED_SEARCHES > 0,
+                    only_reads=self._is_in_reader and (number + 1) % rules.REWRITTEN_SEARCHES > 0,
                     goes_by_time=self._schedule.goes_by_time,
                     edits=edits,
                     quick=quick,

@@ -1,15 +1,17 @@
 """One lane of a run: it makes a batch of inputs, runs them on both sides, and sums up."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from heapq import nlargest
 from typing import NamedTuple
 
+from compas_ci.execution.client import Case
 from compas_ci.execution.native.sieve import Sieve
 from compas_ci.execution.outcome import OK, REJECTED
-from compas_ci.execution.runner import Row, Runner
+from compas_ci.execution.runner import Row, Runner, differ
 from compas_ci.execution.sides import Pair, Sides
 from compas_ci.execution.worker.instruments import CLOSE, LIGHT, PLAIN
 from compas_ci.featuremap.evidence import Evidence
@@ -56,6 +58,8 @@ class Batch:
     infers: bool = False
     """Only an input that takes a new way through the changed functions is in fact traced."""
     steers: bool = False
+    only_reads: bool = False
+    """Only an input that the sides read differently is rewritten too."""
     edits: int = 0
     """So many more inputs are made by feedback, which makes the batch a search of its own."""
     quick: int = 0
@@ -135,7 +139,7 @@ class SearchLane:
         report.tally.paths.update(paths)
         accepted = pair.head.status == OK
         if batch.steers:
-            differs = way.differs or (row[0].status, row[0].digest) != (row[-1].status, row[-1].digest)
+            differs = way.differs or differ(row)
             self.supply.record(report.evidence, made, watched | self.watch.traits(made.data, points, differs), accepted)
         if (batch.steers or batch.edits) and all(outcome.status in _SURVIVED for outcome in row):
             report.pool.offer(self._weighed(made, row) if batch.goes_by_time else made, points, accepted, way)
@@ -173,8 +177,28 @@ class SearchLane:
 
         return Aimer(self.supply, report.pool, inspect, open_lines, batch.number)
 
+    def _rewritten(self, cases: Sequence[Case], rows: Sequence[Row], level: int) -> list[Row]:
+        """A symptom must be that of the whole input, which is how it is confirmed."""
+        differing = [at for at, row in enumerate(rows) if differ(row)]
+        with self.runner.bare(False):
+            again = self.runner.run([cases[at] for at in differing], level=level, deadline=self.cutoff.at)
+        whole = dict.fromkeys(differing, ()) | dict(zip(differing, again, strict=False))
+        return [whole.get(at, row) for at, row in enumerate(rows)]
+
+    def reads_through(self, pool: Pool) -> bool:
+        """Whether the subject has a writer, and the pool's inputs enter every changed function without it."""
+        subject = self.supply.subject
+        if not subject.rewrite or subject.feed or not self.watch.chains:
+            return False
+        smallest = pool.smallest()
+        made = {smallest[point].data: smallest[point] for point in sorted(self.watch.watched) if point in smallest}
+        cases = self.supply.cases(made.values(), traced=True)
+        outcomes = self.runner.ask_one(self.runner.workers[0], cases, bare=True, hangs=1, deadline=self.cutoff.at)
+        read = Counter(point for outcome in outcomes for point in self.watch.points.reached(outcome.arcs))
+        return self.watch.is_near(read) and self.watch.focus.aimed & smallest.keys() <= read.keys()
+
     def do(self, batch: Batch) -> Report:
-        with self.runner.series():
+        with self.runner.series(), self.runner.bare(batch.only_reads):
             return self._do(batch)
 
     def _do(self, batch: Batch) -> Report:
@@ -198,6 +222,8 @@ class SearchLane:
             rows = self.runner.run(
                 cases, most_hangs=hangs, deadline=self.cutoff.at, level=level, patient_until=patience
             )
+            if batch.only_reads:
+                rows = self._rewritten(cases, rows, level)
             self._take(batch, order, made, rows, report)
             order += len(made)
             self.cutoff.note(tally.candidates)

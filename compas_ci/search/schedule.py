@@ -58,6 +58,8 @@ EDITED_WHEN_TRIMMED = 0.85
 """Where time counts, and an input of the mix takes several times as long as one that is edited."""
 TRACED_SEARCHES = 4
 """One in so many is traced throughout, for what inputs do around the changed functions."""
+REWRITTEN_SEARCHES = 5
+"""Where reading alone reaches the whole change, one in so many rewrites its inputs. That costs several readings."""
 _QUICK = 24
 """On a fuzzer, the quick edits for each ordinary input of a search. Fourteen take about as long as one of those."""
 _USUAL_WAVE = 500

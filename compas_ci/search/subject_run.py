@@ -234,7 +234,9 @@ class _Run:
         own = SearchLane(self._supply, self._sides, self._watch, self._runner, cutoff, self._decisions)
         replayed = list(self._replayed(earlier))
         with Lanes(self._lanes, partial(self._new_lane, cutoff), own) as lanes:
-            campaign = Campaign(self._supply, mix, self._watch, lanes, schedule, cutoff, self._job.show)
+            campaign = Campaign(
+                self._supply, mix, self._watch, lanes, schedule, cutoff, own.reads_through, self._job.show
+            )
             return campaign.run(self._jury, replayed)
 
     def _summed_up(

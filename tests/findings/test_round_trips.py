@@ -138,3 +138,36 @@ def test_parts_are_named_entries_and_items_of_short_lists():
     assert lost({"frames": [{"dots": 1, "info": 2}]}, {"frames": [{"dots": 1, "info": 3}]}) == (("frames", 0, "info"),)
     assert lost({1: 1}, {1: 2}) == lost([1], [1, 2]) == lost([], {}) == ((),)
     assert lost([float("nan")], [float("nan")]) == ()
+
+
+@pytest.mark.parametrize(
+    ("edit", "shares"),
+    [
+        (("int(digits, 16)", "int(digits, base=16)"), (0.2, 0.7)),
+        (("    return str(value)", "    return f'{value}'"), (0.95, 1.05)),
+    ],
+)
+def test_most_inputs_are_only_read_unless_the_change_needs_the_writer(writing, tmp_path, edit, shares):
+    log = tmp_path / "calls"
+    counting = f"""
+def counted(function, sign):
+    def call(data):
+        result = function(data)
+        with open({str(log)!r}, "a") as file:
+            file.write(sign)
+        return result
+
+    return call
+
+
+counted_read, counted_rewrite = counted(read, "r"), counted(rewrite, "w")
+"""
+    writing.write("fuzz/harness.py", HARNESS + counting)
+    writing.write("compas.yml", writing.read("compas.yml").replace("harness.py:", "harness.py:counted_"))
+    writing.commit()
+    writing.edit(*edit)
+    assert not writing.run(status=0, inputs=1200)["findings"]
+    calls = log.read_text()
+    # What is written is read too.
+    share = calls.count("w") / (calls.count("r") - calls.count("w"))
+    assert shares[0] <= share <= shares[1]
