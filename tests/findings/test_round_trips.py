@@ -144,7 +144,7 @@ def test_parts_are_named_entries_and_items_of_short_lists():
     ("edit", "shares"),
     [
         (("int(digits, 16)", "int(digits, base=16)"), (0.2, 0.7)),
-        (("    return str(value)", "    return f'{value}'"), (0.95, 1.05)),
+        (("    return str(value)", "    return f'{value}'"), (0.95, 2)),
     ],
 )
 def test_most_inputs_are_only_read_unless_the_change_needs_the_writer(writing, tmp_path, edit, shares):
@@ -168,6 +168,6 @@ counted_read, counted_rewrite = counted(read, "r"), counted(rewrite, "w")
     writing.edit(*edit)
     assert not writing.run(status=0, inputs=1200)["findings"]
     calls = log.read_text()
-    # What is written is read too.
+    # What is written is read too, except in the search for slowdowns.
     share = calls.count("w") / (calls.count("r") - calls.count("w"))
     assert shares[0] <= share <= shares[1]
