@@ -98,7 +98,10 @@ where forall <upload> in <sized_upload>: int(<upload>..<length>) == len(bytes(<u
 <trailer> ::= <own_name> ": " <field_value>? "\r\n"
 
 def framed(form, extensions, octets):
-    return form % len(octets) + extensions + b"\r\n" + octets + b"\r\n"
+    # A mutated form may ask for a width of gigabytes, so only these three are filled in.
+    for known in (b"%x", b"%X", b"%06x"):
+        form = form.replace(known, known % len(octets))
+    return form + extensions + b"\r\n" + octets + b"\r\n"
 
 # What a server must refuse
 
