@@ -147,11 +147,10 @@ def _planned(
     cutoff = Cutoff(schedule)
     with Worker(head, head, watch.files) as worker:
         runner = Runner([worker, base], supply.probes)
-        lane = _UntilDetected(
-            SearchLane(supply, sides, watch, runner, cutoff, watch.decisions(runner, Config.loop_rounds))
-        )
+        own = SearchLane(supply, sides, watch, runner, cutoff, watch.decisions(runner, Config.loop_rounds))
+        lane = _UntilDetected(own)
         lanes = Lanes(1, lambda: nullcontext(lane), lane)
-        campaign = Campaign(supply, mix, watch, lanes, schedule, cutoff, lane.reads_through)
+        campaign = Campaign(supply, mix, watch, lanes, schedule, cutoff, own.reads_through)
         try:
             searched = campaign.run(_NoJury())
         except _Detected as detected:
