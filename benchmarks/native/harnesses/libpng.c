@@ -1,4 +1,5 @@
 /* Reads a PNG with libpng: its pixels, expanded, and its ancillary chunks. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "png.h"
@@ -23,6 +24,11 @@ static void refuse(png_structp png, png_const_charp why) {
 }
 
 static void warn(png_structp png, png_const_charp why) { printf("warning %s\n", why); }
+
+/* Or else damaged lengths, which ask for gigabytes, take nearly all of libFuzzer's time. */
+static png_voidp allocate(png_structp png, png_alloc_size_t size) { return size > 1 << 20 ? NULL : malloc(size); }
+
+static void release(png_structp png, png_voidp block) { free(block); }
 
 static void show_colours(png_structp png, png_infop info) {
   png_fixed_point v[8];
@@ -74,7 +80,7 @@ static void show_others(png_structp png, png_infop info) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   struct input input = {data, size};
-  png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, refuse, warn);
+  png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, NULL, refuse, warn, NULL, allocate, release);
   png_infop info = png_create_info_struct(png);
   if (setjmp(png_jmpbuf(png))) {
     png_destroy_read_struct(&png, &info, NULL);
