@@ -94,7 +94,7 @@ class Peer:
         return all(self._run(kept, _BRIEF, path).returncode for _ in range(_REPEATS - 1))
 
     def fuzz(self, seconds: float, side: str = "") -> Effort:
-        """Until its first find. After a crash that the base has too, it goes on from its corpus, at no cost in time."""
+        """Until its first find. After a crash that the base has too, it starts again from its corpus."""
         inputs = 0
         spent = cpu = 0.0
         with tempfile.TemporaryDirectory() as folder:

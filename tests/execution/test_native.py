@@ -41,6 +41,34 @@ subjects:
     build: $CC $CFLAGS -shared -fPIC -I{sysconfig.get_path("include")} src/*.c -o src/_value.so
     sources: [src]
 """
+IN_RUST = {
+    "src/value.rs": """\
+pub fn value(data: &[u8]) -> u8 {
+    match data {
+        [b'$', high, _] => high / 2,
+        _ => 0,
+    }
+}
+""",
+    "fuzz/read.rs": """\
+#![no_main]
+#[path = "../src/value.rs"]
+mod value;
+#[no_mangle]
+pub unsafe extern "C" fn LLVMFuzzerTestOneInput(data: *const u8, size: usize) -> i32 {
+    println!("{}", value::value(std::slice::from_raw_parts(data, size)));
+    0
+}
+""",
+    "compas.yml": """\
+subjects:
+  value:
+    spec: value.fan
+    fuzzer: read
+    build: rustc $RUSTFLAGS fuzz/read.rs -o $OUT/read
+    sources: [src/value.rs]
+""",
+}
 
 
 @pytest.fixture(scope="module", params=["gcc", "clang"])
@@ -173,6 +201,15 @@ def test_a_failed_build_shows_the_compilers_words(repo):
     repo.edit("<string.h>", '"config.h"', C)
     repo.run(status=2)
     assert "without src/config.h, which git ignores" in repo.output
+
+
+@only("gcc")
+@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
+def test_a_panic_in_rust_has_its_place_and_feature(compiler, tmp_path):
+    repo = committed(tmp_path, IN_RUST)
+    repo.edit("high / 2", "high * 8", "src/value.rs")
+    crashes = [one for one in repo.run(status=1, inputs=40)["findings"] if one["kind"] == "crash"]
+    assert told(crashes) == [("crash", "panic", "value", "value=colour")]
 
 
 def test_an_extension_has_one_map_over_both_languages(compiler, tmp_path):
