@@ -7,6 +7,7 @@ that tells lines apart is which values *all* the inputs that reach one have in c
 import math
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
+from typing import NamedTuple
 
 from compas_ci.featuremap.evidence import WITNESS_CANDIDATES, Evidence
 from compas_ci.featuremap.model import COMMON, MUTATED, SOME, VALUES, Route
@@ -52,6 +53,8 @@ _MOST_ADDED = 3
 """Each value added to a slice leaves fewer inputs to judge the next by."""
 _MOST_GUESSES = 12
 """For one point. Later ones are no better than chance."""
+_LEAST_PROOF = 3
+"""Hits. Among a dozen slices that are no better, one gets two by luck."""
 _LEAST_GAIN = 0.01
 """A value that raises the rate of hits by less is not worth a longer slice."""
 _RARE = 0.25
@@ -73,6 +76,22 @@ def _lower_bound(hits: int, total: int, z: float = _CAUTIOUS) -> float:
     return (rate + doubt / 2 - math.sqrt(doubt * (rate * (1 - rate) + doubt / 4))) / (1 + doubt)
 
 
+class Trial(NamedTuple):
+    """What the inputs that were drawn for a slice did at one point."""
+
+    terms: Terms
+    hits: int
+    total: int
+
+    @property
+    def rate(self) -> float:
+        return self.hits / self.total
+
+    @property
+    def sure_rate(self) -> float:
+        return _lower_bound(self.hits, self.total, _BOLD)
+
+
 class Attribution:
     def __init__(self, evidence: Evidence, bits: Mapping[str, int]) -> None:
         """`bits` has each value's mask, outer choices first."""
@@ -90,6 +109,20 @@ class Attribution:
         """The fresh inputs that were made for each slice."""
         fresh = self.evidence.fresh
         return {terms: inputs & fresh for terms, inputs in self.evidence.by_slice().items() if inputs & fresh}
+
+    @cached_property
+    def _narrowed(self) -> int:
+        return sum(inputs for terms, inputs in self.drawn.items() if len(terms) > 1)
+
+    def unaided(self, hits: int, needs: Terms, among: int) -> int:
+        """Without the inputs of narrower slices, which were chosen to hit, unless only those do."""
+        others = among & ~self._narrowed | among & self.drawn.get(needs, 0)
+        return others if hits & others else among
+
+    def rate(self, hits: int, needs: Terms) -> float:
+        """Of the fresh inputs that have the needed values."""
+        among = self.unaided(hits, needs, self.inputs(needs, self.evidence.fresh))
+        return (hits & among).bit_count() / among.bit_count()
 
     def shared(self, hits: int, among: int, chance: float = CHANCE) -> tuple[Terms, int]:
         """The fewest values that narrow `among` down towards the hits, and what they leave of it."""
@@ -179,23 +212,34 @@ class Attribution:
                 terms += (more[0],)
             yield tuple(Slice.of(terms).terms)
 
+    def trials(self, hits: int, needs: Terms) -> list[Trial]:
+        """Of the slices within `needs`."""
+        among = self.inputs(needs, self.evidence.fresh)
+        within = ((terms, inputs) for terms, inputs in self.drawn.items() if inputs & among == inputs)
+        return [Trial(terms, (hits & inputs).bit_count(), inputs.bit_count()) for terms, inputs in within]
+
     def proven(self, hits: int, needs: Terms) -> Terms:
         """The slice within `needs` whose own inputs hit most surely, if they do better than all with `needs`."""
-        among = self.inputs(needs, self.evidence.fresh)
-        rate = (hits & among).bit_count() / among.bit_count()
-        scores = [
-            (_lower_bound(count, inputs.bit_count(), _BOLD), -len(terms), terms)
-            for terms, inputs in self.drawn.items()
-            if inputs & among == inputs and (count := (hits & inputs).bit_count()) > max(1, rate * inputs.bit_count())
+        rate = self.rate(hits, needs)
+        better = [
+            (trial.sure_rate, -len(trial.terms), trial.terms)
+            for trial in self.trials(hits, needs)
+            if trial.hits >= _LEAST_PROOF and (trial.sure_rate > rate or trial.rate >= max(rate, _SURE))
         ]
-        return max(scores)[2] if scores else ()
+        return max(better)[2] if better else ()
 
     def _sharpest(self, hits: int, needs: Terms) -> Terms:
-        """The slice to advise: a proven one, else the best guess that has not been tried and failed."""
+        """The slice to advise: a proven one, else a guess, unless guesses have been tried and failed."""
         if proven := self.proven(hits, needs):
             return proven
         guess = next(self.guesses(hits, needs), needs)
-        return needs if guess in self.drawn else guess
+        failures = sum(len(trial.terms) > len(needs) for trial in self.trials(hits, needs))
+        return needs if guess in self.drawn or failures >= _MOST_GUESSES else guess
+
+    def is_enough(self, hits: int, needs: Terms) -> bool:
+        """Whether the needed values nearly always hit, also where they were forced."""
+        forced = self.drawn.get(needs, 0)
+        return self.rate(hits, needs) >= NEARLY_ALL and (hits & forced).bit_count() >= _SURE * forced.bit_count()
 
     def route(self, hits: int, own_words: Collection[str] = ()) -> Route:
         """`own_words` matter only where there is no spec."""
@@ -226,13 +270,17 @@ class Attribution:
         own = tuple(dict.fromkeys(recipe.slice.required for recipe in recipes if recipe.slice.required))
         if not hits:
             return Route(SOME if is_valid else MUTATED, best=own, witnesses=witnesses)
-        share = hits.bit_count() / population.bit_count()
         needs, among = self.shared(hits, population)
+        tried = hits
+        population = self.unaided(hits, needs, population)
+        hits &= population
+        among &= population
+        share = hits.bit_count() / population.bit_count()
         needs_only_presence = all(value.endswith("=present") for value in needs)
         if is_valid and share >= (_COMMON_SHARE if needs_only_presence else NEARLY_ALL):
             return Route(COMMON, rate=coarse(share))
         rate = hits.bit_count() / among.bit_count()
-        sharp = self._sharpest(hits, needs) if is_valid and needs and rate < NEARLY_ALL else needs
+        sharp = self._sharpest(tried, needs) if is_valid and needs and not self.is_enough(tried, needs) else needs
         sharper = (sharp,) if sharp != needs else ()
         if rate >= _SURE:
             if is_valid:

@@ -94,6 +94,12 @@ class Evidence:
         """The inputs that are samples as they were found."""
         return sum(1 << at for at, recipe in enumerate(self.recipes) if recipe.sample and not recipe.steps)
 
+    @property
+    def cost(self) -> int:
+        """The points that a fresh input reaches, to one digit, so that it seldom changes."""
+        total = sum((hits & self.fresh).bit_count() for hits in self.hits.values())
+        return int(float(f"{total / max(self.fresh.bit_count(), 1):.1g}"))
+
     def by_slice(self) -> dict[Terms, int]:
         """The inputs that were made for each slice, as opposed to those that happen to lie in it."""
         found: dict[Slice, int] = {}

@@ -25,7 +25,7 @@ from compas_ci.mapping.parts import stretch, write_part
 from compas_ci.mapping.refreshing import Traced, refreshed
 from compas_ci.mapping.refusals import learn_refusals
 from compas_ci.mapping.remembering import Memory, conditions_of, recall, remember, sources_of
-from compas_ci.mapping.stages import default_inputs, gather, survey
+from compas_ci.mapping.stages import affordable, default_inputs, gather, survey
 from compas_ci.mapping.stored import previous_corpus, previous_map
 from compas_ci.mapping.vetting import vetted
 from compas_ci.mapping.workers import is_native
@@ -147,7 +147,8 @@ def build_map(
         evidence.extend(shown)
         explainer = Explainer(supply, evidence)
         cover = alike.cover if alike else ()
-        cover = cover if traced.keeps_cover else find_cover(observer, explainer.whole, inputs, cover)
+        if not traced.keeps_cover:
+            cover = find_cover(observer, explainer.whole, affordable(inputs, evidence), cover)
         found = vetted(assemble(supply, observer.points, explainer, spec, cover, alike), observer, alike)
     imports = alike.imports if alike and traced.keeps_imports else _imports(layout, supply)
     found = replace(found, setup=setup_of(layout), imports=imports)

@@ -7,7 +7,6 @@ from compas_ci.execution.native.left_out import left_out
 from compas_ci.execution.points import Points
 from compas_ci.featuremap.anchor import Anchors, short
 from compas_ci.featuremap.attribution import Attribution, coarse
-from compas_ci.featuremap.evidence import Evidence
 from compas_ci.featuremap.model import COMMON, UNREACHED, Entry, FeatureMap, Route, ValueFacts
 from compas_ci.featuremap.namesakes import Namesakes
 from compas_ci.features.examples import shortest_examples
@@ -94,12 +93,6 @@ def _words_by_line(key: str, path: Path) -> dict[int, set[str]]:
     return words
 
 
-def _cost(evidence: Evidence) -> int:
-    """The points that a fresh input reaches, to one digit, so that it seldom changes."""
-    total = sum((hits & evidence.fresh).bit_count() for hits in evidence.hits.values())
-    return int(float(f"{total / max(evidence.fresh.bit_count(), 1):.1g}"))
-
-
 def assemble(
     supply: Supply,
     points: Points,
@@ -116,4 +109,4 @@ def assemble(
             words = {} if supply.has_spec else _words_by_line(key, points.layout.files[key])
             files[key] = {name: entries.of_function(key, source, name, words) for name in source.functions}
     facts = _value_facts(supply, explainer.whole)
-    return FeatureMap(supply.subject.name, spec, facts, cover, _cost(explainer.evidence), files)
+    return FeatureMap(supply.subject.name, spec, facts, cover, explainer.evidence.cost, files)

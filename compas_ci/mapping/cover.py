@@ -13,6 +13,7 @@ from compas_ci.featuremap.attribution import Attribution
 from compas_ci.inputs.supply import Supply
 from compas_ci.mapping.observing import Observer, Trace
 from compas_ci.mapping.seeds import COVER_SEED
+from compas_ci.mapping.sharpening import general_helpers
 from compas_ci.model.result import Terms
 from compas_ci.model.slices import Recipe, Slice
 
@@ -20,12 +21,13 @@ _FEW = 3
 """The inputs that each slice is taken to get."""
 _TRIES = 6
 """The inputs by which a slice is judged."""
-_ROUNDS = 5
-_REPACKING = 3
-"""The round that packs the small slices of the cover's end anew."""
+_ROUNDS = 9
+_REPACKING = (3, 6)
+"""The rounds that pack the small slices of the cover's end anew."""
 _ONE_INPUT_IN = 60
 """In each round, beside the inputs of the map."""
 _LEAST_PROPOSALS = 3
+_MOST_HELPERS = 2
 _MOST_SLICES = 48
 _MOST_VALUES, _MOST_VALUES_IF_DEAR = 12, 3
 """Placing more than three takes a drawer of its own, which is dear for a protocol or a parser's large grammar."""
@@ -78,6 +80,10 @@ class Goal:
 
     def anyway(self) -> Chances:
         return self._anyway
+
+    def helpers(self) -> list[str]:
+        """Values that get many others read, as by leaving no place for them where the parser does not look."""
+        return [term for term in general_helpers(self._attribution) if "!=" not in term][:_MOST_HELPERS]
 
     def is_refused(self, terms: Terms) -> bool:
         inputs = self._attribution.inputs(terms, self._fresh)
@@ -154,6 +160,7 @@ class _Search:
         self._goal = goal
         self._has_room = _has_room(observer.supply)
         self._hopes = goal.hopes()
+        self._helpers = goal.helpers() if observer.supply.has_spec else []
         self._failures: Counter[Terms] = Counter()
         """How often each was part of a slice, and its statements are still wanted."""
         self.tried: dict[Terms, Chances] = {}
@@ -176,6 +183,12 @@ class _Search:
             if all(traces):  # The map must not point to a crash.
                 self.tried[terms] = self._goal.shown(traces)
 
+    def _helped(self, terms: Terms) -> Terms:
+        for value in self._helpers:
+            more = tuple(sorted({*terms, value}))
+            terms = more if self._has_room(more) else terms
+        return terms
+
     def _proposal(self, missing: dict[int, float]) -> Terms:
         """As many wanted values as go together. One that has failed among others gets less company."""
         worth = {terms: _gain(missing, hope) / (1 + self._failures[terms]) for terms, hope in self._hopes.items()}
@@ -190,6 +203,7 @@ class _Search:
                 continue
             if not joined:
                 room = 0 if is_refused else _MOST_VALUES >> self._failures[terms]
+                more = self._helped(more)
             joined = more
             self._failures[terms] += 1
             _strike(missing, self._hopes[terms])
@@ -212,7 +226,7 @@ def find_cover(
     goal = Goal(attribution)
     search = _Search(observer, goal)
     for number in range(_ROUNDS):
-        search.go_on(max(inputs // (_ONE_INPUT_IN * _TRIES), _LEAST_PROPOSALS), repack=number == _REPACKING)
+        search.go_on(max(inputs // (_ONE_INPUT_IN * _TRIES), _LEAST_PROPOSALS), repack=number in _REPACKING)
     cover, missing = choose(goal, search.tried)
     lost = sum(missing.values())
     _log.info("cover: %d of %d slices tried, which miss %.0f statements", len(cover), len(search.tried), lost)

@@ -38,7 +38,9 @@ _ONE_CAREFUL_IN, _LEAST_CAREFUL = 50, 48
 """To confirm the points that only careful inputs speak for."""
 _EXPLORING = 0.27
 _ONE_SHARPENING_IN = 20
-"""In each round."""
+"""In each round, at most: it ends when no advice is left to improve."""
+_DEAR = 1200
+"""The points that an input reaches. Beyond so many, the later stages would make a build take over a minute."""
 
 _LEAST_OF_A_SLICE = 8
 """With fewer, a value's lines cannot be told from chance."""
@@ -56,7 +58,7 @@ _EXPLORE_ROUNDS = 6
 """Each can get one condition deeper."""
 _EDITS_OF_A_POINT = 3
 _MOST_STEPS = 6
-_SHARPEN_ROUNDS = 5
+_SHARPEN_ROUNDS = 10
 """Each tries new slices, or the best so far again."""
 _TURN = 100
 """More than the rounds of a stage, and than a slice's inputs in one."""
@@ -65,6 +67,11 @@ _log = logging.getLogger(__name__)
 
 def default_inputs(supply: Supply) -> int:
     return min(MOST_INPUTS, _BASIC_INPUTS + _INPUTS_FOR_A_VALUE * len(supply.model.values))
+
+
+def affordable(inputs: int, evidence: Evidence) -> int:
+    """The number that the stages after the survey plan with: fewer, in proportion, where inputs are dear."""
+    return inputs * _DEAR // max(evidence.cost, _DEAR)
 
 
 def survey(supply: Supply, inputs: int) -> list[Recipe]:
@@ -134,7 +141,9 @@ def _later_stages(
         yield "explore", explorations(seen(), turn * _TURN + number, count)
     count = inputs // _ONE_SHARPENING_IN
     for number in range(_SHARPEN_ROUNDS):
-        yield "sharpen", sharpenings(supply.attribution(seen()), supply, MAP_SEED + 2 + number, count)
+        if not (recipes := sharpenings(supply.attribution(seen()), supply, MAP_SEED + 2 + number, count)):
+            break
+        yield "sharpen", recipes
 
 
 def follow_up(
@@ -155,7 +164,8 @@ def follow_up(
         return replace(evidence, hits=hits, beside=beside)
 
     known = set(evidence.hits)
-    for stage, recipes in _later_stages(observer.supply, seen, inputs, turn) if observer.supply.has_spec else ():
+    stages = _later_stages(observer.supply, seen, affordable(inputs, evidence), turn)
+    for stage, recipes in stages if observer.supply.has_spec else ():
         new = [recipe if recipe.steps else replace(recipe, index=recipe.index + turn * _TURN) for recipe in recipes]
         evidence.extend(observer.observe(new, advance))
         _log.info("%s: %d inputs; %d points reached so far", stage, len(recipes), len(evidence.hits))

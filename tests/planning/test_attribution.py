@@ -1,6 +1,7 @@
 """What a map concludes from inputs whose causes are known."""
 
 from random import Random
+from types import SimpleNamespace
 
 from compas_ci.featuremap.attribution import Attribution
 from compas_ci.featuremap.evidence import Evidence
@@ -8,6 +9,7 @@ from compas_ci.featuremap.model import VALUES
 from compas_ci.featuremap.namesakes import Namesakes
 from compas_ci.mapping.cover import Goal, choose
 from compas_ci.mapping.observing import Trace
+from compas_ci.mapping.sharpening import sharpenings
 from compas_ci.model.slices import Recipe, Slice
 
 BITS = {f"{name}=on": 1 << at for at, name in enumerate("abcdef")}
@@ -74,3 +76,21 @@ def test_a_value_that_all_but_a_few_hits_have_is_the_way_there():
     attribution = observed(lambda names, rng: [0] * (rng.random() < (0.7 if "e" in names else 0.005)), ("e=on",) * 5)
     found = attribution.route(attribution.evidence.hits[0])
     assert (found.by, found.needs, found.via) == (VALUES, (), (("e=on",),))
+
+
+def test_the_inputs_of_a_narrower_slice_prove_it_but_do_not_flatter_the_needed_value():
+    evidence = observed(lambda names, _: [0] * ({"a"} <= names and "b" not in names)).evidence
+    narrower = Slice(("a=on",), ("b=on",))
+    for index in range(4000):
+        evidence.add(Recipe(1, narrower, index), 1, BITS["a=on"], [0], True)
+    found = Attribution(evidence, BITS).route(evidence.hits[0])
+    assert (found.needs, found.rate in (25, 50), found.best[0]) == (("a=on",), True, ("a=on", "b!=on"))
+
+
+def test_a_slice_without_a_miss_is_tried_further_though_another_has_more_hits():
+    evidence = observed(lambda names, rng: [0] * ("e" in names and rng.random() < 0.8), ("e=on",) * 3).evidence
+    unbeaten = Slice(("e=on", "f=on"))
+    for index in range(4):
+        evidence.add(Recipe(1, unbeaten, index), 1, BITS["e=on"] | BITS["f=on"], [0], True)
+    supply = SimpleNamespace(possible=lambda _: True)
+    assert {recipe.slice for recipe in sharpenings(Attribution(evidence, BITS), supply, 2, 100)} == {unbeaten}
