@@ -11,7 +11,7 @@ import time
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.speed import generation, limits, race, runs
+from benchmarks.speed import generation, limits, maps, race, runs
 from benchmarks.speed.measure import CORES, Section, Setup, python, table
 from benchmarks.subjects import NAMES, ROOT
 
@@ -22,7 +22,7 @@ ROWS = {
     "faults": race.faults,
     "startup": runs.startup,
     "workers": runs.workers,
-    "maps": limits.maps,
+    "maps": maps.maps,
     "memory": limits.memory,
     "growth": limits.growth,
     "budget": limits.budget,

@@ -1,11 +1,10 @@
-"""What must stay bounded: the time for a map, memory, the cost of size, and the budget."""
+"""What must stay bounded: memory, the cost of size, and the budget."""
 
 import gc
 import time
 from pathlib import Path
 
-from benchmarks.speed.measure import Section, Setup, figure, python, table
-from benchmarks.speed.pulls import Pull
+from benchmarks.speed.measure import Section, Setup, figure
 from benchmarks.speed.runs import warmed
 from compas_ci.features.extract import extract
 from compas_ci.generation.generator import Generator
@@ -14,17 +13,6 @@ from compas_ci.model.slices import Recipe, Slice
 from compas_ci.spec.load import load
 
 BUDGET = 5
-
-
-def maps(setup: Setup) -> list[Section]:
-    times = {}
-    for name in setup.among("pdf"):
-        pull = Pull.new(setup, name)
-        pull.config.map_path(pull.config.subjects[name]).unlink(missing_ok=True)
-        times[name] = python("-m", "compas_ci", *pull.command("map", "build", "--jobs", 2))[0]
-    title, longest = "Building a map on two cores", max(times.values())
-    details = table(["format", "seconds"], times.items())
-    return [Section([(title, "under 60 s", f"{figure(longest)} s at most", longest < 60)], title, details)]
 
 
 def memory(setup: Setup) -> list[Section]:

@@ -1,7 +1,7 @@
 """Bringing remembered traces up to date: only the inputs that came to a change are traced again."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from operator import or_
@@ -11,6 +11,7 @@ from compas_ci.languages.lookup import HARNESS_LANGUAGE
 from compas_ci.mapping.difference import Difference, Unbounded
 from compas_ci.mapping.observing import Observer
 from compas_ci.mapping.remembering import Memory, sources_of
+from compas_ci.mapping.spot_checks import Inference, spot_checks
 from compas_ci.mapping.stages import follow_up, survey
 from compas_ci.model.derivation import bits_of
 from compas_ci.model.slices import Recipe
@@ -85,6 +86,17 @@ def _retraced(observer: Observer, evidence: Evidence, inputs: int) -> Evidence:
     )
 
 
+def _updated(observer: Observer, earlier: Evidence, kept: Evidence, gates: Set[int]) -> Evidence:
+    """`kept` is `earlier` with today's points."""
+    stale = _reaching(earlier, gates)
+    some = spot_checks(earlier, stale)
+    now = _retraced(observer, kept, some)
+    whole = Inference(earlier, gates, stale, some).whole(kept, now) if some != stale else None
+    if whole:
+        _log.info("refresh: %d of those were traced, and run as they did", some.bit_count())
+    return whole or _retraced(observer, now, stale & ~some)
+
+
 def _checks(evidence: Evidence, stale: int) -> int:
     """Only an input that had a process of its own is sure to give the same trace again."""
     alone = [bit for bit in bits_of(evidence.careful & ~stale) if not evidence.recipes[bit.bit_length() - 1].sample]
@@ -123,10 +135,10 @@ def _refreshed(observer: Observer, memory: Memory, inputs: int) -> Traced:
     difference = _difference(observer, memory)
     old = _renumbered(memory.evidence, difference)
     empty = (1 << len(old.recipes)) - 1 & ~_union(old.having.values()) & ~_union(memory.evidence.hits.values())
-    stale = _reaching(memory.evidence, difference.gates) | empty
+    stale = _reaching(memory.evidence, difference.gates)
     checks = _checks(old, stale)
     _log.info("refresh: %d of %d inputs came to a change", stale.bit_count(), len(old.recipes))
-    evidence = _retraced(observer, old, stale | checks)
+    evidence = _retraced(observer, _updated(observer, memory.evidence, old, difference.gates), empty | checks)
     evidence.extend(observer.observe(_absent(evidence, survey(supply, inputs), supply.has_spec)))
     changes = {point: old.hits.get(point, 0) ^ evidence.hits.get(point, 0) for point in {*old.hits, *evidence.hits}}
     altered = {point for point, some in changes.items() if some and point not in evidence.doubtful}
@@ -138,7 +150,7 @@ def _refreshed(observer: Observer, memory: Memory, inputs: int) -> Traced:
     keeps_cover = all(evidence.hits.get(point, 0) & evidence.fresh in groups for point in altered)
     near = {point for point in map(difference.today, difference.gates) if point is not None}
     focus = altered | (evidence.beside.keys() - old.beside.keys()) | near
-    following = inputs // _ONE_FOLLOWING_IN if focus and stale & ~empty else 0
+    following = inputs // _ONE_FOLLOWING_IN if focus and stale else 0
     if following:
         follow_up(observer, evidence, following, focus=focus, turn=memory.refreshes + 1)
     return Traced(evidence, following, memory.refreshes + bool(following), keeps_cover, not difference.changes_imports)

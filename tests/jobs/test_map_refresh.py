@@ -68,6 +68,21 @@ def test_a_changed_condition_leads_inputs_through_unchanged_code(repo, refresh):
     assert routes(repo, "dumps")[0].needs == ("value=colour",)
 
 
+def test_a_change_that_all_inputs_pass_is_traced_for_some_if_it_leads_none_elsewhere(repo, refresh, monkeypatch):
+    monkeypatch.setattr("compas_ci.mapping.spot_checks._LEAST", 20)
+    before = routes(repo, "parse_value")
+    repo.edit("""    if text.startswith("$"):""", """    if text[:1] == "$":""")
+    assert "run as they did" in refresh()
+    assert routes(repo, "parse_value") == before
+
+
+def test_a_new_branch_that_all_inputs_come_to_is_traced_for_all(repo, refresh, monkeypatch):
+    monkeypatch.setattr("compas_ci.mapping.spot_checks._LEAST", 20)
+    repo.edit("    pairs = []\n", """    pairs = []\n    if " #" in body:\n        body += ""\n""")
+    assert "run as they did" not in refresh()
+    assert ("line.comment=present",) in [route.needs for route in routes(repo, "loads")]
+
+
 def test_a_changed_constant_is_followed_to_its_users(repo, refresh):
     repo.edit('r"-?[0-9]+"', 'r"[0-9]+"')
     refresh()
