@@ -1,6 +1,6 @@
 """The paper's measurements for the bundled subjects, from the committed maps and on inputs that did not build them.
 
-docs/paper.md defines each column.
+docs/figures.md has the method.
 """
 
 import argparse
