@@ -73,6 +73,10 @@ def _of_findings(subject: SubjectResult) -> dict[Terms, list[Reason]]:
     return {terms: [Reason("a finding needs it", Mode.SLICES)] for terms in needs[:_FEW]}
 
 
+def _is_in_grammar(reason: Reason) -> bool:
+    return bool(notation_of(reason.file)) or reason.file.endswith(".fan")
+
+
 def feature_places(subject: SubjectResult) -> dict[Terms, list[Reason]]:
     """A long list from the map gives way to what the run saw. A short one is only added to.
 
@@ -81,10 +85,12 @@ def feature_places(subject: SubjectResult) -> dict[Terms, list[Reason]]:
     mapped = _mapped(subject)
     seen = {reason.slices[0]: [reason] for reason in subject.observed if reason.slices}
     if len(mapped) > _FEW and seen:
-        return {terms: why for terms, why in mapped.items() if any(notation_of(one.file) for one in why)} | seen
+        return {terms: why for terms, why in mapped.items() if any(map(_is_in_grammar, why))} | seen
     if wider(subject)[1]:
         for terms, reasons in seen.items():
-            if len(mapped) < _FEW and all(set(terms).isdisjoint(other) for other in mapped):
+            if terms in mapped and all(map(_is_in_grammar, mapped[terms])):
+                mapped[terms] += reasons  # New syntax leads to its new handler.
+            elif len(mapped) < _FEW and all(set(terms).isdisjoint(other) for other in mapped):
                 mapped[terms] = reasons
     return mapped or seen or _of_findings(subject)
 
