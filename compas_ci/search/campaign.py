@@ -92,7 +92,7 @@ class Campaign:
     def run(self, jury: Jury, replayed: Sequence[Candidate] = ()) -> Searched:
         """`replayed` are earlier findings that still show."""
         self._replayed = replayed
-        self._run_rounds()
+        self._run_rounds(jury)
         if not self._seems_failed():
             self._trim()
         self._is_in_reader = self._reads_through(self._pool)
@@ -162,7 +162,7 @@ class Campaign:
     def _attribution(self) -> Attribution:
         return self._supply.attribution(self._evidence)
 
-    def _run_rounds(self) -> None:
+    def _run_rounds(self, jury: Jury) -> None:
         most = self._schedule.inputs or math.inf
         expected = self._schedule.inputs or rules.USUAL_INPUTS
         if self._supply.stock.specimens and self._watch.files:
@@ -171,7 +171,10 @@ class Campaign:
             _log.info("replayed %d samples; the harness accepts %d", self._tally.inputs, self._tally.accepted)
         rounds = rules.ROUNDS if self._supply.has_spec else rules.ROUNDS_WITHOUT_A_SPEC
         for number, size in enumerate(rounds if self._watch.chains else ()):
-            self._run(self._round(int(min(self._issued + size, most)), rules.FOR_ROUNDS), expected, steering=True)
+            batches = self._round(int(min(self._issued + size, most)), rules.FOR_ROUNDS)
+            is_suspect = self._schedule.goes_by_time and self._schedule.may_fail(self._tally.candidates)
+            examining = partial(jury.begin, self._tally.candidates) if is_suspect else None
+            self._run(batches, expected, steering=True, meanwhile=examining)
             _log.info(
                 "round %d: %d inputs so far; changed lines not reached: %d; symptoms: %d",
                 number + 1,
