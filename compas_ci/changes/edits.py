@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 
 from compas_ci.languages.alignment import matching_runs
-from compas_ci.languages.source import SOURCE_LIMIT_MB, Language, Source, Statement
+from compas_ci.languages.source import OTHERWISE, SOURCE_LIMIT_MB, Language, Source, Statement
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,23 @@ class Edits:
         return next((line for line in lines if self.new.text(line) not in known), statement.line)
 
 
+def _is_else_if(statement: Statement) -> bool:
+    head = statement.enclosing
+    if not head or not head.is_branch or not statement.is_branch:
+        return False
+    return head.inside[-1] is statement and head.block(OTHERWISE) == [statement]
+
+
 def _keys(statements: Sequence[Statement]) -> dict[Statement, tuple[str, str]]:
+    """The arms of a chain of conditions stand side by side, so that a new one does not move those after it."""
     places: dict[Statement | None, str] = {}
+    keys = {}
     for statement in statements:
-        places[statement] = f"{places.get(statement.enclosing, '')}/{statement.arm}"
-    return {statement: (statement.code, places[statement]) for statement in statements}
+        around = places.get(statement.enclosing, "")
+        is_else_if = _is_else_if(statement)
+        places[statement] = around if is_else_if else f"{around}/{statement.arm}"
+        keys[statement] = (statement.code, places[statement] + " else" * is_else_if)
+    return keys
 
 
 def _text(source: Source, statements: Sequence[Statement]) -> list[str]:

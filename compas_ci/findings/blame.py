@@ -19,7 +19,7 @@ class Blame:
     is_traced: bool = False
     """The input ran the marks. If it ran no changed code, they are what no trace can show."""
     is_whole_change: bool = False
-    """The change is one statement."""
+    """The change is one statement, or the deletion of one with all that it held."""
     is_complaint: bool = False
 
     @property
@@ -38,6 +38,8 @@ class ChangedCode:
     """The new and edited statements that run after import."""
     at_import: Marks = frozenset()
     deleted: Marks = frozenset()
+    deleted_within: Marks = frozenset()
+    """Those of the deleted statements that stood inside another one."""
 
     def has(self, mark: Mark) -> bool:
         return mark in self.by_point.values()
@@ -46,7 +48,8 @@ class ChangedCode:
         """For an input that reached these points."""
         ran = frozenset(self.by_point[point] for point in points if point in self.by_point)
         unseen = self.at_import | self.deleted
-        return Blame(ran or unseen, is_traced=bool(ran), is_whole_change=len(self.by_point) + len(unseen) == 1)
+        edits = len(self.by_point) + len(unseen - self.deleted_within)
+        return Blame(ran or unseen, is_traced=bool(ran), is_whole_change=edits == 1)
 
 
 def _marks(layout: Layout, key: str) -> Counter[Mark]:
@@ -66,6 +69,14 @@ def _deleted(head: Layout, base: Layout) -> Iterator[Mark]:
         yield from ((*mark, "deleted") for mark in old - new if mark[1] in shrunk)
 
 
+def _within(base: Layout, deleted: Marks) -> Iterator[Mark]:
+    for key in {mark[0] for mark in deleted}:
+        source = base.source(key)
+        for one in source.statements if source else ():
+            if one.enclosing and (key, one.scope, one.enclosing.fingerprint, "deleted") in deleted:
+                yield key, one.scope, one.fingerprint, "deleted"
+
+
 def changed_code(
     sides: Sides, statements: Mapping[tuple[str, int], Statement], points: Mapping[tuple[str, int], int]
 ) -> ChangedCode:
@@ -73,8 +84,10 @@ def changed_code(
     if not sides.base or sides.head.subject.command:
         return ChangedCode()
     marks = {place: (place[0], one.scope, one.fingerprint) for place, one in statements.items()}
+    deleted = frozenset(_deleted(sides.head, sides.base))
     return ChangedCode(
         {point: marks[place] for place, point in points.items() if not statements[place].at_import},
         frozenset(marks[place] for place, one in statements.items() if one.at_import),
-        frozenset(_deleted(sides.head, sides.base)),
+        deleted,
+        deleted.intersection(_within(sides.base, deleted)),
     )

@@ -9,7 +9,7 @@ from compas_ci.execution.sides import Pair, Sides
 from compas_ci.findings.difference import first_difference, in_full, shortened, show
 from compas_ci.findings.round_trips import lost_part, newly_lost, only_part, part_text, refusal_of
 from compas_ci.model.enums import Kind
-from compas_ci.model.result import WRITTEN, Finding, Place, amount
+from compas_ci.model.result import CAUSED_BY, WRITTEN, Finding, Place, amount
 
 _FRAMES = 40
 """Different ones. The changed line may be far from the failure."""
@@ -33,7 +33,7 @@ def summary(failure: Failure) -> str:
         return "does not return"
     if failure.cause:
         wrapper = f"{failure.exception}: {shortened(_own_message(failure), _LONGEST_WRAPPER)}".rstrip(": ")
-        return f"{wrapper}, caused by {summary(failure.cause)}"
+        return f"{wrapper}{CAUSED_BY}{summary(failure.cause)}"
     return f"{failure.exception}: {failure.message}".rstrip(": ") if failure.exception else failure.message
 
 

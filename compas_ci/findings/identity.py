@@ -65,7 +65,9 @@ def described_id(subject: Subject, symptom: Symptom, finding: Finding, blame: Bl
         return finding_id(subject.name, symptom.kind, [*symptom.key, "new"])
     if blame is None:
         return symptom_id(subject, symptom)
-    values = () if blame.is_telling and symptom.kind != Kind.CHANGED else finding.features
+    # The words that a crash needs vary with the edit that showed it, while its place does not.
+    is_told = blame.is_telling or (symptom.kind == Kind.CRASH and not subject.spec)
+    values = () if is_told and symptom.kind != Kind.CHANGED else finding.features
     return finding_id(subject.name, symptom.kind, [*symptom.key, blame_id(subject, blame), *values])
 
 

@@ -27,6 +27,7 @@ _PACKED = re.compile(rb"(?<=stream\n).{16,}?(?=\r?\n?endstream)|(?<=stream\r\n).
 _REPEATED = re.compile(r"(.{1,8}?)\1{39,}", re.DOTALL)
 _WORDS = re.compile(rb"[A-Za-z0-9][ !#-~]{3,}")
 _SAME_BYTE = re.compile(r"(\w\w)(?: \1){7,}")
+_SAME_CHARACTER = re.compile(r"(.)\1{15,}")
 _UNPRINTABLE = re.compile(rb"[^ -~]")
 _SNIFFED, _HEX_ROW = 4096, 16
 
@@ -102,12 +103,17 @@ def _hex(data: bytes) -> str:
     return _SAME_BYTE.sub(lambda found: f"{found[1]}«{(len(found[0]) + 1) // 3} times»", data.hex(" "))
 
 
+def _quoted(text: str) -> str:
+    folded = _SAME_CHARACTER.sub(lambda found: f"{found[1]}«{len(found[0])} times»", text)
+    return f'"{folded}"'
+
+
 def _dump(data: bytes) -> str:
     """In hexadecimal, but for runs of text."""
     pieces = []
     done = 0
     for found in _WORDS.finditer(data):
-        pieces += [_hex(data[done : found.start()]), f'"{found[0].decode()}"']
+        pieces += [_hex(data[done : found.start()]), _quoted(found[0].decode())]
         done = found.end()
     return " ".join(filter(None, [*pieces, _hex(data[done:])]))
 

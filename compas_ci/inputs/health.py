@@ -26,7 +26,7 @@ def _accepts(outcomes: Sequence[Outcome]) -> bool:
 def _refusal(worker: Worker, outcomes: Sequence[Outcome]) -> CompasError:
     subject = worker.layout.subject
     failure = failure_of(outcomes[0], worker.layout)
-    example = f"{failure.exception}: {failure.message:.200}" if failure.exception else "it did not return"
+    example = f"{failure.exception}: {failure.message:.200}".rstrip(": ") if failure.exception else "it did not return"
     takes = "a list of bytes" if subject.party else "bytes"
     takes += " and the options as keywords" if subject.options else ""
     if subject.fuzzer:

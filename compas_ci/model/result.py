@@ -10,6 +10,8 @@ from compas_ci.model.enums import Compared, Gap, Kind, Mode, Origin, Stop, Verdi
 
 FORMAT = 1
 RESULT_LIMIT_MB = 32
+CAUSED_BY = ", caused by "
+"""In what a side did, it stands between an exception and the first one, which that wraps."""
 LOADS = "loads"
 """What a finding says of the base if it is about a head that does not load. Stored findings are known by it."""
 WRITTEN = "the written bytes"

@@ -43,6 +43,9 @@ def featureless(subject: SubjectResult) -> dict[str, list[Reason]]:
     """
     told = {(line.file, line.line) for line in subject.unreached if subject.inputs}
     told |= {(r.file, line) for reasons in feature_places(subject).values() for r in reasons for line in r.lines}
+    for reason in wider(subject)[1]:
+        if _lead(reason) not in ("", _UNKNOWN):  # Several deleted statements can share a line of the head.
+            told.update((reason.file, line) for line in reason.lines)
     found: dict[str, dict[str, set[int]]] = {}
     for reason in wider(subject)[1]:
         lead = _lead(reason)

@@ -4,14 +4,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from compas_ci.model.enums import Compared, Stop
-from compas_ci.model.result import Result, Shortfall, SubjectResult
+from compas_ci.model.enums import Compared, Kind, Stop
+from compas_ci.model.result import CAUSED_BY, Result, Shortfall, SubjectResult
 from compas_ci.report import obstacles
 from compas_ci.report.text import Quote, plural
 
 _ENOUGH_INPUTS = 500
 """With so many, a plan finds 99% of planted faults."""
 _MOST_NAMES = 3
+_FAULTS = frozenset(
+    "AssertionError AttributeError IndexError KeyError NameError RecursionError TypeError UnboundLocalError"
+    " ZeroDivisionError".split()
+)
+"""Exceptions that a parser seldom raises on purpose."""
 
 
 @dataclass(frozen=True)
@@ -79,10 +84,20 @@ def _uncompared(subjects: Sequence[SubjectResult], result: Result) -> Iterator[C
         yield Caveat("no base to compare with", "the commit before the change could not be had")
 
 
+def _wrapped_faults(result: Result, quote: Quote) -> Iterator[Caveat]:
+    """Some parsers turn every exception into their refusal, and so never crash."""
+    for finding in result.findings:
+        cause = finding.head.rpartition(CAUSED_BY)[2].partition(":")[0] if CAUSED_BY in finding.head else ""
+        if finding.kind == Kind.REJECTED and finding.new and not finding.waived and cause in _FAULTS:
+            advice = "check that it is no bug, and have the harness raise such causes"
+            yield Caveat(f"a refusal that wraps a new {quote(cause)}", advice)
+            return
+
+
 def caveats(result: Result, quote: Quote = str) -> list[Caveat]:
     """One that may be the cause of another comes before it."""
     subjects = [subject for subject in result.subjects if subject.is_affected]
     found = [*_shortfalls(subjects, quote), *_short_runs(subjects), *_unreached(subjects, bool(result.base), quote)]
     if flaky := sum(len(subject.new_flaky) for subject in subjects):
         found.append(Caveat(plural(flaky, "flaky failure"), "look for chance, time or shared state"))
-    return [*found, *_uncompared(subjects, result)]
+    return [*_wrapped_faults(result, quote), *found, *_uncompared(subjects, result)]

@@ -110,10 +110,11 @@ def write_reports(result: Result, out: Path, root: Path | None = None, read_at: 
         if path.name != name
     ]
     result = replace(result, notes=tuple(dict.fromkeys([*result.notes, *moved])))
+    folder = read_at or as_typed(out)
     texts = {
-        _COMMENT: comment(result, read_at or as_typed(out)),
-        _SARIF: sarif(result, prefix_of(root), _top(root.resolve())) if root else sarif(result),
-        _JUNIT: junit(result),
+        _COMMENT: comment(result, folder),
+        _SARIF: sarif(result, prefix_of(root), _top(root.resolve()), folder) if root else sarif(result, out=folder),
+        _JUNIT: junit(result, folder),
         RESULT: result.to_json(),
     }
     for name, path in places.items():

@@ -13,7 +13,7 @@ def _count(element: ElementTree.Element) -> None:
         element.set(attribute, str(len(element.findall(f".//{tag}"))))
 
 
-def _suite(result: Result, subject: SubjectResult) -> ElementTree.Element:
+def _suite(result: Result, subject: SubjectResult, out: str) -> ElementTree.Element:
     suite = ElementTree.Element("testsuite", name=one_line(subject.name))
 
     def case(name: str) -> ElementTree.Element:
@@ -28,7 +28,7 @@ def _suite(result: Result, subject: SubjectResult) -> ElementTree.Element:
         ElementTree.SubElement(run, "system-out").text = "\n".join([words.reach(subject), *words.remarks(subject)])
     for finding in words.shown(subject):
         found = case(one_line(f"{finding.kind} {finding.id}"))
-        text = visible("\n".join([heading(finding), details(finding), *finding.trace]))
+        text = visible("\n".join([heading(finding), details(finding, out), *finding.trace]))
         if finding.fails:
             ElementTree.SubElement(found, "failure", type=one_line(finding.kind), message=heading(finding)).text = text
         else:
@@ -42,9 +42,9 @@ def _suite(result: Result, subject: SubjectResult) -> ElementTree.Element:
     return suite
 
 
-def junit(result: Result) -> str:
+def junit(result: Result, out: str = words.OUT) -> str:
     root = ElementTree.Element("testsuites", name="Compás CI")
-    root.extend([_suite(result, subject) for subject in result.subjects])
+    root.extend([_suite(result, subject, out) for subject in result.subjects])
     _count(root)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

@@ -55,7 +55,7 @@ def totals(found: FeatureMap, view: Overview) -> str:
     return (
         f"{found.subject}: {view.reached:,} of {plural(view.statements, 'statement')} reached"
         f" ({view.common:,} by most inputs, {view.mutated:,} only by mutated ones);"
-        f" {owners} of {plural(len(found.values), 'value')} have exclusive lines"
+        f" {owners} of {plural(len(found.values), 'value')} have code of their own"
     )
 
 

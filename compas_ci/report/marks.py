@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from compas_ci.model.enums import Gap
 from compas_ci.model.result import ChangedLine, Finding, Result, SubjectResult
-from compas_ci.report import words
+from compas_ci.report import obstacles, words
 from compas_ci.report.text import one_line
 
 _MOST_LINES = 12
@@ -32,13 +32,13 @@ def heading(finding: Finding) -> str:
     return ", ".join(filter(None, [words.title(finding), words.needs(finding, one_line), words.standing(finding)]))
 
 
-def details(finding: Finding) -> str:
+def details(finding: Finding, out: str) -> str:
     at = f" at {finding.difference}" if finding.difference else ""
     where = f" at {finding.place.file}:{finding.place.line}" if finding.place else ""
     lines = [f"base{at}: {finding.base}"] if finding.base else []
     lines += [f"head: {finding.head}{where}", f"input: {finding.input}"]
     lines += [f"  | {line}" for line in words.shown_input(finding).splitlines()[:_MOST_LINES]]
-    lines += [*words.cost_lines(finding), words.next_steps(finding, words.backticked)]
+    lines += [*words.cost_lines(finding), words.next_steps(finding, words.backticked, out)]
     return "\n".join(one_line(line, 600) for line in lines)
 
 
@@ -62,7 +62,7 @@ def _from_top(prefix: str, file: str) -> str:
     return "" if not file or path.startswith(("/", "../")) else path
 
 
-def finding_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
+def finding_marks(subject: SubjectResult, prefix: str = ".", out: str = words.OUT) -> list[Mark]:
     """None for a finding whose details are withheld. `prefix` is the config's folder, from the repository's top."""
     marks = []
     for finding in words.shown(subject):
@@ -70,7 +70,7 @@ def finding_marks(subject: SubjectResult, prefix: str = ".") -> list[Mark]:
         level = "error" if finding.fails else "warning" if finding.new and not finding.waived else "note"
         title, path, line = f"{one_line(subject.name)}: {heading(finding)}", _from_top(prefix, file), max(line, 1)
         marks.append(
-            Mark(finding.kind, level, title, details(finding), path, line, line, f"{subject.name}-{finding.id}")
+            Mark(finding.kind, level, title, details(finding, out), path, line, line, f"{subject.name}-{finding.id}")
         )
     return marks
 
@@ -93,6 +93,7 @@ def _unreached_marks(subject: SubjectResult, prefix: str, level: str) -> list[Ma
     for first, lines in runs:
         text = f"No input reached {'this changed line' if len(lines) == 1 else 'these changed lines'}."
         text += " This code was not compiled." if first.left_out else ""
+        text += f" Why: {obstacles.cause(first.obstacle, words.backticked)}." if first.obstacle else ""
         text += f" Nearest feature: {one_line(' and '.join(first.nearest[:3]))}." if first.nearest else ""
         marks.append(mark(text, first.file, lines[0], lines[-1]))
     text = "No input reached the lines that were deleted here."
@@ -119,8 +120,8 @@ def gap_marks(result: Result, subject: SubjectResult, prefix: str = ".") -> list
     return unreached + (_flaky_marks(subject, prefix) if Gap.FLAKY in gaps else [])
 
 
-def verdict_marks(result: Result, prefix: str = ".") -> list[Mark]:
-    marks = [mark for subject in result.subjects for mark in finding_marks(subject, prefix)]
+def verdict_marks(result: Result, prefix: str = ".", out: str = words.OUT) -> list[Mark]:
+    marks = [mark for subject in result.subjects for mark in finding_marks(subject, prefix, out)]
     return marks + [mark for subject in result.subjects for mark in gap_marks(result, subject, prefix)]
 
 

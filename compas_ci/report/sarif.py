@@ -14,6 +14,7 @@ from compas_ci.languages.source import SOURCE_LIMIT_MB
 from compas_ci.model.enums import Gap, Kind
 from compas_ci.model.result import Result
 from compas_ci.report.marks import Mark, verdict_marks
+from compas_ci.report.words import OUT
 from compas_ci.version import __version__
 
 TOOL = "Compás CI"
@@ -75,9 +76,9 @@ def _result(mark: Mark, fallback: str, top: Path | None) -> dict[str, Any]:
     }
 
 
-def sarif(result: Result, prefix: str = ".", top: Path | None = None) -> str:
+def sarif(result: Result, prefix: str = ".", top: Path | None = None, out: str = OUT) -> str:
     """Withheld findings are left out. `prefix` is the config's folder, from the repository's `top`."""
-    marks = sorted(verdict_marks(result, prefix), key=lambda mark: _LEVELS.index(mark.level))[:MOST_RESULTS]
+    marks = sorted(verdict_marks(result, prefix, out), key=lambda mark: _LEVELS.index(mark.level))[:MOST_RESULTS]
     rules = [_rule(kind) for kind in dict.fromkeys([*_RULES, *(mark.rule for mark in marks)])]
     fallback = f"{prefix}/{FILE_NAME}".removeprefix("./")
     run = {

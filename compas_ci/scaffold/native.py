@@ -1,5 +1,6 @@
 """A first config for a project that has libFuzzer harnesses. Nothing is built or run."""
 
+import re
 from pathlib import Path
 
 from compas_ci.config import FILE_NAME
@@ -16,6 +17,7 @@ from compas_ci.spec.locate import BUILTIN
 _MOST_SUBJECTS = 4
 """Each is built on both sides, and they share a run's budget."""
 _LONGEST_NAME = 64
+_PRINTS = re.compile(r"\b(printf|puts|putchar|stdout|cout|print(ln)?!)")
 
 
 def fuzzed_tree(root: Path, package: Path | None) -> NativeTree | None:
@@ -72,8 +74,9 @@ def native_starter(root: Path, tree: NativeTree, spec: str | None) -> Starter:
         }
         report.append(Guess(fuzzer, f"{harness} is a libFuzzer harness").told(f"the `fuzzer` {fuzzer}"))
         report += [build.told(f"`{build.value.command}`"), *on_inputs]
+        if not _PRINTS.search(decode(tree.text(harness))):
+            report.append("A harness that prints nothing can show only crashes: have it print what it read.")
     if others := tree.harnesses[_MOST_SUBJECTS:]:
         report.append(f"Left out {', '.join(others)}: add a subject for each that matters.")
-    report.append("A harness that prints nothing can show only crashes: have it print what it read.")
     files = {root / FILE_NAME: texts.subjects_text(subjects)}
     return Starter(files, root / tree.harnesses[0], [*sources.value, *tree.tests], list(dict.fromkeys(report)))

@@ -35,6 +35,8 @@ _SPEC_FITS = 0.5
 """The share of what the samples reach that a bundled spec's inputs must reach too."""
 _SLOW = 0.1
 """Seconds for an input. A map then takes a quarter of an hour or more."""
+_LITTLE = 0.1
+"""Of the statements. The call may then be for a small part of the format, or the samples no whole inputs."""
 _MOST_ATHERIS = 4
 _ATHERIS_LEAD = 1.25
 """An Atheris harness has no result to compare, so it must reach this much more than ours."""
@@ -162,6 +164,11 @@ class Prover:
             f" {len(score.reached):,} of the {total:,} statements in the package's functions"
             f" ({len(score.reached) / max(total, 1):.0%})."
         ]
+        if len(score.reached) < _LITTLE * total:
+            lines.append(
+                "That is little. If another call reads whole inputs, have the harness make that one,"
+                " and put a few such inputs among the tests."
+            )
         if score.seconds > _SLOW:
             lines.append(
                 f"It takes {score.seconds:.1f} s for an input, so a run gets to few. If each call builds a parser,"

@@ -1,6 +1,7 @@
 """What a run saw that makes its verdict worth less, though it is no finding."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from compas_ci.execution.outcome import OK
@@ -11,7 +12,7 @@ from compas_ci.featuremap.model import FeatureMap
 from compas_ci.features.model import Values
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.enums import Compared
-from compas_ci.model.result import ChangedLine, Plan, Shortfall
+from compas_ci.model.result import ChangedLine, Finding, Plan, Shortfall
 from compas_ci.planning.selection import Selection
 from compas_ci.search.tally import Tally
 from compas_ci.search.watch import Watch
@@ -39,15 +40,19 @@ def doubts(plan: Plan, found: FeatureMap | None, model: Values, tally: Tally) ->
     return notes + sorted(tally.misuses)[:1]
 
 
-def deleted_lines(selection: Selection, watch: Watch, tally: Tally) -> tuple[ChangedLine, ...]:
+def deleted_lines(
+    selection: Selection, watch: Watch, tally: Tally, findings: Sequence[Finding]
+) -> tuple[ChangedLine, ...]:
     """A function that is gone whole counts only if the change has no line of its own to show for it."""
+    # Whatever the map says, inputs got to the only edit if they tell the sides apart.
+    is_shown = len(selection.deleted) == 1 and not selection.changed and any(finding.new for finding in findings)
     lines = []
     for (key, line), deletion in sorted(selection.deleted.items()):
         if deletion.next_to:
             hits = tally.reached[watch.points.of(key, deletion.next_to)]
-            lines.append(ChangedLine(key, line, reached=hits > 0 and not deletion.is_dead))
+            lines.append(ChangedLine(key, line, reached=is_shown or (hits > 0 and not deletion.is_dead)))
         elif not selection.changed and (deletion.is_dead or not selection.map):
-            lines.append(ChangedLine(key, line, reached=False))
+            lines.append(ChangedLine(key, line, reached=is_shown))
     return tuple(lines)
 
 

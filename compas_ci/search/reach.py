@@ -23,7 +23,7 @@ from compas_ci.featuremap.anchor import Anchors
 from compas_ci.featuremap.model import COMMON, VALUES, FeatureMap, Route
 from compas_ci.inputs.supply import Supply
 from compas_ci.model.result import Shortfall, Terms
-from compas_ci.model.slices import Slice
+from compas_ci.model.slices import Recipe, Slice
 
 _SURE = 75
 """In percent of a slice's inputs. All of `_TRIES` miss such a statement once in 250,000 times."""
@@ -31,6 +31,7 @@ _TRIES = (range(1), range(1, 9))
 """The inputs of a slice. The second lot runs only if the first left a statement out."""
 _SLICES_AT_ONCE = 8
 """Each lot costs a fork."""
+_SAMPLES_AT_ONCE = 64
 _MUCH, _LEAST_LOST = 0.2, 2
 """So large a share of the sure statements, and so many, are much. With a missing package, any one is."""
 _MUCH_OF_A_SLICE, _LEAST_LOST_OF_A_SLICE = 0.5, 5
@@ -101,16 +102,29 @@ class _Sample:
             tried += self._run(some, indexes)
         return [one for one in tried if not one.points <= self.reached]
 
+    def has_tried_every_sample(self, expected: Sequence[_Expected]) -> bool:
+        """The map's rates are of accepted inputs, and those may be few among the literals of some tests."""
+        indexes = range(len(self._supply.stock.specimens))
+        for start in indexes[::_SAMPLES_AT_ONCE]:
+            if all(one.points <= self.reached for one in expected):
+                break
+            some = indexes[start : start + _SAMPLES_AT_ONCE]
+            if len(self._trace([self._supply.typical(Slice(), index) for index in some])) < len(some):
+                return False
+        return True
+
+    def _trace(self, recipes: Sequence[Recipe]) -> list[Recipe]:
+        """Returns those that ran to an end in time."""
+        made = self._supply.make(recipes, self._deadline)
+        outcomes = self._worker.run(self._supply.cases(made, traced=True), hangs=1, deadline=self._deadline)
+        for outcome in outcomes:
+            self.reached |= self._points.reached(outcome.arcs)
+        return [one.recipe for one, outcome in zip(made, outcomes, strict=False) if outcome.status != HANG]
+
     def _run(self, expected: Sequence[_Expected], indexes: range) -> list[_Expected]:
         """Returns those whose inputs all ran to an end in time."""
         recipes = [self._supply.typical(Slice.of(one.terms), index) for one in expected for index in indexes]
-        made = self._supply.make(recipes, self._deadline)
-        outcomes = self._worker.run(self._supply.cases(made, traced=True), hangs=1, deadline=self._deadline)
-        done = set()
-        for one, outcome in zip(made, outcomes, strict=False):
-            self.reached |= self._points.reached(outcome.arcs)
-            if outcome.status != HANG and one.recipe.index == indexes[-1]:
-                done.add(one.recipe.slice)
+        done = {recipe.slice for recipe in self._trace(recipes) if recipe.index == indexes[-1]}
         return [one for one in expected if Slice.of(one.terms) in done]
 
 
@@ -137,7 +151,9 @@ def shortfall(found: FeatureMap, sides: Sides, supply: Supply, deadline: float) 
         sample = _Sample(worker, points, supply, deadline)
         for indexes in _TRIES:
             lacking = sample.lacking(lacking, indexes)
-    lost = {one: len(one.points - sample.reached) for one in lacking}
+        if not supply.has_spec and not sample.has_tried_every_sample(lacking) and not missing and not setup:
+            return None
+    lost = {one: len(one.points - sample.reached) for one in lacking if not one.points <= sample.reached}
     total = sum(len(one.points) for one in expected)
     _log.info("of %d statements that the map is sure of, a sample missed %d", total, sum(lost.values()))
     if not lost:

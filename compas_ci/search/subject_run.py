@@ -269,7 +269,7 @@ class _Run:
             compared=self._sides.compared,
             stopped=searched.stopped,
             notes=(*grouped.notes, *self._notes, *silence, *doubts(plan, selection.map, model, searched.tally)),
-            deleted=deleted_lines(selection, self._watch, searched.tally),
+            deleted=deleted_lines(selection, self._watch, searched.tally, findings),
             shortfall=weak.shortfall,
             returns_nothing=weak.returns_nothing,
             observed=() if self._job.options.slices else observed(self._watch, searched.attribution, near),

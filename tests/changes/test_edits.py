@@ -101,6 +101,22 @@ def test_the_same_for_every_small_edit_of_forms_that_real_modules_seldom_have(tm
     assert_none_is_missed(tmp_path, text.encode(), compiling)
 
 
+CHAIN = "def f(a):\n    if a == 1:\n        g()\n    elif a == 2:\n        h()\n    else:\n        i()\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        ("    if a == 1", "    if a == 0:\n        j()\n    elif a == 1", [2, 3, 4]),
+        ("    elif", "    elif a == 0:\n        j()\n    elif", [4, 5]),
+        ("    elif", "    if", [4]),
+    ],
+)
+def test_an_edit_to_a_chain_of_conditions_leaves_the_other_arms_alone(old, new, lines):
+    edits = compare_files(PYTHON, CHAIN.encode(), CHAIN.replace(old, new).encode())
+    assert [statement.line for statement in edits.added] == lines
+
+
 def long_function(numbers):
     return "".join(["def build(t):\n", *(f"    t.append({number})\n" for number in numbers)]).encode()
 

@@ -18,6 +18,7 @@ from tests.inputs.test_records import real
         ("key\u200b = 1\u00a0".encode(), "key«\\u200b» = 1«\\xa0»"),
         (b"name = caf\xe9", "name = caf«\\xe9»"),
         (b"a=" + b"[" * 900 + b"1", "a=[[[«900 times in all»1"),
+        (b"\0\1\2" * 4 + b"a" * 40, '00 01 02 00 01 02 00 01 02 00 01 02 "a«40 times»"'),
         (b"RIFF\x86\0\0\0WAVEfmt \x10\0\0\0", '"RIFF" 86 00 00 00 "WAVEfmt " 10 00 00 00'),
     ],
 )

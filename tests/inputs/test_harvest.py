@@ -40,6 +40,7 @@ LITERALS = {
     "field": ("class T:\n    A = 'a'\n    def test(self): f(self.A + '!')", b"a!"),
     "hex": ("f(bytes.fromhex('00 ff'))", b"\0\xff"),
     "hex table": ("@mark.parametrize('x', ['a1f6'])\ndef test(x): f(unhexlify(x))", b"\xa1\xf6"),
+    "hex dump": ("f('''4d 54  # Tag\n00  # Size''', bytes.fromhex)", b"MT\0"),
     "base64": ("f(base64.b64decode('AAEC'))", b"\0\1\2"),
     "numbers": ("f(bytes((1, 2, 255)))", b"\1\2\xff"),
     "encoded": ("f('é'.encode('utf-16-le'))", b"\xe9\0"),

@@ -32,7 +32,22 @@ def test_refusing_only_edited_inputs_fails_nothing(sampled):
     assert [(one["kind"], one["origin"]) for one in findings] == [("rejected", "mutated")]
 
 
+def test_a_deleted_guard_counts_as_reached_and_has_one_id(sampled):
+    guard = "    if digits == '1f' and len(text) > 9:\n        raise KvError('too long')\n"
+    sampled.edit(COLOUR, f"{guard}{COLOUR}    assert digits != '1f' or len(text) <= 9\n")
+    sampled.write("tests/test_more.py", r'f("plain\nc=$1f\non=yes\n"); f("loud\nl=[$1f;1;2;3;]\n")')
+    sampled.commit()
+    sampled.edit(guard, "")
+    (finding,) = sampled.run(status=1, inputs=100)["findings"]
+    assert "Not reached" not in sampled.comment
+    sampled.write("compas.yml", sampled.read("compas.yml") + f"accept: ['{finding['id']}']\n")
+    sampled.run("--seed", 1, status=0, inputs=100)
+
+
 def test_a_harmless_change_has_no_finding(sampled):
+    """Also where most literals of the tests are no inputs."""
+    sampled.write("tests/test_a.py", "".join(f"f('no input {number}')\n" for number in range(100)))
+    sampled.commit()
     sampled.edit(COLOUR, "    level = int('0x' + digits, 0)\n")
     result = sampled.run(status=0, inputs=1000)
     assert (result["inputs"], result["findings"], result["changed"][0]["reached"]) == (1000, [], True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from compas_ci.languages.python.imports import imported_packages
+from compas_ci.model.enums import Kind, Origin
 from compas_ci.model.result import ChangedLine, Shortfall, read_result
 from compas_ci.report.markdown import comment
 from compas_ci.report.marks import all_marks
@@ -35,6 +36,15 @@ def test_no_tick(more, said):
 @pytest.mark.parametrize("more", [{}, {"stopped": "budget", "inputs": 9000}, {"flaky": (WITHHELD,)}])
 def test_a_tick(more):
     assert first_line(**more) == "### ✅ Compás CI: Passed"
+
+
+@pytest.mark.parametrize(
+    ("cause", "waived", "icon"), [("TypeError", False, "⚠️"), ("TypeError", True, "✅"), ("ValueError", False, "✅")]
+)
+def test_a_refusal_that_wraps_a_new_fault_gets_no_tick(cause, waived, icon):
+    head = f"KvError: bad input, caused by {cause}: no"
+    finding = replace(CRASH, kind=Kind.REJECTED, origin=Origin.MUTATED, fails=False, waived=waived, head=head)
+    assert comment(result_with(finding, changed=())).startswith(f"### {icon}")
 
 
 def test_a_change_whose_base_could_not_be_had_gets_no_tick_but_a_run_of_everything_does():

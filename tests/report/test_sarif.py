@@ -79,6 +79,6 @@ def test_the_folder_has_it_with_paths_from_the_top_until_the_next_run(tmp_path):
     (tmp_path / ".git").mkdir()
     write_reports(result_with(CRASH), out := tmp_path / "out", tmp_path / "my lib")
     assert place(json.loads((out / "result.sarif").read_text())["runs"][0]["results"][0])[0] == f"my%20lib/{FILE}"
-    assert (out / "junit.xml").exists()
+    assert all(f"compas replay {out}/findings/" in (out / name).read_text() for name in ("junit.xml", "result.sarif"))
     clear_reports(out)
     assert not list(out.iterdir())

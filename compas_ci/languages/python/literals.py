@@ -18,6 +18,8 @@ _NO_INPUTS = frozenset(
 """Calls whose string arguments are names or messages."""
 _NO_INPUT_KEYWORDS = frozenset("id ids match msg reason encoding errors mode name scope".split())
 _HEX = re.compile(r"(?:\s*[0-9a-fA-F]{2})+\s*")
+_REMARK = re.compile(r"(?:#|//|;).*")
+"""At the end of a line of a hex dump."""
 _BASE64 = re.compile(r"[A-Za-z0-9+/\s]{8,}={0,2}\s*")
 
 
@@ -47,6 +49,8 @@ class _Reader:
             yield value
         elif isinstance(value, str) and self._has_hex and _HEX.fullmatch(value):
             yield bytes.fromhex(value)
+        elif isinstance(value, str) and self._has_hex and "\n" in value and _HEX.fullmatch(_REMARK.sub("", value)):
+            yield bytes.fromhex(_REMARK.sub("", value))
         elif isinstance(value, str):
             yield value.encode("utf-8", "surrogatepass")
             if self._has_base64 and _BASE64.fullmatch(value):
