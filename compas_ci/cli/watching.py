@@ -24,7 +24,7 @@ def _lines() -> Progress:
         nonlocal last
         if time.monotonic() - last >= _BETWEEN_LINES:
             last = time.monotonic()
-            amount = f"{done:,} of {total:,}" if total else f"{done:,}"
+            amount = f"{done:,} of {total:,}" if total >= max(done, 1) else f"{done:,}"
             click.echo(for_log(f"{task}: {amount}"), err=PROGRESS_TO_STDOUT not in os.environ)
 
     return show

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from compas_ci.findings.blame import Marks
 from compas_ci.findings.examining import Examiner, Flaky, Found
-from compas_ci.findings.identity import exit_ids, is_located
+from compas_ci.findings.identity import exit_ids, goes_by_values, is_located
 from compas_ci.findings.kinship import have_one_cause, is_one_bug
 from compas_ci.findings.naming import in_every_input, shared_with
 from compas_ci.findings.old_crashes import OldCrashes, reached_note
@@ -151,8 +151,8 @@ class _Grouper:
     def _explains(self, found: Found, candidate: Candidate, marks: Callable[[Candidate], Marks]) -> bool:
         if found.is_located or not found.blame:
             return True
-        goes_by_values = found.finding.kind == Kind.CHANGED or not found.blame.is_telling
-        needs = self._model.mask(found.finding.features) if goes_by_values else 0
+        by_values = goes_by_values(self._subject, found.finding.kind, found.blame)
+        needs = self._model.mask(found.finding.features) if by_values else 0
         return candidate.mask & needs == needs and found.blame.marks <= marks(candidate)
 
     def _take_apart(self, candidates: Sequence[Candidate], count: int, waiting: int) -> None:

@@ -56,6 +56,16 @@ def _command_id(subject: Subject, symptom: Symptom, finding: Finding) -> str:
     return finding_id(subject.name, symptom.kind, [*symptom.key, *words, *finding.features])
 
 
+def goes_by_values(subject: Subject, kind: Kind, blame: Blame) -> bool:
+    """Whether only the needed values tell two bugs with one symptom apart.
+
+    Many values lead into one endless loop. Without a spec, the words that a crash needs vary from edit to edit.
+    """
+    if kind == Kind.HANG or (kind == Kind.CRASH and not subject.spec):
+        return False
+    return kind == Kind.CHANGED or not blame.is_telling
+
+
 def described_id(subject: Subject, symptom: Symptom, finding: Finding, blame: Blame | None) -> str:
     """`blame` is None where the symptom is located. Any other finding is named after the change as well."""
     if symptom.new and subject.command:
@@ -65,9 +75,7 @@ def described_id(subject: Subject, symptom: Symptom, finding: Finding, blame: Bl
         return finding_id(subject.name, symptom.kind, [*symptom.key, "new"])
     if blame is None:
         return symptom_id(subject, symptom)
-    # The words that a crash needs vary with the edit that showed it, while its place does not.
-    is_told = blame.is_telling or (symptom.kind == Kind.CRASH and not subject.spec)
-    values = () if is_told and symptom.kind != Kind.CHANGED else finding.features
+    values = finding.features if goes_by_values(subject, symptom.kind, blame) else ()
     return finding_id(subject.name, symptom.kind, [*symptom.key, blame_id(subject, blame), *values])
 
 

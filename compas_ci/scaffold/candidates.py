@@ -60,7 +60,8 @@ def _calls_of(offer: Offer, path: str) -> Iterator[tuple[str, str]]:
     """Each with the name that it goes by."""
     argument = _argument(offer)
     is_namesake = offer.name.lower() == offer.module.partition(".")[0].lower()
-    if argument and (_reads(offer.name) or is_namesake):
+    is_file_class = offer.kind == "class" and _words(offer.name).endswith("_file")
+    if argument and (_reads(offer.name) or is_namesake or is_file_class):
         yield offer.name, f"list({path}({argument}))" if offer.is_iterable else f"{path}({argument})"
     for method in offer.methods:
         if not _reads(method.name) and not (is_namesake and method.is_static and not _ACTS.search(method.name)):

@@ -4,6 +4,8 @@ import pytest
 
 from compas_ci.config import load_config
 from compas_ci.languages.python.usage import GAP, uses_in
+from compas_ci.scaffold.candidates import candidates
+from compas_ci.scaffold.offers import Offer
 from tests.inputs.conftest import TESTS
 from tests.support import PARSER, Repo
 
@@ -33,6 +35,11 @@ def init(repo, code=None, tests=WORDS):
     repo.output = done.output
     harness = repo.root / ".compas/harness.py"
     return load_config(repo.root).only(()), harness.read_text() if harness.exists() else None
+
+
+def test_a_class_that_is_named_like_a_file_is_tried_by_its_keyword():
+    offer = Offer("song", "SongFile", "class", "song", "SongFile", parameters=("filename", "file"))
+    assert [one.draft.expression for one in candidates([offer], [], ["song"], [])] == [f"song.SongFile(file={GAP})"]
 
 
 def test_from_nothing_to_a_first_comment(repo):

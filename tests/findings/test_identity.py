@@ -4,6 +4,10 @@ import json
 
 import pytest
 
+from compas_ci.config import Subject
+from compas_ci.findings.blame import Blame
+from compas_ci.findings.identity import goes_by_values
+from compas_ci.model.enums import Kind
 from tests.findings import faults
 from tests.findings.faults import HELPER, LEVEL, LOST_WAY, RELEASE_1, THROUGH_HELPER, WRAPPER
 from tests.jobs.test_run import only
@@ -152,6 +156,13 @@ def test_an_id_that_names_the_change_survives_moved_lines_and_another_seed(repo)
 def test_one_fault_that_shows_in_several_kinds_is_one_finding(repo):
     repo.edit("level), text[3:]", "level if level % 2 else -1), text[2:]")
     assert only(repo.run(status=1, inputs=400))["kind"] == "rejected"
+
+
+@pytest.mark.parametrize(
+    ("kind", "spec", "by_values"), [(Kind.HANG, "a.fan", False), (Kind.CRASH, "", False), (Kind.CRASH, "a.fan", True)]
+)
+def test_where_no_trace_shows_the_change_values_tell_only_some_bugs_apart(kind, spec, by_values):
+    assert goes_by_values(Subject("kv", spec), kind, Blame()) == by_values
 
 
 def test_without_a_spec_bugs_are_told_apart_too(repo):
