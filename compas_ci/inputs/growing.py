@@ -25,6 +25,8 @@ _BY_DERIVATION = 0.6
 """The share of parts that a derivation gives. The others ignore its borders, as a search for a closing mark does."""
 _PLAIN = 0.4
 """The share of shapes that repeat a part as it is, while there are parts left."""
+_IN_A_WORD = 0.25
+"""The share of shapes that go into a word of the change, if it has such words."""
 _WIDEST, _MOST_TOKENS = 7, 80
 """An input of few tokens has each short run of them repeated."""
 _MOST_NAMED = 3
@@ -52,6 +54,10 @@ class _Choice(NamedTuple):
 
 def _replaced(text: _Text, span: Span, new: bytes) -> bytes | None:
     return text.lift(text.structure.replace(*span, new))
+
+
+def _inserted(structure: Structure, at: int, new: bytes) -> bytes:
+    return structure.replace(at, at, new)
 
 
 def _symbol(node: Node) -> str | None:
@@ -217,8 +223,31 @@ class Grower:
         renamed = [replace(pattern, way=Way.NAMES, own_name=word) for word in words if not pattern.closing]
         return [*(replace(shape, pattern=one) for one in renamed), replace(shape, is_whole=False), self._spoilt(shape)]
 
+    @cached_property
+    def _matches(self) -> list[bytes]:
+        """The words of the change that have signs among other characters, as the matches of its patterns do."""
+        words = self._draw.material.near_words
+        return [word for word in words if len(set(word)) > 2 and not word.isalnum() and not is_binary(word)]
+
+    def _in_a_word(self) -> Shape | None:
+        """One of its characters runs on and comes to nothing, or its start comes again and again without its end."""
+        word = self._draw.one(self._matches)
+        whole = cut(self.start.data)
+        alike = [found.start() for found in re.finditer(re.escape(word[:1]), whole.data)]
+        at = self._draw.one(alike) if alike else self._draw.border(whole)
+        text = _Text(Structure(word), partial(_inserted, whole, at))
+        end = 1 + self._draw.below(len(word))
+        unit = word[end - 1 : end]
+        if self._draw.chance(_SPOILT):
+            shape = self._shape(text, (0, len(word)), Pattern(Way.REPETITION, word[:end] + self._draw.one(_SEPARATORS)))
+        else:
+            shape = self._shape(text, (end - 1, end), Pattern(Way.RUN, unit, middle=self._draw.one((b"!", b"\0"))))
+        return shape and replace(shape, lead_in=word[:end], is_whole=not self._draw.chance(_SPOILT))
+
     def shape(self) -> Shape | None:
         """None if the part that was drawn cannot grow."""
+        if self._matches and self._draw.chance(_IN_A_WORD):
+            return self._in_a_word()
         if self._plain and self._draw.chance(_PLAIN):
             text, span = self._plain.pop()
             part = text.structure.data[slice(*span)]

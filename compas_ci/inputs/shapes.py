@@ -82,6 +82,8 @@ class Shape:
     """The choices on the way to the part, the innermost last."""
     is_whole: bool = True
     """False if the input ends after the part."""
+    lead_in: bytes = b""
+    """If the part is within a word of the change: what that has before it."""
 
     @property
     def mask(self) -> int:

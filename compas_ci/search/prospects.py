@@ -89,7 +89,7 @@ class Prospects:
         if reaches and not heat:
             self._relatives += self._grower(shape.start).interrupted(shape)
         # Without a loop, the work is inside one call, and only the bytes tell shapes apart.
-        looks = pattern.opening[:2], bool(pattern.middle), shape.is_whole
+        looks = pattern.opening[:2], bool(pattern.middle), shape.is_whole, shape.lead_in
         sort = (loop, usage.status, pattern.way) if loop else (frozenset(rises), looks)
         self._sorts[sort].append(_Prospect(shape, sort, heat, reaches))
 

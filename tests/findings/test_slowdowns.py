@@ -11,6 +11,7 @@ from tests.findings.test_identity import accept
 from tests.findings.test_round_trips import passes_its_test
 from tests.jobs.test_old_failures import published
 from tests.jobs.test_run import only
+from tests.support import FILE
 
 ITEM = "        items.append(item)\n"
 QUADRATIC = (ITEM, "        items = [one for one in (*items, item) if str(one) or True]\n")
@@ -52,6 +53,17 @@ def test_without_a_spec_a_regular_expression_that_backtracks_is_found_and_fails_
     assert (finding["kind"], finding["place"]["function"]) == ("slow", "parse_number")
     assert finding["size"] < 60
     assert "1 difference to look at" in repo.comment
+
+
+def test_a_pattern_is_grown_where_no_sample_has_it(repo):
+    remark = '    text = re.sub(r"<!~\\s*[a-z]+~>", "", text)\n'
+    head = next(line for line in repo.read(FILE).splitlines(keepends=True) if line.startswith("def loads"))
+    repo.edit(head, head + remark)
+    repo.commit()
+    repo.edit("~\\s*", "~(?:\\s+)*")
+    finding = only(repo.run(status=0, inputs=INPUTS))
+    assert finding["kind"] == "slow"
+    assert "<!~ " in finding["preview"]
 
 
 def test_memory_counts_too(repo):
