@@ -62,7 +62,7 @@ def main() -> None:
             for file in git(given.clone, "diff", "--name-only", f"{commit}^", commit, "--", package).split():
                 (project / "src" / file).write_text(git(given.clone, "show", f"{commit}:{file}"), encoding="utf-8")
             seconds, said = build(project)
-            print(f"{commit}: {seconds:.1f} s, {seconds / first:.0%}; {said or 'other conditions'}", flush=True)
+            print(f"{commit}: {seconds:.1f} s, {seconds / first:.0%}; {said}", flush=True)
         refreshed = routes(path)
         path.unlink()
         build(project)

@@ -5,6 +5,7 @@ They are filed under the map's text and all else that they depend on, but for th
 
 import contextlib
 import hashlib
+import logging
 import os
 import pickle
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ from compas_ci.version import __version__
 _LAYOUT = 1
 _MOST_KEPT = 3
 """For a subject. The newest map may still wait in its pull request."""
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ def recall(subject: str, conditions: str, map_text: str) -> Memory | None:
     with contextlib.suppress(Exception):  # Whatever is wrong with the cache, all is traced again.
         memory: Memory = pickle.loads(_path(subject, conditions, map_text).read_bytes())
         return memory
+    _log.info("refresh: tracing all again, since no traces are kept for these samples, settings, files and packages")
     return None
 
 
