@@ -79,7 +79,7 @@ def _uncompared(subjects: Sequence[SubjectResult], result: Result) -> Iterator[C
     elif any(subject.compared == Compared.OUTCOMES for subject in subjects):
         yield Caveat("results not compared", "the changed harness does not work on the base")
     elif any(subject.returns_nothing for subject in subjects):
-        yield Caveat("results not compared", "have the harness return what it parsed")
+        yield Caveat("results not compared", "have the harness return or print what it parsed")
     elif result.lacks_base:
         yield Caveat("no base to compare with", "the commit before the change could not be had")
 

@@ -101,7 +101,7 @@ def test_a_harness_that_reads_less_gets_no_tick(repo):
 def test_a_harness_that_returns_nothing_gets_no_tick(repo):
     repo.edit("return kv", "kv", "fuzz/harness.py")
     repo.run(status=0, inputs=50)
-    assert first_line(repo).endswith("results not compared: have the harness return what it parsed")
+    assert first_line(repo).endswith("results not compared: have the harness return or print what it parsed")
 
 
 def test_a_deletion_gets_a_tick_only_where_inputs_get(repo):
