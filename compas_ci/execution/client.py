@@ -66,7 +66,7 @@ class How(TypedDict, total=False):
     detail: bool
     """An outcome holds the result itself, beside its digest."""
     warm: bool
-    """The worker keeps the modules that these inputs import."""
+    """The worker keeps the modules that these inputs import, and what they are slow to set up."""
     everywhere: bool
     """All sources are traced."""
     hangs: float

@@ -13,7 +13,7 @@ from compas_ci.config import Subject
 from compas_ci.errors import CompasError
 from compas_ci.execution.client import Case, Worker
 from compas_ci.execution.layout import Layout
-from compas_ci.execution.outcome import OK, Outcome, failure_of
+from compas_ci.execution.outcome import HANG, OK, Outcome, failure_of
 from compas_ci.execution.points import Points
 from compas_ci.execution.worker.limits import LOAD_LIMIT
 from compas_ci.files import cache_folder
@@ -32,6 +32,18 @@ _ROUND, _MEASURING = 4, 10
 """Seconds for one draft's samples, and for those of the chosen harness. The rest are left out."""
 _HANGS = 2
 """An entry point that takes longer on so many samples gets no further one in that round."""
+_SLOW_START = 0.1
+"""Seconds of CPU time for one input, from which it may have built a parser that the later ones use."""
+_PROBES = 4
+"""So many samples warm the chosen harness."""
+_MOST_WARMINGS = 4
+"""In one trial. A call that is always slow gains nothing by one."""
+
+
+def _slow_ones(cases: Sequence[Case], outcomes: Sequence[Outcome]) -> list[Case]:
+    """The first few that may have paid for a slow start."""
+    pairs = zip(cases, outcomes, strict=False)
+    return [case for case, outcome in pairs if outcome.status == HANG or outcome.seconds > _SLOW_START][:_HANGS]
 
 
 @dataclass(frozen=True)
@@ -97,9 +109,9 @@ class Code:
     def measure(self, subject: Subject, inputs: Sequence[bytes]) -> Score:
         """With a harness that is in a file, in a worker of its own. Raises `LoadFailure`."""
         with self.worker(subject) as worker:
-            worker.ready()
-            began = time.monotonic()
             cases = [Case(data, {}, True) for data in inputs]
+            worker.run(cases[:_PROBES], warm=True, timeout=_PATIENCE, hangs=1, deadline=time.monotonic() + _ROUND)
+            began = time.monotonic()
             outcomes = worker.run(cases, timeout=_PATIENCE, hangs=_HANGS, deadline=began + _MEASURING)
         took = time.monotonic() - began
         is_late = took > _MEASURING and 0 < len(outcomes) < len(inputs)
@@ -110,6 +122,7 @@ class Trial:
     def __init__(self, code: Code, worker: Worker) -> None:
         self.code = code
         self._worker = worker
+        self._warmed: set[str] = set()
 
     def _cases(self, inputs: Sequence[bytes], traced: bool, asked: Mapping[str, object]) -> list[Case]:
         return [Case(data, {"cache_folder": str(cache_folder()), **asked}, traced) for data in inputs]
@@ -126,8 +139,17 @@ class Trial:
 
     def score(self, draft: Draft, inputs: Sequence[bytes]) -> Score:
         cases = self._cases(inputs, True, {"draft": draft.text})
+        outcomes = self._round(cases)
+        slow = _slow_ones(cases, outcomes)
+        if slow and draft.text not in self._warmed and len(self._warmed) < _MOST_WARMINGS:
+            self._warmed.add(draft.text)
+            self._worker.run(slow, warm=True, timeout=_PATIENCE, hangs=1)
+            outcomes = self._round(cases)
+        return self.code.score(outcomes)
+
+    def _round(self, cases: Sequence[Case]) -> list[Outcome]:
         deadline = time.monotonic() + _ROUND
-        return self.code.score(self._worker.run(cases, detail=True, timeout=_PATIENCE, hangs=_HANGS, deadline=deadline))
+        return self._worker.run(cases, detail=True, timeout=_PATIENCE, hangs=_HANGS, deadline=deadline)
 
     def rewritten(self, draft: Draft, inputs: Sequence[bytes]) -> Score:
         """Of reading what the draft writes."""

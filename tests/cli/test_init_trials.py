@@ -129,6 +129,27 @@ def test_python_is_preferred_to_what_may_be_compiled(repo):
     assert "words._slow.loads(data.decode())" in init(repo, code)[1]
 
 
+def test_a_parser_may_be_built_on_first_use_and_try_to_keep_a_cache(repo):
+    code = """
+import functools, time
+def _build():
+    end = time.process_time() + 0.11
+    while time.process_time() < end:
+        pass
+    try:
+        open("parser.cache", "w").close()
+    except OSError:
+        pass
+    return _word
+_parser = functools.cache(_build)
+def parse(text):
+    return list(map(_parser(), text.split(" ")))
+def load(text):
+    return [text]
+"""
+    assert "words.parse(" in init(repo, code)[1]
+
+
 @pytest.mark.parametrize("effect", ["open('written', 'w')", "open(text)", "__import__('os').remove('kept')"])
 def test_a_call_that_does_more_than_read_is_stopped_and_dropped(repo, effect):
     code = f"""

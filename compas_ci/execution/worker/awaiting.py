@@ -14,6 +14,10 @@ def _loop(_pid: int) -> Any:
     return asyncio.new_event_loop()
 
 
+def has_loop() -> bool:
+    return _loop.cache_info().currsize > 0
+
+
 async def _awaited(value: Awaitable[Any]) -> Any:
     return await value
 

@@ -25,7 +25,7 @@ from .instruments import CLOSE, INSTRUMENTS
 from .ledger import FINISHED, LOST_TRACE, OUT_OF_MEMORY, Ledger
 from .loops import SAMPLE_PAUSE, Samples
 from .measuring import Profile, cpu_time
-from .tracing import Tracer, guarded
+from .tracing import Tracer, guarded, joined
 from .wire import CRASH, HANG, OK
 from .writing import Rewriter
 
@@ -42,6 +42,8 @@ class Loaded(NamedTuple):
     tracer: Tracer
     rewriter: Rewriter | None = None
     feeder: Feeder | None = None
+    start_arcs: dict[int, bytes] | None = None
+    """What a slow start ran. The first trace of each process has them, as it would if it had made the start."""
 
 
 class _Plain(NamedTuple):
@@ -67,7 +69,7 @@ class Child:
     """Made before the fork, if there is one: a fork pays for each page that it touches."""
 
     def __init__(self, loaded: Loaded, setup: dict[str, Any], ledger: Ledger, faults: int) -> None:
-        self._harness, self._rejects, self._tracer, self._rewriter, self._feeder = loaded
+        self._harness, self._rejects, self._tracer, self._rewriter, self._feeder, self._start_arcs = loaded
         self._companions = (loaded.rewriter, loaded.feeder)
         self._ledger = ledger
         self._is_traced = False
@@ -208,12 +210,16 @@ class Child:
                 os._exit(0)
             if traced and tracer.has_lost_track:
                 return LOST_TRACE
+            if self._start_arcs and arcs is not None:
+                arcs = joined(arcs, self._start_arcs)
+                self._start_arcs = None
             if type(tree) is _Plain:
                 status, error, tree = self._encoded(tree.result)
             tree, digested = digest_as_if_at(tree, *self._moved) if self._moved else (tree, digest(tree))
             extra = tree if detail else None
             if known:
-                extra = ([name for name in list(sys.modules) if name not in known], atheris.was_withheld(data))
+                imported = [name for name in list(sys.modules) if name not in known]
+                extra = (imported, atheris.was_withheld(data), time.monotonic() - began)
             if written and not detail:
                 written = written[:4]
             record: tuple[Any, ...]

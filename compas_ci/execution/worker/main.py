@@ -14,10 +14,12 @@ import resource
 import select
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from . import loading, processes
+from .awaiting import has_loop
 from .child import Loaded
 from .command import Refused, command_harness
 from .errors import describe
@@ -27,8 +29,9 @@ from .hosts import Forks, Resident, Shared
 from .instruments import INSTRUMENTS
 from .ledger import Ledger
 from .marking import Marks
+from .priming import Warmth, primed
 from .server import Server
-from .tracing import Tracer
+from .tracing import Tracer, joined
 from .wire import receive, send
 from .writing import Rewriter
 
@@ -60,7 +63,7 @@ def _import(names: Iterable[str]) -> None:
 def _lazy_modules(records: list[bytes]) -> list[str]:
     """What the first inputs made the subject import. No later child should have to."""
     extras = filter(None, (marshal.loads(record)[4] for record in records))
-    return list(dict.fromkeys(name for names, _ in extras for name in names))
+    return list(dict.fromkeys(name for names, *_ in extras for name in names))
 
 
 def _silence() -> None:
@@ -85,8 +88,8 @@ def _answer(server: Server, request: dict[str, Any]) -> dict[str, Any]:
     return {"records": [], "sites": list(map(tuple, INSTRUMENTS.sites))}
 
 
-def _serve_by_forks(shared: Shared, tracer: Tracer, scratch: str) -> list[str] | None:
-    """Returns the modules that were imported late, as soon as there are threads; None if the harness does not load."""
+def _serve_by_forks(shared: Shared, tracer: Tracer, scratch: str) -> Warmth | None:
+    """Returns as soon as forks would lack something, such as threads; None if the harness does not load."""
     setup = shared.setup
     try:
         if setup["trace_imports"]:
@@ -98,18 +101,28 @@ def _serve_by_forks(shared: Shared, tracer: Tracer, scratch: str) -> list[str] |
         return None
     send(shared.replies, {"unknown": unknown, "arcs": tracer.stop(), "modules": loading.loaded_files()})
     _silence()
-    lazy: list[str] = []
+    warmth = Warmth([], [], [])
+    import_arcs: dict[int, bytes] = {}
     while not processes.has_threads():
         server = Server(shared, Forks(shared, loaded))  # Anew, since an import may set a signal's handler.
-        while not (request := receive(shared.requests))["warm"]:
+        while not (request := warmth.next_request(shared))["warm"]:
             send(shared.replies, _answer(server, request))
+        began = time.monotonic()
         records = server.run(request)
-        lazy += _lazy_modules(records)
-        report = _imported(lazy, tracer, setup)
-        tracer.learn(list(report["modules"].values()))
-        gc.freeze()
-        send(shared.replies, {"records": records, **report})
-    return lazy
+        warmth.lazy.extend(_lazy_modules(records))
+        report = _imported(warmth.lazy, tracer, setup)
+        import_arcs = joined(import_arcs, report["arcs"])
+        if processes.has_threads() or not warmth.finds_start(shared, server, request, records, began):
+            tracer.learn(list(report["modules"].values()))
+            gc.freeze()
+            send(shared.replies, {"records": records, **report, "arcs": import_arcs})
+            import_arcs = {}
+            continue
+        helpers = processes.children(os.getpid())
+        loaded = primed(loaded, shared, warmth.starts[-1])
+        if has_loop() or processes.children(os.getpid()) - helpers:  # Forks cannot share either.
+            break
+    return warmth
 
 
 class _Keeper:
@@ -121,7 +134,7 @@ class _Keeper:
         self._shared = Shared(setup, requests, replies, faults, Ledger())
         self._scratch = scratch
         self._tracer = (Marks if "marks" in setup else Tracer)(setup["coverage"], setup["traced"])
-        self._lazy: list[str] = []
+        self._warmth = Warmth([], [], [])
         if setup["command"]:
             _import(("shutil", "subprocess", "tempfile"))  # While no file of the subject can shadow them.
         loading.install(setup, self._tracer if isinstance(self._tracer, Marks) else None)
@@ -130,7 +143,8 @@ class _Keeper:
         """Returns the loader's exit code."""
         code, handed_over = self._in_fork(self._as_loader)
         if handed_over:
-            self._lazy, loaded_modules = handed_over
+            warmth, loaded_modules = handed_over
+            self._warmth = Warmth(*warmth)
             _silence()
             _import(filter(self._is_inert, loaded_modules))
             self._serve_by_residents()
@@ -174,9 +188,9 @@ class _Keeper:
             if ended:
                 return os.waitstatus_to_exitcode(status), returned
 
-    def _as_loader(self) -> tuple[list[str], list[str]] | None:
-        lazy = _serve_by_forks(self._shared, self._tracer, self._scratch)
-        return None if lazy is None else (lazy, list(sys.modules))
+    def _as_loader(self) -> tuple[tuple[Any, ...], list[str]] | None:
+        warmth = _serve_by_forks(self._shared, self._tracer, self._scratch)
+        return None if warmth is None else (tuple(warmth), list(sys.modules))
 
     def _is_inert(self, module: str) -> bool:
         """The standard library starts no threads, so no resident has to import it again, unless it is the subject."""
@@ -185,20 +199,25 @@ class _Keeper:
 
     def _load_resident(self, tracer: Tracer | None) -> Loaded:
         loaded, _ = _load(self._shared.setup, tracer or self._tracer, self._scratch)
-        _import(self._lazy)
+        _import(self._warmth.lazy)
+        for priming in self._warmth.starts:
+            loaded = primed(loaded, self._shared, priming)
         return loaded
 
     def _late_imports(self) -> dict[str, Any]:
         _load(self._shared.setup, self._tracer, self._scratch)
-        return _imported(self._lazy, self._tracer, self._shared.setup)
+        return _imported(self._warmth.lazy, self._tracer, self._shared.setup)
 
     def _serve_by_residents(self) -> NoReturn:
         server = Server(self._shared, Resident(self._shared, self._load_resident))
         while True:
-            request = receive(self._shared.requests)
+            request = self._warmth.next_request(self._shared)
+            began = time.monotonic()
             reply = _answer(server, request)
-            if request["warm"] and (lazy := _lazy_modules(reply["records"])):
-                self._lazy += lazy
+            if request["warm"] and self._warmth.finds_start(self._shared, server, request, reply["records"], began):
+                continue
+            if request["warm"] and ((lazy := _lazy_modules(reply["records"])) or self._warmth.starts):
+                self._warmth.lazy.extend(lazy)
                 reply |= self._in_fork(self._late_imports)[1] or {}
             send(self._shared.replies, reply)
 

@@ -54,6 +54,10 @@ def step(arc: int) -> tuple[int, int]:
     return 0 if arc & FROM_OUTSIDE else arc & _LINE, 0 if arc & TO_OUTSIDE else arc >> LINE_BITS & _LINE
 
 
+def joined(ours: dict[int, bytes], theirs: dict[int, bytes]) -> dict[int, bytes]:
+    return ours | {file: ours.get(file, b"") + arcs for file, arcs in theirs.items()}
+
+
 def _c_modules(folder: str) -> Iterator[Any]:
     """From our copy of coverage.py, then from the subject's."""
     for home in (folder, *(os.path.join(entry, "coverage") for entry in sys.path)):

@@ -19,6 +19,8 @@ _EFFECTS = (
     "os.symlink", "os.truncate", "os.chmod", "os.chown",
 )  # fmt: skip
 """Python's audit events for what a function that only reads its argument has no need of."""
+_CACHING = ("open", "os.mkdir", "os.rename", "os.remove", "os.chmod")
+"""Those by which a library may keep a parser that it has built."""
 _PLAIN = (type(None), bool, int, float, str, bytes)
 _DEEPEST = 30
 _MOST_ITEMS = 10_000
@@ -31,6 +33,10 @@ class Overreach(BaseException):
     """The code did more than read its argument. `scaffold.trial` knows this class by its name."""
 
 
+class _ReadOnly(PermissionError):
+    """A library that only wanted to keep a cache goes on without."""
+
+
 def _guard(event: str, arguments: tuple[Any, ...]) -> None:
     if not _watched or not (event == "open" or event.startswith(_EFFECTS)):
         return
@@ -41,7 +47,7 @@ def _guard(event: str, arguments: tuple[Any, ...]) -> None:
     is_reading = event == "open" and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
     if not is_reading or (path and path == data):
         _tripped.append(event)
-        raise Overreach(event)
+        raise _ReadOnly(event) if event in _CACHING else Overreach(event)
 
 
 @contextmanager
@@ -167,9 +173,18 @@ def drive(
     """With `modules`, what they offer, as JSON. Else the shape of the draft's result, or the `whole` result."""
     if modules:
         return json.dumps(_survey(modules, cache_folder))
-    with _guarded(data, cache_folder):
-        result = _functions(draft)["read"](_rewritten(draft, data) if rewritten else data)
-        return result if whole else json.dumps(_shape(result))
+
+    def call() -> Any:
+        with _guarded(data, cache_folder):
+            result = _functions(draft)["read"](_rewritten(draft, data) if rewritten else data)
+            return result if whole else json.dumps(_shape(result))
+
+    try:
+        return call()
+    except Overreach:
+        if not set(_tripped).issubset(_CACHING):
+            raise
+    return call()  # What only a first call tries to write is a cache.
 
 
 sys.addaudithook(_guard)
