@@ -17,6 +17,7 @@ from compas_ci.findings.policy import Policy
 from compas_ci.findings.pursuing import Pursuer
 from compas_ci.findings.slowdowns import SlowExaminer, profile_of
 from compas_ci.generation.generator import Input
+from compas_ci.inputs.shapes import Shape
 from compas_ci.model.slices import Slice
 from compas_ci.planning.selection import Selection
 from compas_ci.search.options import RunOptions
@@ -39,6 +40,8 @@ _PROBING_SHARE = 0.3
 """Of the time that is left, so that a slow parser has some for growing."""
 _LIGHT_SHARE, _MEDIUM_SHARE = 5, 48
 """One in so many shapes of a round grows to that depth."""
+_MOST_STEEP = 2
+"""Shapes of a round that grow far at once. Each takes half a second, and the base may be as steep."""
 _TYPICAL = 32
 """Inputs that are grown where no trace says which reach the change."""
 _MOST_OLD = 2
@@ -88,6 +91,9 @@ class GrowthSearch:
         self._old_left = _MOST_OLD
         self._found: dict[str, Found] = {}
 
+    def _ours(self, shapes: Sequence[Shape]) -> Sequence[Shape]:
+        return shapes[self._shard.part - 1 :: self._shard.parts]
+
     def _suspects(self, starts: Sequence[Input], allowed: Allowance) -> Iterator[Suspect]:
         screen = Screen(self._pursuer, allowed.end)
         left = allowed.shapes
@@ -98,13 +104,14 @@ class GrowthSearch:
             wanted = int(min(size, left))
             self._prospects.probe(starts, wanted, now + _PROBING_SHARE * (allowed.end - now))
             left -= wanted
+            yield from screen.suspects(self._ours(self._prospects.steep(_MOST_STEEP, DEEP)), DEEP)
             counts = {LIGHT: wanted // _LIGHT_SHARE, MEDIUM: wanted // _MEDIUM_SHARE, DEEP: wanted // _ROUND}
             chosen = {depth: self._prospects.best(count, depth) for depth, count in counts.items()}
             if not chosen[LIGHT] and not chosen[MEDIUM]:
                 return
             _log.info("growing %d parts", sum(map(len, chosen.values())))
             for depth, shapes in chosen.items():
-                yield from screen.suspects(shapes[self._shard.part - 1 :: self._shard.parts], depth)
+                yield from screen.suspects(self._ours(shapes), depth)
 
     def run(self, starts: Sequence[Input], allowed: Allowance) -> list[Found]:
         """Up to the first new slowdown that is shown and not accepted. `starts` are the best inputs to grow."""

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 from random import Random
@@ -22,6 +22,9 @@ _DRAWS = 8
 """For each shape. A short input has few, and most draws repeat one."""
 _HOT_TURNS = 4
 """A likely sort of shape gets so many turns for each of another's."""
+_LARGER, _STEEP = 4, 8
+"""With so many times the parts, a line that runs so many times as often is in a loop within a loop."""
+_TRIED_OF_A_SORT = 2
 _log = logging.getLogger(__name__)
 
 Line = tuple[str, int]
@@ -56,6 +59,7 @@ class Prospects:
         self._usual: dict[Input, Usage] = {}
         self._sorts: dict[Hashable, list[_Prospect]] = defaultdict(list)
         self._taken: dict[Hashable, Counter[Hashable]] = defaultdict(Counter)
+        self._steep: dict[Hashable, Shape] = {}
         self._grown: set[tuple[Hashable, Shape]] = set()
 
     def _new(self, starts: Sequence[Input], draws: int) -> Iterator[tuple[Shape, bytes]]:
@@ -77,8 +81,12 @@ class Prospects:
     def _is_aimed(self, line: Line) -> bool:
         return line[1] in self._profile[line[0]]
 
-    def _note(self, shape: Shape, usage: Usage, usual: Mapping[Line, Sequence[float]]) -> None:
-        rises = {line: hits - usual.get(line, (0,))[0] for line, (hits, _) in usage.lines.items()}
+    def _rises(self, shape: Shape, usage: Usage) -> dict[Line, float]:
+        usual = self._usual[shape.start].lines
+        return {line: hits - usual.get(line, (0,))[0] for line, (hits, _) in usage.lines.items()}
+
+    def _note(self, shape: Shape, usage: Usage) -> _Prospect:
+        rises = self._rises(shape, usage)
         loop = frozenset(line for line, rise in rises.items() if rise >= SMALL / 2)
         heat = max((rises[line] for line in loop if self._is_aimed(line)), default=0) / shape.pattern.step
         if loop and loop not in self._loops:
@@ -92,6 +100,17 @@ class Prospects:
         looks = pattern.opening[:2], bool(pattern.middle), shape.is_whole, shape.lead_in
         sort = (loop, usage.status, pattern.way) if loop else (frozenset(rises), looks)
         self._sorts[sort].append(_Prospect(shape, sort, heat, reaches))
+        return self._sorts[sort][-1]
+
+    def _count_again(self, hot: Sequence[_Prospect], end: float) -> None:
+        """Counts show a worse order long before the clock does, where a parser's linear work is dear."""
+        grown = [(one, data) for one in hot if (data := one.shape.grown(_LARGER * SMALL))]
+        usages = self._usages([(data, one.shape.mask) for one, data in grown], end) if grown else []
+        for (one, _), usage in zip(grown, usages, strict=True):
+            rises = {line: rise for line, rise in self._rises(one.shape, usage).items() if self._is_aimed(line)}
+            hottest = max(rises, key=rises.__getitem__, default=None)
+            if hottest and rises[hottest] > _STEEP * one.heat * one.shape.pattern.step:
+                self._steep.setdefault((hottest, one.shape.pattern.way), one.shape)
 
     def probe(self, starts: Sequence[Input], count: int, end: float) -> None:
         """Draws shapes, and counts the lines that each runs with a few parts."""
@@ -102,11 +121,21 @@ class Prospects:
             inputs = [(one.data, one.mask) for one in unseen] + [(data, shape.mask) for shape, data in batch]
             usages = self._usages(inputs, end)
             self._usual |= zip(unseen, usages, strict=False)
-            for (shape, _), usage in zip(batch, usages[len(unseen) :], strict=True):
-                if usage.status != CRASH:
-                    self._note(shape, usage, self._usual[shape.start].lines)
+            probed = zip(batch, usages[len(unseen) :], strict=True)
+            noted = [self._note(shape, usage) for (shape, _), usage in probed if usage.status != CRASH]
+            self._count_again(
+                [one for one in noted if one.heat and one in self._sorts[one.sort][:_TRIED_OF_A_SORT]], end
+            )
             if not batch or time.monotonic() > end:
                 return
+
+    def steep(self, count: int, depth: Hashable) -> list[Shape]:
+        """That have not grown to this depth, and run a changed line more than in proportion to their size."""
+        chosen = [shape for shape in self._steep.values() if (depth, shape) not in self._grown][:count]
+        for shape in chosen:
+            self._grown.add((depth, shape))
+            _log.info("a changed line runs more than in proportion to the size of a part")
+        return chosen
 
     def best(self, count: int, depth: Hashable) -> list[Shape]:
         """That have not grown to this depth: of each sort in turn, the hottest first."""

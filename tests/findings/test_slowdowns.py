@@ -23,7 +23,8 @@ REPORTS = ("junit.xml", "result.sarif")
 def test_a_quadratic_loop_is_named_shown_replayed_merged_and_accepted(repo):
     repo.configure("fail-on: [slow]\n")
     repo.edit(*QUADRATIC)
-    finding = only(repo.run(status=1, inputs=INPUTS))
+    finding = only(repo.run("--verbose", status=1, inputs=INPUTS))
+    assert "more than in proportion" in repo.output
     assert (finding["kind"], finding["new"], finding["place"]["line"]) == ("slow", True, repo.line("or True"))
     assert ";" in finding["part"] and len(finding["preview"]) < 40
     assert "value=list" in finding["features"]

@@ -65,6 +65,24 @@ def read(data):
 """,
         ("return 0", "return size // 0"),
     ),
+    "a table with pairs as keys has an entry of another type": (
+        RECORDS + struct.pack("<II", 7001, 90210) + RECORDS,
+        """
+SCALES = {(7001, 90210): "major", (7001, 31337): None}
+
+
+def scale_of(first, second):
+    return str(SCALES[first, second]).upper()
+
+
+def read(data):
+    try:
+        return scale_of(*struct.unpack_from("<II", data, 240))
+    except KeyError:
+        return None
+""",
+        ("str(SCALES[first, second])", "SCALES[first, second]"),
+    ),
     "a digit is not decimal, in Latin-1": (
         PROSE + b" 4711 " + PROSE,
         """

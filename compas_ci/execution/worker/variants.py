@@ -96,7 +96,8 @@ class _Close(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.expr:
         self.generic_visit(node)
-        if isinstance(node.ctx, ast.Load) and not isinstance(node.slice, ast.Slice | ast.Tuple):
+        parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        if isinstance(node.ctx, ast.Load) and not any(isinstance(part, ast.Slice | ast.Starred) for part in parts):
             node.value, node.slice = self._shown(node, "[]", [node.value, node.slice])
             return _at(_hook("got", node.lineno, node), node)
         return node
