@@ -1,4 +1,4 @@
-"""A change may let more malformed input get to a crash that was there before. That is no new bug."""
+"""A change may let more input get to an old crash. That is no new bug, unless the input is valid and worked before."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +15,7 @@ NOW_REACHED = "to a crash that the base already has"
 
 
 def reached_note(inputs: int) -> str:
-    count = "1 mutated input now gets" if inputs == 1 else f"{inputs:,} mutated inputs now get"
+    count = "1 more input gets" if inputs == 1 else f"{inputs:,} more inputs get"
     return f"{count} {NOW_REACHED}. That is not counted against this change."
 
 
@@ -31,7 +31,7 @@ class OldCrashes:
     def _may_be_old(self, symptom: Symptom) -> bool:
         """A crash without a place is like any other of its name."""
         is_placed_crash = symptom.kind == Kind.CRASH and bool(symptom.key[2:])
-        return bool(symptom.new) and is_placed_crash and all(one.mutated for one in self._alike(symptom))
+        return bool(symptom.new) and is_placed_crash and not any(one.worked_before for one in self._alike(symptom))
 
     def _alike(self, symptom: Symptom) -> list[Candidate]:
         """Whatever the base did with them."""

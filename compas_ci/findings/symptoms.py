@@ -43,6 +43,13 @@ class Candidate:
     mutated: bool
     digest: bytes = b""
     """Of the head's result at the time, if that is known."""
+    base_accepted: bool = True
+    """Or it may have."""
+
+    @property
+    def worked_before(self) -> bool:
+        """A crash on it harms the parser's users anew, even if other inputs have always got to that crash."""
+        return self.base_accepted and not self.mutated
 
 
 Candidates = Mapping[Symptom, Sequence[Candidate]]

@@ -43,7 +43,7 @@ def _joined_findings(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _with_old_crashes(findings: Sequence[Finding]) -> list[Finding]:
-    """A crash that only mutated inputs newly get to is old if any shard saw it on the base."""
+    """A crash that no valid input gets to that worked before is old if any shard saw it on the base."""
     old = {finding.id: finding for finding in findings if finding.new is False}
     on_valid = {finding.id for finding in findings if not finding.id_if_old}
     return [

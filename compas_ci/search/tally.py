@@ -85,7 +85,8 @@ class Tally:
         kept = self.candidates.setdefault(candidate.symptom, [])
         limit = _KEPT_NEW if candidate.symptom.new else _KEPT
         limit = _KEPT_CHANGED if candidate.symptom.kind == Kind.CHANGED else limit
-        if sum(other.mutated == candidate.mutated for other in kept) < limit:
+        sort = candidate.mutated, candidate.worked_before
+        if sum((other.mutated, other.worked_before) == sort for other in kept) < limit:
             kept.append(candidate)
 
     def count(self, order: int, made: Input, mutated: bool, pair: Pair, sides: Sides) -> None:
@@ -105,7 +106,8 @@ class Tally:
                 self.hanging.add(made.recipe.slice)
         if symptom := symptom_of(pair, sides):
             self.symptoms[symptom, mutated] += 1
-            self.keep(Candidate(order, symptom, made.recipe, made.data, made.mask, mutated, head.digest))
+            accepted = not base or base.status == OK
+            self.keep(Candidate(order, symptom, made.recipe, made.data, made.mask, mutated, head.digest, accepted))
         elif is_fixed(pair, sides):
             self.fixed += 1
             self.of_base.update(filter(None, [symptom_of_base(pair, sides)]))

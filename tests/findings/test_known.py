@@ -101,6 +101,18 @@ def test_more_malformed_input_at_a_crash_of_the_base_is_a_note(repo):
     assert "secret" not in published(repo)
 
 
+@pytest.mark.parametrize("obstacle", ["raise KvError('not yet')", "raise ZeroDivisionError"])
+def test_a_fix_is_not_blamed_for_the_old_crash_that_valid_inputs_get_to_next(repo, obstacle):
+    mended = f"    if int(digits, 16) % 2:\n        {obstacle}\n"
+    repo.edit(LEVEL, f"{mended}{LEVEL}    {{True: 1}}[level < 128 or 'secret']\n")
+    repo.commit()
+    repo.edit(mended, "")
+    findings = repo.run(status=0, inputs=200)["findings"]
+    assert [one["new"] for one in findings if one["kind"] == "crash"] == [False]
+    assert "to a crash that the base already has" in repo.comment
+    assert "secret" not in published(repo)
+
+
 def test_only_the_bases_list_excuses_and_only_malformed_input(repo):
     repo.edit(*SECRET)
     repo.commit()
