@@ -418,7 +418,8 @@ def refined_bands(code, method, earlier, drawn, interval):
     """The bits of each block in a refinement scan. Each coefficient of an `earlier` band gets a correction bit."""
     bits = []
     is_in_run = False
-    for at, (byte, (_, count, leading)) in enumerate(zip(drawn, earlier)):
+    for at, byte, band in zip(range(len(drawn)), drawn, earlier):
+        count, leading = band[1:]
         has_next = at + 1 < len(drawn) and (not interval or (at + 1) % interval > 0)
         if is_in_run:
             bits.append("1" * count)

@@ -499,7 +499,8 @@ def matched(data, farthest):
         while length < 258 and at + length < len(data) and data[start + length] == data[at + length]:
             length += 1
         symbol, extra = (28, (0, 0)) if length == 258 else ranged(length - 3, 8)
-        symbols += [(0, 257 + symbol, extra), (1,) + ranged(at - start - 1, 4)]
+        distance, distance_extra = ranged(at - start - 1, 4)
+        symbols += [(0, 257 + symbol, extra), (1, distance, distance_extra)]
         at += length
     return symbols
 
