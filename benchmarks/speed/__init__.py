@@ -1,1 +1,1 @@
-"""Speed beside Fandango and Atheris. docs/speed.md has the method."""
+"""Speed beside Fandango and Atheris. docs/figures.md has the method."""
