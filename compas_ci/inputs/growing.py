@@ -56,10 +56,6 @@ def _replaced(text: _Text, span: Span, new: bytes) -> bytes | None:
     return text.lift(text.structure.replace(*span, new))
 
 
-def _inserted(structure: Structure, at: int, new: bytes) -> bytes:
-    return structure.replace(at, at, new)
-
-
 def _symbol(node: Node) -> str | None:
     return node.expr.name if isinstance(node.expr, Ref) else None
 
@@ -235,7 +231,7 @@ class Grower:
         whole = cut(self.start.data)
         alike = [found.start() for found in re.finditer(re.escape(word[:1]), whole.data)]
         at = self._draw.one(alike) if alike else self._draw.border(whole)
-        text = _Text(Structure(word), partial(_inserted, whole, at))
+        text = _Text(Structure(word), partial(whole.replace, at, at))
         end = 1 + self._draw.below(len(word))
         unit = word[end - 1 : end]
         if self._draw.chance(_SPOILT):

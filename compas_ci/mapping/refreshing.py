@@ -86,9 +86,8 @@ def _retraced(observer: Observer, evidence: Evidence, inputs: int) -> Evidence:
     )
 
 
-def _updated(observer: Observer, earlier: Evidence, kept: Evidence, gates: Set[int]) -> Evidence:
-    """`kept` is `earlier` with today's points."""
-    stale = _reaching(earlier, gates)
+def _updated(observer: Observer, earlier: Evidence, kept: Evidence, gates: Set[int], stale: int) -> Evidence:
+    """`kept` is `earlier` with today's points. The `stale` inputs came to one of the gates."""
     some = spot_checks(earlier, stale)
     now = _retraced(observer, kept, some)
     whole = Inference(earlier, gates, stale, some).whole(kept, now) if some != stale else None
@@ -138,7 +137,7 @@ def _refreshed(observer: Observer, memory: Memory, inputs: int) -> Traced:
     stale = _reaching(memory.evidence, difference.gates)
     checks = _checks(old, stale)
     _log.info("refresh: %d of %d inputs came to a change", stale.bit_count(), len(old.recipes))
-    evidence = _retraced(observer, _updated(observer, memory.evidence, old, difference.gates), empty | checks)
+    evidence = _retraced(observer, _updated(observer, memory.evidence, old, difference.gates, stale), empty | checks)
     evidence.extend(observer.observe(_absent(evidence, survey(supply, inputs), supply.has_spec)))
     changes = {point: old.hits.get(point, 0) ^ evidence.hits.get(point, 0) for point in {*old.hits, *evidence.hits}}
     altered = {point for point, some in changes.items() if some and point not in evidence.doubtful}

@@ -57,10 +57,14 @@ def _leads(attribution: Attribution) -> list[list[_Lead]]:
 
 
 def general_helpers(attribution: Attribution) -> list[str]:
+    return _helpers_of(attribution, _leads(attribution))
+
+
+def _helpers_of(attribution: Attribution, tiers: Sequence[Sequence[_Lead]]) -> list[str]:
     """The terms that help many points, the surest first. Each point alone has too few inputs to show them."""
     excess = dict.fromkeys(attribution.having, 0.0)
     variance = dict.fromkeys(attribution.having, 0.0)
-    for lead in chain(*_leads(attribution)):
+    for lead in chain(*tiers):
         among = attribution.unaided(lead.hits, lead.needs, attribution.inputs(lead.needs, attribution.evidence.fresh))
         total = among.bit_count()
         for value, inputs in attribution.having.items():
@@ -137,7 +141,7 @@ def sharpenings(attribution: Attribution, supply: Supply, seed: int, count: int)
     """At most about so many inputs, for one round."""
     slices: dict[Slice, int] = {}
     tiers = _leads(attribution)
-    helpers = general_helpers(attribution)
+    helpers = _helpers_of(attribution, tiers)
     for leads in tiers:
         # A lead that has had inputs gives way to the others.
         tries = {lead: sum(set(lead.needs) <= set(terms) for terms in attribution.drawn) for lead in leads}
